@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# make              build build/shmwatch; V=1 shows the commands
+# make install      install it under $(DESTDIR)$(PREFIX)
+# sudo make demo    install what is missing, build, and watch a small failing job
+# sudo make test    install what is missing, build, and run the unit and live tests
+# make lint         clang-format, clang-tidy and shellcheck
+
+VERSION := 0.1.0
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+BUILD ?= build
+CLANG ?= clang
+# Debian keeps bpftool out of an ordinary user's PATH. Ubuntu's is a wrapper that fails unless the
+# running kernel's own tools are installed, though any version of the real one will do.
+BPFTOOL ?= $(firstword $(wildcard /usr/lib/linux-tools/*/bpftool) \
+	$(shell PATH="$$PATH:/usr/sbin" command -v bpftool) bpftool)
+ARCH ?= $(shell $(CC) -dumpmachine | sed 's/-.*//; s/x86_64/x86/; s/aarch64/arm64/')
+
+CFLAGS ?= -O2 -g -fstack-protector-strong -D_FORTIFY_SOURCE=2
+LDFLAGS ?= -Wl,-z,relro,-z,now
+WARNINGS := -Wall -Wextra -Werror
+USER_FLAGS := -std=gnu11 $(WARNINGS) -Wshadow -Wmissing-prototypes -D_GNU_SOURCE \
+	-DVERSION='"$(VERSION)"' -Iuser -I. -isystem $(BUILD)
+BPF_FLAGS = -target bpf -mcpu=v2 -std=gnu11 -O2 -g $(WARNINGS) -D__TARGET_ARCH_$(ARCH) -Ivmlinux
+LDLIBS := -lbpf -lelf -lz -ljson-c
+
+BPF_SOURCES := $(wildcard bpf/*.bpf.c)
+USER_SOURCES := $(wildcard user/*/*.c)
+SKELETON := $(BUILD)/shmwatch.skel.h
+
+Q := $(if $(V),,@)
+step = $(if $(V),,@printf '  %-8s %s\n' $(1) $@;) mkdir -p $(@D)
+
+.PHONY: all install uninstall clean demo
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/shmwatch
+
+$(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c Makefile
+	$(call step,BPF)
+	$(Q)$(CLANG) $(BPF_FLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/shmwatch.bpf.o: $(BPF_SOURCES:%.c=$(BUILD)/%.o)
+	$(call step,BPF-LINK)
+	$(Q)$(BPFTOOL) gen object $@ $^
+
+$(SKELETON): $(BUILD)/shmwatch.bpf.o
+	$(call step,SKELETON)
+	$(Q)$(BPFTOOL) gen skeleton $< name shmwatch_bpf >$@
+
+$(BUILD)/user/capture/probes.o: $(SKELETON)
+
+$(BUILD)/user/%.o: user/%.c Makefile
+	$(call step,CC)
+	$(Q)$(CC) $(USER_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/shmwatch: $(USER_SOURCES:%.c=$(BUILD)/%.o)
+	$(call step,LINK)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
+
+install: $(BUILD)/shmwatch
+	install -D -m 755 $< $(DESTDIR)$(BINDIR)/shmwatch
+
+uninstall:
+	rm -f $(DESTDIR)$(BINDIR)/shmwatch
+
+clean:
+	rm -rf $(BUILD) demo.csv
+
+# A second make, because the first looked for the tools before they were installed.
+demo:
+	$(Q)scripts/install-packages.sh build
+	$(Q)$(MAKE) --no-print-directory all $(BUILD)/workloads/demo
+	$(Q)scripts/demo.sh $(BUILD) demo.csv
+
+-include tests/tests.mk
+-include $(wildcard $(BUILD)/bpf/*.d $(BUILD)/user/*/*.d)

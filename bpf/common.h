@@ -1,0 +1,173 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What every BPF file needs: the settings, the ring, and the count of what was lost. */
+#pragma once
+
+#include "vmlinux.h"
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_endian.h>
+#include <bpf/bpf_helpers.h>
+#include <stdbool.h>
+
+#include "control.h"
+#include "kernel.h"
+#include "records.h"
+
+/*
+ * Functions that are not static are verified once, on their own, which keeps loading quick. Before
+ * Linux 5.12 they take only scalars, so kernel objects travel as __u64 addresses.
+ */
+
+/* Entries are allocated as needed, so a high bound costs only its buckets. */
+#define DEFINE_TABLE(name, key_type, value_type, bound)                                            \
+	struct {                                                                                   \
+		__uint(type, BPF_MAP_TYPE_HASH);                                                   \
+		__uint(map_flags, BPF_F_NO_PREALLOC);                                              \
+		__uint(max_entries, bound);                                                        \
+		__type(key, key_type);                                                             \
+		__type(value, value_type);                                                         \
+	} name SEC(".maps")
+
+#define DEFINE_PER_CPU(name, value_type, count)                                                    \
+	struct {                                                                                   \
+		__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);                                           \
+		__uint(max_entries, count);                                                        \
+		__type(key, __u32);                                                                \
+		__type(value, value_type);                                                         \
+	} name SEC(".maps")
+
+extern const volatile struct settings settings;
+extern __u64 losses[LOSS_COUNT];
+extern __u32 pid_level;
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+} ring SEC(".maps") __weak;
+
+/* Set beside a cgroup key when the process is one that we watch. */
+#define WATCHED (1ULL << 63)
+
+/* How many sixteenths of the ring a record may fill, so that no flood pushes out what matters. */
+enum priority { ROUTINE = 12, IMPORTANT = 15, CRITICAL = 16 };
+
+static __always_inline void count_loss(enum loss loss)
+{
+	__sync_fetch_and_add(&losses[loss], 1);
+}
+
+static __always_inline bool ring_admits(enum priority priority)
+{
+	return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) < settings.ring_size / 16 * priority;
+}
+
+/* The process's number in shmwatch's own PID namespace. */
+static __always_inline __u32 visible_pid(struct task_struct *leader)
+{
+	struct pid *pid = BPF_CORE_READ(leader, thread_pid);
+	__u64 level = pid_level;
+	int number = 0;
+
+	if (level && BPF_CORE_READ(pid, level) < level)
+		return 0;
+	bpf_probe_read_kernel(&number, sizeof(number),
+			      (void *)&pid->numbers[0] + level * bpf_core_type_size(struct upid));
+	return number;
+}
+
+static __always_inline void fill_header(struct record_header *header, enum record_type type,
+					struct task_struct *task, __u64 membership)
+{
+	struct task_struct *leader = BPF_CORE_READ(task, group_leader);
+
+	header->cgroup = membership & ~WATCHED;
+	header->type = type;
+	header->watched = membership >> 63;
+	header->pid = visible_pid(leader);
+	header->ppid = visible_pid(BPF_CORE_READ(leader, real_parent, group_leader));
+	header->uid = BPF_CORE_READ(task, real_cred, uid.val);
+	BPF_CORE_READ_INTO(&header->comm, leader, comm);
+}
+
+static __always_inline void *reserve_bytes(__u64 size, enum priority priority)
+{
+	struct record_header *header = NULL;
+
+	if (ring_admits(priority))
+		header = bpf_ringbuf_reserve(&ring, size, 0);
+	if (!header) {
+		count_loss(LOSS_RING);
+		return NULL;
+	}
+	header->time = bpf_ktime_get_ns();
+	header->size = size;
+	return header;
+}
+
+/* Points `record` at a zeroed record in the ring, and says whether it did. Then submit() it. */
+#define RESERVE(record, type, priority, task, membership)                                          \
+	({                                                                                         \
+		(record) = reserve_bytes(sizeof(*(record)), priority);                             \
+		if (record) {                                                                      \
+			fill_header(&(record)->header, type, task, membership);                    \
+			__builtin_memset((__u64 *)(&(record)->header + 1), 0,                      \
+					 sizeof(*(record)) - sizeof((record)->header));            \
+		}                                                                                  \
+		(record) != NULL;                                                                  \
+	})
+
+static __always_inline void submit(void *record)
+{
+	bpf_ringbuf_submit(record, 0);
+}
+
+/* Stamps and sends a record that was built outside the ring. */
+static __always_inline bool send_copy(struct record_header *header, __u64 size,
+				      enum priority priority)
+{
+	header->time = bpf_ktime_get_ns();
+	header->size = size;
+	if (ring_admits(priority) && !bpf_ringbuf_output(&ring, header, size, 0))
+		return true;
+	count_loss(LOSS_RING);
+	return false;
+}
+
+/* Adds an entry unless it is there already, and counts a full table. */
+static __always_inline bool table_add(void *table, const void *key, const void *value,
+				      enum loss loss)
+{
+	long error = bpf_map_update_elem(table, key, value, BPF_NOEXIST);
+
+	if (!error || (int)error == -EEXIST)
+		return true;
+	count_loss(loss);
+	return false;
+}
+
+/* Names one life of a kernel object, whose address alone is soon used again. Never 0. */
+static __always_inline __u64 object_id(__u64 address, __u64 life)
+{
+	return ((address * 0x9e3779b97f4a7c15ULL) ^ (life * 0xc2b2ae3d27d4eb4fULL << 1)) | 1;
+}
+
+static __always_inline __u64 round_up(__u64 size, __u64 power_of_two)
+{
+	return (size + power_of_two - 1) & ~(power_of_two - 1);
+}
+
+/* memcmp would be a call into a library that is not there. */
+static __always_inline bool same_bytes(const char *text, const char *literal, int size)
+{
+	int difference = 0;
+
+#pragma unroll
+	for (int i = 0; i < size; i++)
+		difference |= text[i] ^ literal[i];
+	return !difference;
+}
+
+#define STARTS_WITH(text, literal) same_bytes(text, literal, sizeof(literal) - 1)
+#define EQUALS(text, literal) same_bytes(text, literal, sizeof(literal))
+
+/* Opens a program; `context` holds the tracepoint's arguments. */
+#define TRACEPOINT(name) SEC("tp_btf/" #name) int on_##name(__u64 *context)

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * TCP connects. The change to SYN_SENT happens in the caller; the outcome comes from a packet or a
+ * timer, in whatever task was running. So the attempt is kept, with its owner, under its socket.
+ */
+#include "jobs.h"
+#include "syscalls.h"
+
+struct attempt {
+	struct record_connect record;
+	/* It failed, and is kept only so that the call which returns the error is no new attempt. */
+	__u64 reported;
+};
+
+DEFINE_TABLE(connects, __u64, struct attempt, MAX_CONNECTS);
+
+static __always_inline bool is_ipv4(const struct endpoint *endpoint)
+{
+	const __u32 *words = (const __u32 *)endpoint->address;
+
+	return !words[0] && !words[1] && words[2] == bpf_htonl(0xffff);
+}
+
+static __always_inline void set_ipv4(struct endpoint *endpoint, __be32 address)
+{
+	__u32 *words = (__u32 *)endpoint->address;
+
+	words[0] = 0;
+	words[1] = 0;
+	words[2] = bpf_htonl(0xffff);
+	words[3] = address;
+}
+
+static __always_inline void read_remote(struct endpoint *remote, struct sock *sk)
+{
+	if (BPF_CORE_READ(sk, __sk_common.skc_family) == AF_INET)
+		set_ipv4(remote, BPF_CORE_READ(sk, __sk_common.skc_daddr));
+	else if (bpf_core_field_exists(sk->__sk_common.skc_v6_daddr))
+		BPF_CORE_READ_INTO(&remote->address, sk, __sk_common.skc_v6_daddr);
+	remote->port = bpf_ntohs(BPF_CORE_READ(sk, __sk_common.skc_dport));
+	remote->known = true;
+}
+
+/* The port is chosen after SYN_SENT, and the route may be dropped before a timeout: keep both. */
+static __always_inline void read_local(struct record_connect *record, struct sock *sk)
+{
+	struct net_device *device = BPF_CORE_READ(sk, sk_dst_cache, dev);
+	struct inet_sock *inet = (void *)sk;
+	__u16 port = bpf_ntohs(BPF_CORE_READ(inet, inet_sport));
+
+	if (device)
+		BPF_CORE_READ_INTO(&record->interface, device, name);
+	if (!port || record->local.known)
+		return;
+	if (is_ipv4(&record->remote))
+		set_ipv4(&record->local, BPF_CORE_READ(inet, inet_saddr));
+	else if (bpf_core_field_exists(sk->__sk_common.skc_v6_rcv_saddr))
+		BPF_CORE_READ_INTO(&record->local.address, sk, __sk_common.skc_v6_rcv_saddr);
+	record->local.port = port;
+	record->local.known = true;
+}
+
+static __always_inline void send_start(struct record_connect *record)
+{
+	record->header.type = RECORD_CONNECT_START;
+	send_copy(&record->header, sizeof(*record), ROUTINE);
+}
+
+static __always_inline void send_end(struct record_connect *record, int error)
+{
+	record->header.type = RECORD_CONNECT_END;
+	record->error = error;
+	send_copy(&record->header, sizeof(*record), error ? IMPORTANT : ROUTINE);
+}
+
+static __always_inline bool open_record(struct record_connect *record, __u64 socket)
+{
+	__u64 membership = own_membership();
+
+	if (!(membership & WATCHED))
+		return false;
+	fill_header(&record->header, RECORD_CONNECT_START, current_task(), membership);
+	record->started = bpf_ktime_get_ns();
+	record->id = object_id(socket, record->started);
+	return true;
+}
+
+__noinline int begin_attempt(__u64 socket)
+{
+	struct sock *sk = (void *)socket;
+	struct attempt attempt = {};
+
+	if (!is_tcp(sk) || !open_record(&attempt.record, socket))
+		return 0;
+	read_remote(&attempt.record.remote, sk);
+	read_local(&attempt.record, sk);
+	/* A socket that was used before still shows its old port, unless it is bound to it. */
+	if (!(BPF_CORE_READ_BITFIELD_PROBED(sk, sk_userlocks) & SOCK_BINDPORT_LOCK))
+		attempt.record.local.known = false;
+	send_start(&attempt.record);
+	if (bpf_map_update_elem(&connects, &socket, &attempt, BPF_ANY))
+		count_loss(LOSS_CONNECT_TABLE);
+	return 0;
+}
+
+__noinline int end_attempt(__u64 socket, int established)
+{
+	struct attempt *attempt = bpf_map_lookup_elem(&connects, &socket);
+	struct sock *sk = (void *)socket;
+	int error;
+
+	if (!attempt || attempt->reported)
+		return 0;
+	read_local(&attempt->record, sk);
+	if (established) {
+		send_end(&attempt->record, 0);
+		bpf_map_delete_elem(&connects, &socket);
+		return 0;
+	}
+	error = BPF_CORE_READ(sk, sk_err);
+	/* It failed before the SYN left, as for lack of ports. Only the call's result says why. */
+	if (!error && BPF_CORE_READ(sk, sk_socket, state) == SS_UNCONNECTED)
+		return 0;
+	send_end(&attempt->record, error ? error : ECANCELED);
+	attempt->reported = true;
+	return 0;
+}
+
+TRACEPOINT(inet_sock_set_state)
+{
+	int before = (int)context[1];
+	int after = (int)context[2];
+
+	if (after == TCP_SYN_SENT)
+		begin_attempt(untyped_argument(context, 0));
+	/* Two ends that connect to each other at once pass through SYN_RECV. */
+	else if ((before == TCP_SYN_SENT || before == TCP_SYN_RECV) && after != TCP_SYN_RECV)
+		end_attempt(untyped_argument(context, 0), after == TCP_ESTABLISHED);
+	return 0;
+}
+
+TRACEPOINT(tcp_destroy_sock)
+{
+	__u64 socket = untyped_argument(context, 0);
+	struct attempt *attempt = bpf_map_lookup_elem(&connects, &socket);
+
+	if (!attempt)
+		return 0;
+	if (!attempt->reported)
+		send_end(&attempt->record, ECANCELED);
+	bpf_map_delete_elem(&connects, &socket);
+	return 0;
+}
+
+static __always_inline bool read_user_address(struct endpoint *remote, const void *address)
+{
+	struct {
+		__u16 family;
+		__be16 port;
+		__be32 ipv4; /* or the flow label, which the IPv6 address follows */
+	} start;
+
+	if (bpf_probe_read_user(&start, sizeof(start), address))
+		return false;
+	if (start.family == AF_INET)
+		set_ipv4(remote, start.ipv4);
+	else if (start.family != AF_INET6 || bpf_probe_read_user(remote->address,
+								 sizeof(remote->address),
+								 address + sizeof(start)))
+		return false;
+	remote->port = bpf_ntohs(start.port);
+	remote->known = true;
+	return true;
+}
+
+/* Without a route, a connect fails with no change of state. */
+__noinline int report_failure_before_syn(__u64 socket, __u64 address, int error)
+{
+	struct record_connect record = {};
+	struct sock *sk = (void *)socket;
+
+	if (BPF_CORE_READ(sk, __sk_common.skc_state) != TCP_CLOSE ||
+	    !open_record(&record, socket) || !read_user_address(&record.remote, (void *)address))
+		return 0;
+	send_start(&record);
+	send_end(&record, error);
+	return 0;
+}
+
+/* Called only when connect returns an error, which for the caller may mean "not yet". */
+__noinline int after_connect(int fd, __u64 address, int result)
+{
+	struct file *file = file_of_descriptor(fd);
+	struct socket *socket = BPF_CORE_READ(file, private_data);
+	struct sock *sk = BPF_CORE_READ(socket, sk);
+	__u16 family = BPF_CORE_READ(sk, __sk_common.skc_family);
+	__u64 key = (__u64)sk;
+	struct attempt *attempt;
+	int error = -result;
+
+	if (file_type(file) != S_IFSOCK || (family != AF_INET && family != AF_INET6) || !is_tcp(sk))
+		return 0;
+	attempt = bpf_map_lookup_elem(&connects, &key);
+	if (error == EINPROGRESS || error == EALREADY || error == EISCONN || error == EINTR ||
+	    error == ERESTARTSYS) {
+		if (attempt)
+			read_local(&attempt->record, sk);
+		return 0;
+	}
+	if (!attempt)
+		return report_failure_before_syn(key, address, error);
+	if (BPF_CORE_READ(sk, __sk_common.skc_state) != TCP_CLOSE)
+		return 0;
+	if (!attempt->reported)
+		send_end(&attempt->record, error);
+	bpf_map_delete_elem(&connects, &key);
+	return 0;
+}

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* How user space steers the BPF programs, and the bounds of their tables. */
+#pragma once
+
+#define MAX_CGROUPS 65536
+#define MAX_SEGMENTS 262144
+#define MAX_SHARERS 131072
+#define MAX_CONNECTS 65536
+
+/* Where Slurm may keep jobs. The freezer is first because it alone sets slurmstepd apart. */
+enum hierarchy {
+	HIERARCHY_FREEZER,
+	HIERARCHY_MEMORY,
+	HIERARCHY_CPUACCT,
+	HIERARCHY_CPUSET,
+	HIERARCHY_DEVICES,
+	HIERARCHY_UNIFIED,
+	HIERARCHY_COUNT,
+};
+
+/* Inode numbers repeat between hierarchies. Only their low half is the same on every kernel. */
+#define CGROUP_KEY(hierarchy_id, inode) ((__u64)(__u16)(hierarchy_id) << 32 | (__u32)(inode))
+
+/* A job's directory, or any cgroup beneath it. */
+struct job_cgroup {
+	__u8 depth; /* 0 for the job, 1 for a step; stops counting at 255 */
+	__u8 watched;
+	__u8 holds_tasks; /* rather than slurmstepd */
+	__u8 is_slurm;
+};
+
+enum unlink_policy { UNLINKS_ALL, UNLINKS_FAILED, UNLINKS_SHM };
+
+struct settings {
+	/* The key of each hierarchy's root as shmwatch sees it; 0 leaves the hierarchy out. */
+	__u64 roots[HIERARCHY_COUNT];
+	__u64 ring_size;
+	__u64 page_size;
+	__u32 unlinks;
+	__u32 admit_slurm_jobs;
+};
+
+enum loss {
+	LOSS_RING,
+	LOSS_CGROUP_TABLE,
+	LOSS_SEGMENT_TABLE,
+	LOSS_SHARER_TABLE,
+	LOSS_CONNECT_TABLE,
+	LOSS_UNREADABLE, /* another thread changed what a call made before we could look */
+	LOSS_HOOK_BUSY,	 /* counted by the kernel, as recursion_misses */
+	LOSS_BACKLOG,	 /* counted by user space */
+	LOSS_COUNT,
+};

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Which processes belong to a job. A job's cgroup is admitted inside the mkdir that makes it, so
+ * nothing can run there unseen. User space then names it, and turns `watched` off if it is not ours.
+ */
+#include "jobs.h"
+
+#define MAX_CGROUP_DEPTH 32
+
+static __always_inline struct cgroup *cgroup_in(struct css_set *set, enum hierarchy hierarchy)
+{
+	struct cgroup_subsys_state *css;
+
+	switch (hierarchy) {
+	case HIERARCHY_FREEZER:
+		css = CONTROLLER_CSS(set, freezer);
+		break;
+	case HIERARCHY_MEMORY:
+		css = CONTROLLER_CSS(set, memory);
+		break;
+	case HIERARCHY_CPUACCT:
+		css = CONTROLLER_CSS(set, cpuacct);
+		break;
+	case HIERARCHY_CPUSET:
+		css = CONTROLLER_CSS(set, cpuset);
+		break;
+	case HIERARCHY_DEVICES:
+		css = CONTROLLER_CSS(set, devices);
+		break;
+	default:
+		return BPF_CORE_READ(set, dfl_cgrp);
+	}
+	return BPF_CORE_READ(css, cgroup);
+}
+
+static __always_inline bool is_named_slurmstepd(struct task_struct *leader)
+{
+	char comm[COMM_SIZE];
+
+	BPF_CORE_READ_INTO(&comm, leader, comm);
+	return EQUALS(comm, "slurmstepd");
+}
+
+/*
+ * slurmstepd shares cgroups with its tasks on v1, and a task runs slurmstepd's code until its
+ * exec. Anyone can take the name, but not root's uid, nor the exec count of a root parent.
+ */
+static __always_inline bool is_slurmstepd(struct task_struct *task)
+{
+	struct task_struct *leader = BPF_CORE_READ(task, group_leader);
+	struct task_struct *parent;
+
+	if (!is_named_slurmstepd(leader))
+		return false;
+	if (BPF_CORE_READ(leader, real_cred, uid.val) == 0)
+		return true;
+	parent = BPF_CORE_READ(leader, real_parent, group_leader);
+	return is_named_slurmstepd(parent) && BPF_CORE_READ(parent, real_cred, uid.val) == 0 &&
+	       BPF_CORE_READ(parent, self_exec_id) == BPF_CORE_READ(leader, self_exec_id);
+}
+
+__noinline __u64 membership_of(__u64 address)
+{
+	struct task_struct *task = (void *)address;
+	struct css_set *set = BPF_CORE_READ(task, cgroups);
+	struct job_cgroup *entry = NULL;
+	__u64 key = 0;
+
+#pragma unroll
+	for (int hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++) {
+		if (entry || !settings.roots[hierarchy])
+			continue;
+		key = cgroup_key(cgroup_in(set, hierarchy));
+		entry = bpf_map_lookup_elem(&cgroups, &key);
+	}
+	if (!entry)
+		return 0;
+	if (!entry->watched || !entry->holds_tasks || (entry->is_slurm && is_slurmstepd(task)))
+		return key;
+	return key | WATCHED;
+}
+
+/* A cluster in another cgroup namespace has jobs with the same numbers as ours. */
+__noinline int is_visible(__u64 address)
+{
+	struct cgroup *cgroup = (void *)address;
+
+	for (int depth = 0; depth < MAX_CGROUP_DEPTH && cgroup; depth++) {
+		__u64 key = cgroup_key(cgroup);
+
+		for (int hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++)
+			if (key == settings.roots[hierarchy])
+				return true;
+		cgroup = cgroup_parent(cgroup);
+	}
+	return false;
+}
+
+/* A loose test; user/slurm/layout.c has the strict one. */
+static __always_inline bool may_be_job(struct cgroup *parent, const char *name)
+{
+	static const char scope[] = "slurmstepd.scope";
+	const char *parent_name = BPF_CORE_READ(parent, kn, name);
+	char text[128] = {};
+	long size = bpf_probe_read_kernel_str(text, sizeof(text), parent_name);
+
+	if (STARTS_WITH(text, "uid_"))
+		return STARTS_WITH(name, "job_");
+	if (size < (long)sizeof(scope) || EQUALS(name, "system") || EQUALS(name, "slurmd"))
+		return false;
+	bpf_probe_read_kernel(text, sizeof(scope), parent_name + size - sizeof(scope));
+	return EQUALS(text, "slurmstepd.scope");
+}
+
+static __always_inline bool classify(struct cgroup *parent, const char *name,
+				     struct job_cgroup *entry)
+{
+	struct task_struct *task = current_task();
+	__u64 parent_key = cgroup_key(parent);
+	struct job_cgroup *above = bpf_map_lookup_elem(&cgroups, &parent_key);
+
+	if (above) {
+		*entry = *above;
+		entry->depth += entry->depth < 255;
+		if (entry->is_slurm && entry->depth <= 2)
+			entry->holds_tasks = entry->depth == 1 || !EQUALS(name, "slurm");
+		return true;
+	}
+	/* Users may own a cgroup subtree, and could name a directory there after another's job. */
+	if (!settings.admit_slurm_jobs || BPF_CORE_READ(task, real_cred, euid.val) != 0)
+		return false;
+	*entry = (struct job_cgroup){.watched = true, .is_slurm = true};
+	return may_be_job(parent, name) && is_visible((__u64)parent);
+}
+
+TRACEPOINT(cgroup_mkdir)
+{
+	struct cgroup *cgroup = (void *)untyped_argument(context, 0);
+	struct cgroup *parent = cgroup_parent(cgroup);
+	const char *name = BPF_CORE_READ(cgroup, kn, name);
+	__u64 key = cgroup_key(cgroup);
+	struct record_cgroup *record;
+	struct job_cgroup entry;
+	char start[8] = {};
+
+	bpf_probe_read_kernel_str(start, sizeof(start), name);
+	if (!classify(parent, start, &entry) ||
+	    !table_add(&cgroups, &key, &entry, LOSS_CGROUP_TABLE) ||
+	    !RESERVE(record, RECORD_CGROUP_MADE, CRITICAL, current_task(), 0))
+		return 0;
+	record->key = key;
+	record->parent = cgroup_key(parent);
+	bpf_probe_read_kernel_str(record->text, sizeof(record->text), name);
+	submit(record);
+	return 0;
+}
+
+TRACEPOINT(cgroup_rmdir)
+{
+	__u64 key = cgroup_key((void *)untyped_argument(context, 0));
+	struct record_cgroup *record;
+
+	if (bpf_map_delete_elem(&cgroups, &key) ||
+	    !RESERVE(record, RECORD_CGROUP_REMOVED, CRITICAL, current_task(), 0))
+		return 0;
+	record->key = key;
+	submit(record);
+	return 0;
+}
+
+/*
+ * A SLUID directory does not hold its job's id; slurmstepd's title does. It moves itself in, so
+ * the title can be read here, even for a job too short for user space to find in /proc.
+ */
+TRACEPOINT(cgroup_attach_task)
+{
+	__u64 key = cgroup_key((void *)untyped_argument(context, 0));
+	struct job_cgroup *entry = bpf_map_lookup_elem(&cgroups, &key);
+	struct task_struct *moved = (void *)untyped_argument(context, 2);
+	struct task_struct *task = current_task();
+	struct record_cgroup *record;
+
+	if (!entry || entry->holds_tasks || entry->depth != 2 ||
+	    BPF_CORE_READ(moved, tgid) != BPF_CORE_READ(task, tgid) ||
+	    !RESERVE(record, RECORD_CGROUP_ENTERED, CRITICAL, task, 0))
+		return 0;
+	record->key = key;
+	bpf_probe_read_user_str(record->text, sizeof(record->text),
+				(void *)BPF_CORE_READ(task, mm, arg_start));
+	submit(record);
+	return 0;
+}

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Mappings coming and going. Only ranges are sent for those that go: user space knows what was there. */
+#include "mappings.h"
+
+#include "jobs.h"
+#include "segments.h"
+#include "syscalls.h"
+
+/* How many mappings other threads may make in a range while its munmap is returning. */
+#define MAX_NEWCOMERS 16
+
+/* The file behind a mapping that was made without a descriptor. */
+static __always_inline struct file *file_mapped_at(__u64 address)
+{
+	struct vm_area_struct *vma = (void *)find_vma(address);
+
+	if (vma && BPF_CORE_READ(vma, vm_start) <= address)
+		return BPF_CORE_READ(vma, vm_file);
+	count_loss(LOSS_UNREADABLE);
+	return NULL;
+}
+
+static __always_inline void send_map(struct file *file, __u64 membership, __u64 address,
+				     __u64 length, enum mapping_call call, bool fixed, bool created)
+{
+	struct inode *inode = BPF_CORE_READ(file, f_inode);
+	__u64 id = follow_segment((__u64)file, membership, created);
+	struct record_map *record;
+
+	if (!id || !add_sharer(own_tgid()) ||
+	    !RESERVE(record, RECORD_MAP, ROUTINE, current_task(), membership))
+		return;
+	read_segment(&record->segment, inode, id);
+	record->address = address;
+	/* The block size is the page size, huge or not. */
+	record->length = round_up(length, BPF_CORE_READ(inode, i_sb, s_blocksize));
+	record->call = call;
+	record->fixed = fixed;
+	submit(record);
+}
+
+__noinline int after_shared_mmap(__u64 address, __u64 length, __u64 flags, int fd)
+{
+	__u64 membership = own_membership();
+	struct file *file = file_of_descriptor(fd);
+	bool anonymous;
+
+	if (!(membership & WATCHED))
+		return 0;
+	/* A shared mapping of /dev/zero is anonymous memory too. */
+	anonymous = flags & MAP_ANONYMOUS ||
+		    (file_type(file) == S_IFCHR && BPF_CORE_READ(file, f_inode, i_rdev) == DEV_ZERO);
+	if (anonymous || !file)
+		file = file_mapped_at(address);
+	if (is_segment(BPF_CORE_READ(file, f_inode)))
+		send_map(file, membership, address, length, CALL_MMAP, flags & MAP_FIXED, anonymous);
+	else if (flags & MAP_FIXED)
+		after_range_call(address, length, CALL_MAP_FIXED);
+	return 0;
+}
+
+__noinline int after_shmat(__u64 address, __u64 flags)
+{
+	__u64 membership = own_membership();
+	struct file *file;
+
+	if (!(membership & WATCHED))
+		return 0;
+	file = file_mapped_at(address);
+	if (is_segment(BPF_CORE_READ(file, f_inode)))
+		send_map(file, membership, address, BPF_CORE_READ(file, f_inode, i_size),
+			 CALL_SHMAT, flags & SHM_REMAP, false);
+	return 0;
+}
+
+static __always_inline struct record_range *reserve_range(__u64 address, __u64 length,
+							  enum mapping_call call)
+{
+	enum record_type type = call >= CALL_DONTFORK ? RECORD_ADVISE : RECORD_UNMAP;
+	__u64 membership = own_membership();
+	struct record_range *record;
+
+	if (!RESERVE(record, type, ROUTINE, current_task(), membership))
+		return NULL;
+	record->address = address;
+	record->length = round_up(length, settings.page_size);
+	record->call = call;
+	return record;
+}
+
+__noinline int after_range_call(__u64 address, __u64 length, __u32 call)
+{
+	struct record_range *record;
+
+	if (!is_sharer(own_tgid()))
+		return 0;
+	record = reserve_range(address, length, call);
+	if (record)
+		submit(record);
+	return 0;
+}
+
+/* Reports the range as unmapped, but for the shared mappings that are in it by now. */
+__noinline int unmap_around_newcomers(__u64 start, __u64 end)
+{
+	__u64 at = start;
+
+	for (int i = 0; i < MAX_NEWCOMERS && at < end; i++) {
+		struct vm_area_struct *vma = (void *)find_vma(at);
+		__u64 vma_start = BPF_CORE_READ(vma, vm_start);
+
+		if (!vma || vma_start >= end)
+			break;
+		at = BPF_CORE_READ(vma, vm_end);
+		if (!(BPF_CORE_READ(vma, vm_flags) & VM_MAYSHARE) ||
+		    !is_segment(BPF_CORE_READ(vma, vm_file, f_inode)))
+			continue;
+		if (vma_start > start)
+			after_range_call(start, vma_start - start, CALL_MUNMAP);
+		start = at;
+	}
+	return start < end ? after_range_call(start, end - start, CALL_MUNMAP) : 0;
+}
+
+/*
+ * Another thread may be given the freed range, and report its mapping, before this call returns.
+ * So take a place in the ring first, and then look: a later mapping comes later in the ring too.
+ */
+__noinline int after_munmap(__u64 address, __u64 length)
+{
+	struct task_struct *task = current_task();
+	struct record_range *record;
+	struct vm_area_struct *next;
+	__u64 end;
+
+	if (!is_sharer(own_tgid()))
+		return 0;
+	record = reserve_range(address, length, CALL_MUNMAP);
+	if (!record)
+		return 0;
+	end = address + record->length;
+	next = BPF_CORE_READ(task, mm, mm_users.counter) > 1 ? (void *)find_vma(address) : NULL;
+	if (!next || BPF_CORE_READ(next, vm_start) >= end) {
+		submit(record);
+		return 0;
+	}
+	bpf_ringbuf_discard(record, 0);
+	return unmap_around_newcomers(address, end);
+}
+
+__noinline int after_mremap(__u64 old_address, __u64 old_length, __u64 new_length, __u64 flags,
+			    __u64 new_address)
+{
+	struct record_remap *record;
+	struct vm_area_struct *vma;
+	__u64 membership;
+
+	if (!is_sharer(own_tgid()))
+		return 0;
+	/* realloc moves private memory all the time; that matters only if it lands on a segment. */
+	vma = (void *)find_vma(new_address);
+	if (vma && !(BPF_CORE_READ(vma, vm_flags) & VM_MAYSHARE) && !(flags & MREMAP_FIXED))
+		return 0;
+	membership = own_membership();
+	if (!RESERVE(record, RECORD_REMAP, ROUTINE, current_task(), membership))
+		return 0;
+	record->old_address = old_address;
+	record->old_length = round_up(old_length, settings.page_size);
+	record->new_address = new_address;
+	record->new_length = round_up(new_length, settings.page_size);
+	record->keeps_old = !old_length || flags & MREMAP_DONTUNMAP;
+	record->fixed = (flags & MREMAP_FIXED) != 0;
+	submit(record);
+	return 0;
+}

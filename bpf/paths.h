@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Builds records that carry a path. They are too big for the stack, and vary in size. */
+#pragma once
+
+#include "common.h"
+
+/* One for each program, since one program may interrupt another on its CPU, but not itself. */
+enum draft_owner { DRAFT_SYSCALL, DRAFT_EXEC, DRAFT_COUNT };
+
+struct draft {
+	struct record_path record;
+	__u32 used; /* bytes of record.text */
+};
+
+DEFINE_PER_CPU(drafts, struct draft, DRAFT_COUNT) __weak;
+
+static __always_inline struct draft *draft_of(__u32 owner)
+{
+	return bpf_map_lookup_elem(&drafts, &owner);
+}
+
+/* Starts a draft afresh with a string as its argument; 0 gives an empty one. */
+int draft_begin(__u32 owner, __u64 string, int in_user_memory);
+
+/* Appends the way from this directory entry up to the root of the current process. */
+int draft_add_path(__u32 owner, __u64 vfsmount, __u64 dentry);
+
+/* Appends the directory that the argument is relative to, if it is relative. */
+int draft_add_directory(__u32 owner, int directory_fd);
+
+/* A hash of the last component of the argument. */
+__u64 draft_hash_name(__u32 owner);
+
+int draft_send(__u32 owner, __u32 type, __u32 priority, __u64 membership);

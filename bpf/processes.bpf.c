@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* fork, exec and exit, of processes and not of threads. */
+#include "jobs.h"
+#include "mappings.h"
+#include "paths.h"
+
+/* Unlike sched_process_fork, this has the clone flags. The child has not run yet. */
+TRACEPOINT(task_newtask)
+{
+	__u64 flags = context[1];
+	struct task_struct *task = current_task();
+	struct record_fork *record;
+	struct task_struct *child;
+	__u64 membership;
+
+	if (flags & CLONE_THREAD)
+		return 0;
+	child = (void *)untyped_argument(context, 0);
+	membership = membership_of((__u64)child);
+	if (!(membership & WATCHED))
+		return 0;
+	/* Of two processes with one address space, either may unmap what the other mapped. */
+	if ((flags & (CLONE_VM | CLONE_VFORK)) == CLONE_VM)
+		add_sharer(own_tgid());
+	if (is_sharer(own_tgid()))
+		add_sharer(BPF_CORE_READ(child, tgid));
+	if (!RESERVE(record, RECORD_FORK, ROUTINE, child, membership))
+		return 0;
+	record->forker = visible_pid(BPF_CORE_READ(task, group_leader));
+	record->shares_memory = (flags & CLONE_VM) != 0;
+	submit(record);
+	return 0;
+}
+
+TRACEPOINT(sched_process_exec)
+{
+	struct linux_binprm *program = (void *)untyped_argument(context, 2);
+	struct task_struct *task = current_task();
+	__u64 membership = own_membership();
+	__u32 tgid = own_tgid();
+	struct draft *draft;
+
+	bpf_map_delete_elem(&sharers, &tgid);
+	draft = draft_of(DRAFT_EXEC);
+	if (!(membership & WATCHED) || !draft)
+		return 0;
+	draft_begin(DRAFT_EXEC, (__u64)BPF_CORE_READ(program, filename), false);
+	draft_add_directory(DRAFT_EXEC, AT_FDCWD);
+	if (BPF_CORE_READ(task, mm, task_size) <= 1ULL << 32)
+		draft->record.flags |= PATH_OF_32_BIT_PROGRAM;
+	draft_send(DRAFT_EXEC, RECORD_EXEC, ROUTINE, membership);
+	return 0;
+}
+
+/* Threads that leave together may each find none left; user space drops the repeats. */
+TRACEPOINT(sched_process_exit)
+{
+	struct task_struct *task = current_task();
+	struct signal_struct *group = BPF_CORE_READ(task, signal);
+	struct record_exit *record;
+	__u32 tgid = own_tgid();
+	__u64 membership;
+
+	(void)context;
+	if (BPF_CORE_READ(group, live.counter))
+		return 0;
+	bpf_map_delete_elem(&sharers, &tgid);
+	membership = own_membership();
+	if (!(membership & WATCHED) || !RESERVE(record, RECORD_EXIT, IMPORTANT, task, membership))
+		return 0;
+	record->started = BPF_CORE_READ(task, group_leader, start_time);
+	record->peak_rss = BPF_CORE_READ(group, maxrss) * settings.page_size;
+	if (BPF_CORE_READ(group, flags) & SIGNAL_GROUP_EXIT)
+		record->wait_status = BPF_CORE_READ(group, group_exit_code);
+	else
+		record->wait_status = BPF_CORE_READ(task, group_leader, exit_code);
+	submit(record);
+	return 0;
+}

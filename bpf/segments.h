@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The segments being followed. They are found by inode, so any process's hand on them is seen. */
+#pragma once
+
+#include "common.h"
+
+struct followed {
+	__u64 inode; /* not a reference: test it with is_alive() */
+	__u64 bytes; /* as last seen; the kernel zeroes the size before it frees the pages */
+	__u64 name_hash;
+	__u32 links;
+	__u32 announced; /* user space has its RECORD_SEGMENT */
+};
+
+DEFINE_TABLE(segments, __u64, struct followed, MAX_SEGMENTS) __weak;
+
+static __always_inline bool is_segment(struct inode *inode)
+{
+	unsigned long magic = BPF_CORE_READ(inode, i_sb, s_magic);
+
+	return (magic == TMPFS_MAGIC || magic == HUGETLBFS_MAGIC) &&
+	       (BPF_CORE_READ(inode, i_mode) & S_IFMT) == S_IFREG;
+}
+
+static __always_inline __u64 segment_id(struct inode *inode)
+{
+	return object_id((__u64)inode, (__u64)BPF_CORE_READ(inode, i_generation) << 31 ^
+					       BPF_CORE_READ(inode, i_ino));
+}
+
+/* Freed memory keeps a count of 0 until it is used again, and then it has another id. */
+static __always_inline bool is_alive(struct inode *inode, __u64 id)
+{
+	return BPF_CORE_READ(inode, i_count.counter) > 0 && segment_id(inode) == id;
+}
+
+static __always_inline void read_segment(struct segment_state *state, struct inode *inode, __u64 id)
+{
+	struct super_block *filesystem = BPF_CORE_READ(inode, i_sb);
+
+	state->id = id;
+	state->bytes = BPF_CORE_READ(inode, i_size);
+	state->links = BPF_CORE_READ(inode, i_nlink);
+	state->flags = BPF_CORE_READ(filesystem, s_flags) & SB_KERNMOUNT ? SEGMENT_INTERNAL : 0;
+	/* i_blocks includes swap, but huge pages never swap, and the unit of their nrpages varies. */
+	if (BPF_CORE_READ(filesystem, s_magic) == HUGETLBFS_MAGIC) {
+		state->flags |= SEGMENT_HUGE;
+		state->resident = BPF_CORE_READ(inode, i_blocks) * 512;
+	} else {
+		state->resident = BPF_CORE_READ(inode, i_data.nrpages) * settings.page_size;
+	}
+}
+
+/* Follows the segment behind a file, and gives its id; 0 if that failed, which is then counted. */
+__u64 follow_segment(__u64 file, __u64 membership, int created);
+
+/* Sends RECORD_FREE, and forgets the segment, if its inode has died without a page to tell of it. */
+int bury_if_dead(__u64 id);
+
+/* The index of names, in names.bpf.c. `dentry` may be 0. */
+int list_name(__u64 name_hash, __u64 id, __u64 dentry);
+int unlist_name(__u64 name_hash, __u64 id);
+
+/* System V segments are listed too, under their shmid. */
+static __always_inline __u64 sysv_name_hash(__u32 shmid)
+{
+	struct task_struct *task = current_task();
+
+	return object_id((__u64)BPF_CORE_READ(task, nsproxy, ipc_ns), shmid);
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The handlers that syscalls.bpf.c calls as a call returns. Results are the call's own. */
+#pragma once
+
+#include "common.h"
+
+/* segments.bpf.c */
+int after_open(int fd, int always_creates);
+int after_shmget(int shmid);
+int after_resize(int fd);
+int after_write(int fd);
+
+/* mappings.bpf.c */
+int after_shared_mmap(__u64 address, __u64 length, __u64 flags, int fd);
+int after_shmat(__u64 address, __u64 flags);
+int after_munmap(__u64 address, __u64 length);
+int after_mremap(__u64 old_address, __u64 old_length, __u64 new_length, __u64 flags,
+		 __u64 new_address);
+int after_range_call(__u64 address, __u64 length, __u32 call);
+
+/* names.bpf.c */
+int after_unlink(int directory_fd, __u64 path, int result);
+int after_link(__u64 old_path, int directory_fd, __u64 new_path);
+int after_rename(__u64 old_path, int directory_fd, __u64 new_path);
+int after_ipc_rmid(int shmid);
+
+/* connects.bpf.c */
+int after_connect(int fd, __u64 address, int result);

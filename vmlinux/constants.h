@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Kernel constants that BTF does not carry. All are the same on x86-64 and arm64. */
+#pragma once
+
+enum {
+	BPF_MAP_TYPE_HASH = 1,
+	BPF_MAP_TYPE_PERCPU_ARRAY = 6,
+	BPF_MAP_TYPE_LRU_HASH = 9,
+	BPF_MAP_TYPE_RINGBUF = 27,
+	BPF_ANY = 0,
+	BPF_NOEXIST = 1,
+	BPF_F_NO_PREALLOC = 1,
+	BPF_RB_AVAIL_DATA = 0,
+};
+
+#define EINTR 4
+#define EEXIST 17
+#define EISCONN 106
+#define EALREADY 114
+#define EINPROGRESS 115
+#define ECANCELED 125
+#define ERESTARTSYS 512
+
+#define AT_FDCWD (-100)
+#define AT_REMOVEDIR 0x200
+#define O_CREAT 0100
+#define __O_TMPFILE 020000000
+#define FMODE_CREATED 0x100000
+#define S_IFMT 0170000
+#define S_IFSOCK 0140000
+#define S_IFREG 0100000
+#define S_IFCHR 0020000
+#define SB_KERNMOUNT (1 << 22)
+#define TMPFS_MAGIC 0x01021994
+#define HUGETLBFS_MAGIC 0x958458f6
+#define NAME_MAX 255
+#define DEV_ZERO (1 << 20 | 5)
+
+#define MAP_SHARED 0x01
+#define MAP_FIXED 0x10
+#define MAP_ANONYMOUS 0x20
+#define MREMAP_FIXED 2
+#define MREMAP_DONTUNMAP 4
+#define MADV_DONTFORK 10
+#define MADV_DOFORK 11
+#define SHM_REMAP 040000
+#define IPC_RMID 0
+#define VM_MAYSHARE 0x80
+#define MM_FILEPAGES 0
+#define MM_ANONPAGES 1
+#define MM_SHMEMPAGES 3
+
+#define CLONE_VM 0x100
+#define CLONE_VFORK 0x4000
+#define CLONE_THREAD 0x10000
+#define SIGKILL 9
+#define SIGNAL_GROUP_EXIT 0x4
+
+#define AF_INET 2
+#define AF_INET6 10
+#define SOCK_STREAM 1
+#define SOCK_BINDPORT_LOCK 8
+#define IPPROTO_TCP 6
+#define TCP_ESTABLISHED 1
+#define TCP_SYN_SENT 2
+#define TCP_SYN_RECV 3
+#define TCP_CLOSE 7
+
+/* A program's context, which is fixed and so is not relocated. */
+struct bpf_raw_tracepoint_args {
+	__u64 args[1];
+};

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Types that differ between kernels or architectures. libbpf ignores a name from its "___" on. */
+#pragma once
+
+struct pt_regs;
+
+struct pt_regs___x86 {
+	unsigned long di, si, dx, r10, r8;
+	unsigned long orig_ax;
+};
+
+struct pt_regs___arm64 {
+	__u64 regs[31];
+	__u64 pstate;
+	__u64 orig_x0;
+	__s32 syscallno;
+};
+
+struct mm_struct___before_6_1 {
+	struct rb_root mm_rb;
+};
+
+struct vm_area_struct___before_6_1 {
+	struct rb_node vm_rb;
+};
+
+struct mm_rss_stat {
+	atomic_long_t count[4];
+};
+
+struct mm_struct___before_6_2 {
+	struct mm_rss_stat rss_stat;
+};
