@@ -40,7 +40,7 @@
 
 #define TS_COMPAT 0x2
 
-typedef struct pt_regs___x86 registers;
+#define REGISTERS struct pt_regs___x86
 
 #define SYSCALL_NUMBER(regs) ((int)(regs)->orig_ax)
 #define ARGUMENT_1(regs) ((regs)->di)
@@ -50,7 +50,7 @@ typedef struct pt_regs___x86 registers;
 #define ARGUMENT_5(regs) ((regs)->r8)
 
 /* The registers cannot tell, since a 64-bit program may use int 0x80. */
-static __always_inline bool is_32_bit_call(const registers *regs __attribute__((unused)))
+static __always_inline bool is_32_bit_call(const REGISTERS *regs __attribute__((unused)))
 {
 	struct task_struct *task = current_task();
 
@@ -88,7 +88,7 @@ static __always_inline bool is_32_bit_call(const registers *regs __attribute__((
 
 #define PSR_MODE32_BIT 0x10
 
-typedef struct pt_regs___arm64 registers;
+#define REGISTERS struct pt_regs___arm64
 
 #define SYSCALL_NUMBER(saved) ((saved)->syscallno)
 #define ARGUMENT_1(saved) ((saved)->orig_x0) /* x0 holds the result by now */
@@ -97,7 +97,7 @@ typedef struct pt_regs___arm64 registers;
 #define ARGUMENT_4(saved) ((saved)->regs[3])
 #define ARGUMENT_5(saved) ((saved)->regs[4])
 
-static __always_inline bool is_32_bit_call(const registers *saved)
+static __always_inline bool is_32_bit_call(const REGISTERS *saved)
 {
 	return saved->pstate & PSR_MODE32_BIT;
 }

@@ -29,6 +29,15 @@ struct job_cgroup {
 	__u8 is_slurm;
 };
 
+/* On v2, slurmstepd lives in job/step/slurm; on v1, in the job's own directory if anywhere apart. */
+static inline struct job_cgroup child_cgroup(struct job_cgroup entry, int is_named_slurm)
+{
+	entry.depth += entry.depth < 255;
+	if (entry.is_slurm && entry.depth <= 2)
+		entry.holds_tasks = entry.depth == 1 || !is_named_slurm;
+	return entry;
+}
+
 enum unlink_policy { UNLINKS_ALL, UNLINKS_FAILED, UNLINKS_SHM };
 
 struct settings {

@@ -120,10 +120,7 @@ static __always_inline bool classify(struct cgroup *parent, const char *name,
 	struct job_cgroup *above = bpf_map_lookup_elem(&cgroups, &parent_key);
 
 	if (above) {
-		*entry = *above;
-		entry->depth += entry->depth < 255;
-		if (entry->is_slurm && entry->depth <= 2)
-			entry->holds_tasks = entry->depth == 1 || !EQUALS(name, "slurm");
+		*entry = child_cgroup(*above, EQUALS(name, "slurm"));
 		return true;
 	}
 	/* Users may own a cgroup subtree, and could name a directory there after another's job. */
@@ -169,7 +166,7 @@ TRACEPOINT(cgroup_rmdir)
 }
 
 /*
- * A SLUID directory does not hold its job's id; slurmstepd's title does. It moves itself in, so
+ * A SLUID directory does not hold its job's id; slurmstepd's title does. When it moves itself in,
  * the title can be read here, even for a job too short for user space to find in /proc.
  */
 TRACEPOINT(cgroup_attach_task)
@@ -181,12 +178,12 @@ TRACEPOINT(cgroup_attach_task)
 	struct record_cgroup *record;
 
 	if (!entry || entry->holds_tasks || entry->depth != 2 ||
-	    BPF_CORE_READ(moved, tgid) != BPF_CORE_READ(task, tgid) ||
-	    !RESERVE(record, RECORD_CGROUP_ENTERED, CRITICAL, task, 0))
+	    !RESERVE(record, RECORD_CGROUP_ENTERED, CRITICAL, moved, 0))
 		return 0;
 	record->key = key;
-	bpf_probe_read_user_str(record->text, sizeof(record->text),
-				(void *)BPF_CORE_READ(task, mm, arg_start));
+	if (BPF_CORE_READ(moved, tgid) == BPF_CORE_READ(task, tgid))
+		bpf_probe_read_user_str(record->text, sizeof(record->text),
+					(void *)BPF_CORE_READ(task, mm, arg_start));
 	submit(record);
 	return 0;
 }

@@ -143,6 +143,21 @@ static __always_inline bool take_name(__u64 name_hash, enum change change)
 	return true;
 }
 
+__noinline int send_unlink(__u64 membership)
+{
+	struct draft *draft = draft_of(DRAFT_SYSCALL);
+	__u64 id;
+
+	if (!draft)
+		return 0;
+	id = draft->record.segment.id;
+	draft_send(DRAFT_SYSCALL, RECORD_UNLINK, draft->record.error ? IMPORTANT : ROUTINE,
+		   membership);
+	if (draft->record.segment.flags & SEGMENT_GONE && bpf_map_lookup_elem(&segments, &id))
+		bury_if_dead(id, true);
+	return 0;
+}
+
 static __always_inline bool policy_allows(const struct record_path *record)
 {
 	if (settings.unlinks == UNLINKS_ALL || (settings.unlinks == UNLINKS_FAILED && record->error))
@@ -167,7 +182,7 @@ __noinline int after_unlink(int directory_fd, __u64 path, int result)
 		draft->record.flags |= PATH_ONLY_IF_SEGMENT;
 	}
 	draft_add_directory(DRAFT_SYSCALL, directory_fd);
-	return draft_send(DRAFT_SYSCALL, RECORD_UNLINK, result ? IMPORTANT : ROUTINE, membership);
+	return send_unlink(membership);
 }
 
 __noinline int after_ipc_rmid(int shmid)
@@ -175,7 +190,7 @@ __noinline int after_ipc_rmid(int shmid)
 	draft_begin(DRAFT_SYSCALL, 0, false);
 	if (!take_name(sysv_name_hash(shmid), REMOVED_BY_ID))
 		return 0;
-	return draft_send(DRAFT_SYSCALL, RECORD_UNLINK, ROUTINE, own_membership());
+	return send_unlink(own_membership());
 }
 
 __noinline int give_name(__u64 id, __u64 dentry, int directory_fd, __u64 path, __u32 type)
@@ -222,7 +237,7 @@ __noinline int after_rename(__u64 old_path, int directory_fd, __u64 new_path)
 	/* A rename over a segment unlinks it. */
 	if (take_name(hash_of_argument(new_path), LOST_LINK)) {
 		draft_add_directory(DRAFT_SYSCALL, directory_fd);
-		draft_send(DRAFT_SYSCALL, RECORD_UNLINK, ROUTINE, own_membership());
+		send_unlink(own_membership());
 	}
 	old_hash = hash_of_argument(old_path);
 	id = find_changed(old_hash, MOVED);

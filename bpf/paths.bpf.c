@@ -122,6 +122,7 @@ __noinline __u64 draft_hash_name(__u32 owner)
 		__u64 at = *(volatile __u32 *)&draft->used - (__u64)back;
 		__u8 byte;
 
+		barrier_var(at);
 		if (at >= PATH_PART_SIZE)
 			break;
 		byte = draft->record.text[at];

@@ -47,7 +47,7 @@ struct record_header {
 	__u8 type;
 	__u8 watched; /* the process is one that we watch, not an outsider */
 	__u16 size;
-	__u32 pid;
+	__u32 pid; /* 0: no process, or one outside our PID namespace */
 	__u32 ppid;
 	__u32 uid;
 	char comm[COMM_SIZE];

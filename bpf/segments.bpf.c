@@ -179,9 +179,10 @@ TRACEPOINT(mm_filemap_delete_from_page_cache)
 	return 0;
 }
 
-__noinline int bury_if_dead(__u64 id)
+__noinline int bury_if_dead(__u64 id, int by_caller)
 {
 	struct followed *followed = bpf_map_lookup_elem(&segments, &id);
+	__u64 membership = by_caller ? own_membership() : 0;
 	struct record_segment *record;
 
 	if (followed) {
@@ -192,8 +193,10 @@ __noinline int bury_if_dead(__u64 id)
 		    (segment_id(inode) == id && BPF_CORE_READ(inode, i_data.nrpages)))
 			return false;
 	}
-	if (!RESERVE(record, RECORD_FREE, IMPORTANT, current_task(), 0))
+	if (!RESERVE(record, RECORD_FREE, IMPORTANT, current_task(), membership))
 		return true;
+	if (!by_caller)
+		record->header.pid = 0;
 	record->segment.id = id;
 	record->segment.flags = SEGMENT_GONE;
 	submit(record);
@@ -214,7 +217,7 @@ int inspect_segment(struct bpf_raw_tracepoint_args *context)
 	struct inode *inode;
 
 	/* The answer can be asked for again, so a full ring is no loss. */
-	if (!ring_admits(ROUTINE) || bury_if_dead(id) || !followed)
+	if (!ring_admits(ROUTINE) || bury_if_dead(id, false) || !followed)
 		return 0;
 	inode = (void *)followed->inode;
 	if (!RESERVE(record, RECORD_SAMPLE, IMPORTANT, current_task(), 0))

@@ -55,7 +55,7 @@ static __always_inline void read_segment(struct segment_state *state, struct ino
 __u64 follow_segment(__u64 file, __u64 membership, int created);
 
 /* Sends RECORD_FREE, and forgets the segment, if its inode has died without a page to tell of it. */
-int bury_if_dead(__u64 id);
+int bury_if_dead(__u64 id, int by_caller);
 
 /* The index of names, in names.bpf.c. `dentry` may be 0. */
 int list_name(__u64 name_hash, __u64 id, __u64 dentry);

@@ -13,7 +13,7 @@
 
 #define MAY_CREATE(flags) ((flags) & (O_CREAT | __O_TMPFILE))
 
-static __always_inline int after_mmap(const registers *regs, __u64 address)
+static __always_inline int after_mmap(const REGISTERS *regs, __u64 address)
 {
 	__u64 flags = ARGUMENT_4(regs);
 
@@ -36,7 +36,7 @@ static __always_inline int after_openat2(int fd, __u64 how)
 	return MAY_CREATE(flags) ? after_open_call(fd, flags) : 0;
 }
 
-static __always_inline int dispatch(const registers *regs, long result)
+static __always_inline int dispatch(const REGISTERS *regs, long result)
 {
 	bool ok = result >= 0;
 	int fd = (int)result;
@@ -116,6 +116,6 @@ static __always_inline int dispatch(const registers *regs, long result)
 
 TRACEPOINT(sys_exit)
 {
-	dispatch((const registers *)context[0], (long)context[1]);
+	dispatch((const REGISTERS *)context[0], (long)context[1]);
 	return 0;
 }

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Messages, memory and time, for every layer. */
+#pragma once
+
+#include <linux/types.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+
+#define MICROSECOND 1000ULL
+#define MILLISECOND 1000000ULL
+#define SECOND 1000000000ULL
+#define NEVER (~0ULL)
+
+/* A number that does not apply or is not known. It becomes an empty cell. */
+#define UNKNOWN (~0ULL)
+
+#define EXIT_USAGE 2
+
+/* Prints "shmwatch: ", the message and a newline to standard error. */
+void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* say(), and false, for `return complain(...)`. */
+#define complain(...) (say(__VA_ARGS__), false)
+
+/* These end the program rather than return NULL. New memory from allocate() is zeroed. */
+void *or_out_of_memory(void *memory) __attribute__((returns_nonnull));
+void *allocate(size_t size) __attribute__((returns_nonnull));
+void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
+char *duplicate(const char *text) __attribute__((returns_nonnull));
+char *formatted(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+/* Makes room for one more element at the end of an array, and gives its address. */
+#define APPEND(array, count)                                                                       \
+	((array) = grown(array, count, sizeof(*(array))), &(array)[(count)++])
+void *grown(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* CLOCK_MONOTONIC in ns, the clock that the kernel stamps records with. */
+__u64 now(void);
+__u64 read_clock(int clock);
+
+static inline __u64 min_u64(__u64 a, __u64 b)
+{
+	return a < b ? a : b;
+}
+
+static inline __u64 max_u64(__u64 a, __u64 b)
+{
+	return a > b ? a : b;
+}
+
+/* The rest of the text if it starts with the prefix, else NULL. */
+const char *after_prefix(const char *text, const char *prefix);
+
+/* Reads decimal digits that fit 32 bits, and gives the rest of the text; NULL if there are none. */
+const char *scan_u32(const char *text, __u32 *number);

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* uthash's tables and lists, with our allocator. */
+#pragma once
+
+#include "base/base.h"
+
+#define uthash_malloc(size) reallocate(NULL, 1, size)
+
+#include <uthash.h>
+#include <utlist.h>
+
+/* For the usual case: a handle named hh, and a key that is one plain field. */
+#define TABLE_FIND(table, key, found) HASH_FIND(hh, table, &(key), sizeof(key), found)
+#define TABLE_ADD(table, field, item) HASH_ADD(hh, table, field, sizeof((item)->field), item)

@@ -1,0 +1,329 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "capture/job_table.h"
+
+#include "base/files.h"
+#include "slurm/cgroup_scan.h"
+#include "slurm/layout.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+struct tracked_cgroup *job_table_find(const struct job_table *table, __u64 key)
+{
+	struct tracked_cgroup *cgroup;
+
+	TABLE_FIND(table->cgroups, key, cgroup);
+	return cgroup;
+}
+
+bool job_wants_step(const struct tracked_job *job, __u32 step)
+{
+	for (size_t i = 0; job->interest == WANTED && i < job->wanted_as_count; i++)
+		if (job_id_has_step(&job->wanted_as[i], step))
+			return true;
+	return false;
+}
+
+bool job_has_step(const struct tracked_job *job, const struct job_id *id)
+{
+	const struct tracked_cgroup *cgroup;
+
+	DL_FOREACH (job->cgroups, cgroup)
+		if (job_id_has_step(id, cgroup->step))
+			return true;
+	return false;
+}
+
+bool job_step_is_over(const struct tracked_job *job, const struct job_id *id)
+{
+	if (id->step == NO_STEP || job_has_step(job, id))
+		return false;
+	for (size_t i = 0; i < job->past_step_count; i++)
+		if (job_id_has_step(id, job->past_steps[i]))
+			return true;
+	return false;
+}
+
+/* A wanted job's own directory stays on, for new steps to inherit. */
+static bool should_watch(const struct tracked_cgroup *cgroup)
+{
+	const struct tracked_job *job = cgroup->job;
+
+	if (job->interest == UNDECIDED || (job->interest == WANTED && !cgroup->filter.depth))
+		return true;
+	return job_wants_step(job, cgroup->step);
+}
+
+static void update_filter(struct job_table *table, struct tracked_cgroup *cgroup)
+{
+	cgroup->filter.watched = should_watch(cgroup);
+	probes_change_cgroup(table->probes, cgroup->key, cgroup->filter);
+}
+
+void job_table_decide(struct job_table *table, struct tracked_job *job, enum interest interest)
+{
+	struct tracked_cgroup *cgroup;
+
+	job->interest = interest;
+	DL_FOREACH (job->cgroups, cgroup)
+		update_filter(table, cgroup);
+}
+
+static struct tracked_job *add_job(struct job_table *table, const char *name, __u32 id, __u64 time)
+{
+	struct tracked_job *job = allocate(sizeof(*job));
+
+	(void)snprintf(job->name, sizeof(job->name), "%s", name);
+	job->id = id;
+	job->appeared = job->emptied = time;
+	HASH_ADD_STR(table->jobs, name, job);
+	return job;
+}
+
+/* A wanted job that was over, or must have been, is back: it was requeued. */
+static void notice_new_run(struct tracked_job *job, __u64 time)
+{
+	if (job->interest != WANTED ||
+	    !(job->phase == ENDED || (job->had_lasting_step && !job->steps)))
+		return;
+	job->interest = UNDECIDED;
+	job->phase = NOT_STARTED;
+	job->run++;
+	job->appeared = job->emptied = time;
+	job->joined_late = job->had_lasting_step = false;
+	job->past_step_count = 0;
+}
+
+static struct tracked_cgroup *attach_cgroup(struct job_table *table, struct tracked_cgroup model)
+{
+	struct tracked_cgroup *cgroup = allocate(sizeof(*cgroup));
+
+	*cgroup = model;
+	cgroup->found_again = true;
+	cgroup->filter.watched = should_watch(cgroup);
+	TABLE_ADD(table->cgroups, key, cgroup);
+	DL_APPEND(cgroup->job->cgroups, cgroup);
+	return cgroup;
+}
+
+static bool is_step(const struct tracked_cgroup *cgroup)
+{
+	return cgroup->filter.is_slurm && cgroup->filter.depth == 1;
+}
+
+static struct tracked_cgroup *add_cgroup(struct job_table *table, __u64 key, __u64 parent_key,
+					 const char *name, __u64 time)
+{
+	struct tracked_cgroup *parent = job_table_find(table, parent_key);
+	struct tracked_cgroup cgroup = {.key = key, .step = NO_STEP, .filter.is_slurm = true};
+	__u32 id;
+
+	if (parent) {
+		cgroup.job = parent->job;
+		cgroup.step = parent->step;
+		cgroup.filter = child_cgroup(parent->filter, !strcmp(name, "slurm"));
+	} else if (layout_parse_job(name, &id)) {
+		HASH_FIND_STR(table->jobs, name, cgroup.job);
+		if (!cgroup.job)
+			cgroup.job = add_job(table, name, id ? id : NO_JOB, time);
+	} else {
+		return NULL;
+	}
+	if (!parent || is_step(&cgroup))
+		notice_new_run(cgroup.job, time);
+	if (is_step(&cgroup)) {
+		cgroup.step = layout_parse_step(name);
+		cgroup.job->steps++;
+		cgroup.job->last_step_began = time;
+		if (cgroup.step == STEP_BATCH || cgroup.step == STEP_EXTERN)
+			cgroup.job->had_lasting_step = true;
+	}
+	return attach_cgroup(table, cgroup);
+}
+
+static void remove_cgroup(struct job_table *table, struct tracked_cgroup *cgroup, __u64 time)
+{
+	struct tracked_job *job = cgroup->job;
+
+	if (is_step(cgroup)) {
+		if (!--job->steps)
+			job->emptied = time;
+		if (job->interest == UNDECIDED ||
+		    (job_wants_step(job, cgroup->step) && !job_wants_step(job, NO_STEP)))
+			*APPEND(job->past_steps, job->past_step_count) = cgroup->step;
+	}
+	DL_DELETE(job->cgroups, cgroup);
+	HASH_DEL(table->cgroups, cgroup);
+	free(cgroup);
+}
+
+static void meet_daemon(struct tracked_job *job, __u32 pid, const char *title)
+{
+	__u32 id;
+
+	if (job->id != NO_JOB)
+		return;
+	id = layout_parse_title(title);
+	if (!id)
+		id = layout_job_of_daemon(pid);
+	if (id)
+		job->id = id;
+	job->daemon_pid = pid;
+}
+
+void job_table_apply(struct job_table *table, const struct record_cgroup *record)
+{
+	struct tracked_cgroup *cgroup = job_table_find(table, record->key);
+
+	if (record->header.type == RECORD_CGROUP_MADE) {
+		if (!cgroup)
+			cgroup = add_cgroup(table, record->key, record->parent, record->text,
+					    record->header.time);
+		if (cgroup)
+			update_filter(table, cgroup);
+		else
+			probes_remove_cgroup(table->probes, record->key);
+	} else if (cgroup && record->header.type == RECORD_CGROUP_ENTERED) {
+		meet_daemon(cgroup->job, record->header.pid, record->text);
+	} else if (cgroup) {
+		remove_cgroup(table, cgroup, record->header.time);
+	}
+}
+
+/* Gives a time on another clock as CLOCK_MONOTONIC has it. */
+static __u64 to_monotonic(__u64 time, int clock)
+{
+	__u64 age = read_clock(clock) - min_u64(time, read_clock(clock));
+
+	return now() - min_u64(age, now());
+}
+
+/* NEVER if the process is no slurmstepd. */
+static __u64 start_of_daemon(__u32 pid)
+{
+	char *name = formatted("%u/stat", pid);
+	struct text stat = {0};
+	__u64 started = NEVER;
+	const char *field;
+
+	read_file(&stat, "/proc", name);
+	field = strchr(text_string(&stat), '(');
+	field = field ? after_prefix(field, "(slurmstepd)") : NULL;
+	/* From the 2nd field to the 22nd, which counts clock ticks since boot. */
+	for (int i = 3; field && i < 22; i++)
+		field = strchr(field + 1, ' ');
+	if (field)
+		started = to_monotonic(strtoull(field, NULL, 10) * (SECOND / sysconf(_SC_CLK_TCK)),
+				       CLOCK_BOOTTIME);
+	text_free(&stat);
+	free(name);
+	return started;
+}
+
+/*
+ * A cgroup's times are those of its making only while its inode stays cached, so the oldest
+ * slurmstepd has a say too in when a job began.
+ */
+static void look_inside(struct tracked_cgroup *cgroup, const char *path, const struct stat *status)
+{
+	struct tracked_job *job = cgroup->job;
+	bool first_sight = job->phase == NOT_STARTED;
+	__u32 *pids = NULL;
+	size_t count = 0;
+
+	if (first_sight)
+		job->appeared = min_u64(job->appeared,
+					to_monotonic(status->st_atim.tv_sec * SECOND +
+							     status->st_atim.tv_nsec,
+						     CLOCK_REALTIME));
+	cgroup_list_processes(path, &pids, &count);
+	for (size_t i = 0; i < count; i++) {
+		job->populated = true;
+		if (first_sight) {
+			job->joined_late = true;
+			if (!cgroup->filter.holds_tasks || is_step(cgroup))
+				job->appeared = min_u64(job->appeared, start_of_daemon(pids[i]));
+		}
+		if (!cgroup->filter.holds_tasks && cgroup->filter.depth == 2)
+			meet_daemon(job, pids[i], "");
+	}
+	free(pids);
+}
+
+static void visit_found(const struct found_cgroup *found, void *context)
+{
+	struct job_table *table = context;
+	struct tracked_cgroup *cgroup = job_table_find(table, found->key);
+	struct stat status;
+
+	if (!cgroup) {
+		cgroup = add_cgroup(table, found->key, found->parent, found->name, now());
+		if (!cgroup)
+			return;
+		probes_add_cgroup(table->probes, cgroup->key, cgroup->filter);
+	}
+	/* If it went before the kernel's filter had it, no record will say so. */
+	cgroup->found_again = !stat(found->path, &status);
+	if (cgroup->found_again)
+		look_inside(cgroup, found->path, &status);
+}
+
+void job_table_scan(struct job_table *table, const struct hierarchies *hierarchies)
+{
+	for (struct tracked_cgroup *cgroup = table->cgroups; cgroup; cgroup = cgroup->hh.next) {
+		cgroup->found_again = false;
+		cgroup->job->populated = false;
+	}
+	scan_job_cgroups(hierarchies, visit_found, table);
+}
+
+void job_table_sweep(struct job_table *table)
+{
+	struct tracked_cgroup *cgroup, *next;
+
+	HASH_ITER (hh, table->cgroups, cgroup, next) {
+		if (cgroup->found_again)
+			continue;
+		probes_remove_cgroup(table->probes, cgroup->key);
+		remove_cgroup(table, cgroup, now());
+	}
+}
+
+struct tracked_job *job_table_add_own(struct job_table *table, __u64 key)
+{
+	struct tracked_job *job = add_job(table, "", 0, now());
+	struct tracked_cgroup model = {
+		.key = key, .job = job, .step = NO_STEP, .filter.holds_tasks = true};
+
+	job->interest = WANTED;
+	*APPEND(job->wanted_as, job->wanted_as_count) = (struct job_id){.step = NO_STEP};
+	probes_add_cgroup(table->probes, key, attach_cgroup(table, model)->filter);
+	return job;
+}
+
+static void remove_job(struct job_table *table, struct tracked_job *job)
+{
+	while (job->cgroups)
+		remove_cgroup(table, job->cgroups, 0);
+	HASH_DEL(table->jobs, job);
+	free(job->wanted_as);
+	free(job->past_steps);
+	free(job);
+}
+
+void job_table_prune(struct job_table *table)
+{
+	struct tracked_job *job, *next;
+
+	HASH_ITER (hh, table->jobs, job, next)
+		if (!job->cgroups && job->interest == UNWANTED && job->phase == NOT_STARTED)
+			remove_job(table, job);
+}
+
+void job_table_free(struct job_table *table)
+{
+	while (table->jobs)
+		remove_job(table, table->jobs);
+}

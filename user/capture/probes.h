@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The BPF programs: loading them, steering them and reading their ring. All of libbpf is here. */
+#pragma once
+
+#include "record/record.h"
+
+struct probes;
+
+/* The record lies in the ring, and is valid only during the call. */
+typedef void record_consumer(void *context, const union record *record);
+
+/* False, with a message, if this user or this kernel cannot run the programs at all. */
+bool probes_can_run(void);
+
+/* Loads and attaches. NULL, with a message, on failure. */
+struct probes *probes_start(const struct settings *settings, bool verbose, record_consumer *consume,
+			    void *context);
+void probes_stop(struct probes *probes);
+
+/* Readable when the ring has records. */
+int probes_fd(const struct probes *probes);
+
+/* Consumes the records made before this call, and gives their size in bytes. */
+size_t probes_drain(struct probes *probes);
+
+/* Adds a cgroup to the filter, or changes one that is there already. */
+void probes_add_cgroup(struct probes *probes, __u64 key, struct job_cgroup entry);
+void probes_change_cgroup(struct probes *probes, __u64 key, struct job_cgroup entry);
+void probes_remove_cgroup(struct probes *probes, __u64 key);
+
+/* The answer comes through the ring, as RECORD_SAMPLE or RECORD_FREE. */
+void probes_inspect_segment(struct probes *probes, __u64 id);
+
+/* Totals since the start. LOSS_HOOK_BUSY costs system calls, and is renewed only if `thorough`. */
+void probes_read_losses(struct probes *probes, bool thorough, __u64 totals[LOSS_COUNT]);
+void probes_count_loss(struct probes *probes, enum loss loss);

@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "capture/stream.h"
+
+#include <stdio.h>
+#include <time.h>
+
+#define MAX_BACKLOG (64 << 20)
+
+/* In the backlog, followed by the record and padding to a multiple of 8 bytes. */
+struct origin {
+	struct tracked_job *job; /* NULL outside every job */
+	__u64 step;
+};
+
+static void send(struct stream *stream, const void *record)
+{
+	stream->consume(stream->context, record);
+}
+
+/* The timeline is given whole records to read, whatever their own size. */
+static void send_own(struct stream *stream, const struct record_header *header)
+{
+	memcpy(&stream->copy, header, header->size);
+	send(stream, &stream->copy);
+}
+
+void stream_start_job(struct stream *stream, struct tracked_job *job)
+{
+	struct record_job_start record = {
+		.header = make_header(RECORD_JOB_START, sizeof(record), job->appeared, job->id),
+		.run = job->run,
+		.joined_late = job->joined_late,
+	};
+
+	if (job->phase != NOT_STARTED)
+		return;
+	job->phase = LIVE;
+	send_own(stream, &record.header);
+}
+
+/* These tell of a segment that a wanted job may be using, whoever made them. */
+static bool concerns_outsiders(const struct record_header *header)
+{
+	switch (header->type) {
+	case RECORD_SEGMENT:
+	case RECORD_SAMPLE:
+	case RECORD_FREE:
+	case RECORD_UNLINK:
+	case RECORD_LINK:
+	case RECORD_RENAME:
+		return true;
+	default:
+		return false;
+	}
+}
+
+static void deliver(struct stream *stream, struct origin origin, const struct record_header *header)
+{
+	struct tracked_job *job = origin.job;
+	bool watched =
+		header->watched && job && job->phase != ENDED && job_wants_step(job, origin.step);
+
+	if (!watched && !concerns_outsiders(header))
+		return;
+	if (watched)
+		stream_start_job(stream, job);
+	memcpy(&stream->copy, header, header->size);
+	stream->copy.header.job = job ? job->id : NO_JOB;
+	stream->copy.header.step = origin.step;
+	stream->copy.header.watched = watched;
+	send(stream, &stream->copy);
+}
+
+static bool must_wait(struct origin origin, const struct record_header *header)
+{
+	return header->watched && origin.job && origin.job->interest == UNDECIDED;
+}
+
+static size_t padded(size_t size)
+{
+	return (size + 7) & ~(size_t)7;
+}
+
+static void hold(struct stream *stream, struct origin origin, const struct record_header *header)
+{
+	if (stream->backlog.length > MAX_BACKLOG) {
+		probes_count_loss(stream->probes, LOSS_BACKLOG);
+		return;
+	}
+	if (!stream->backlog.length)
+		stream->backlog_since = now();
+	text_add_bytes(&stream->backlog, (const char *)&origin, sizeof(origin));
+	/* The ring pads its records too. */
+	text_add_bytes(&stream->backlog, (const char *)header, padded(header->size));
+}
+
+const struct tracked_job *stream_waits_for(const struct stream *stream)
+{
+	const struct origin *first = (const void *)stream->backlog.bytes;
+
+	return stream->backlog.length ? first->job : NULL;
+}
+
+void stream_release(struct stream *stream)
+{
+	struct text *backlog = &stream->backlog;
+	size_t done = 0;
+
+	while (done < backlog->length) {
+		const struct origin *origin = (const void *)(backlog->bytes + done);
+		const struct record_header *header = (const void *)(origin + 1);
+
+		if (must_wait(*origin, header))
+			break;
+		deliver(stream, *origin, header);
+		done += sizeof(*origin) + padded(header->size);
+	}
+	backlog->length -= done;
+	if (!backlog->length) {
+		text_free(backlog);
+		job_table_prune(&stream->jobs);
+	} else if (done) {
+		memmove(backlog->bytes, backlog->bytes + done, backlog->length);
+		stream->backlog_since = now();
+	}
+}
+
+static void take(void *context, const union record *record)
+{
+	const struct record_header *header = &record->header;
+	struct origin origin = {.step = NO_STEP};
+	struct stream *stream = context;
+	struct tracked_cgroup *cgroup;
+
+	if (header->type <= RECORD_CGROUP_ENTERED) {
+		job_table_apply(&stream->jobs, &record->cgroup);
+		return;
+	}
+	cgroup = job_table_find(&stream->jobs, header->cgroup);
+	if (cgroup)
+		origin = (struct origin){cgroup->job, cgroup->step};
+	else if (header->watched)
+		probes_count_loss(stream->probes, LOSS_RING); /* its cgroup's record was lost */
+	if (stream->backlog.length || must_wait(origin, header))
+		hold(stream, origin, header);
+	else
+		deliver(stream, origin, header);
+}
+
+static bool any_job_is_live(const struct stream *stream)
+{
+	for (const struct tracked_job *job = stream->jobs.jobs; job; job = job->hh.next)
+		if (job->phase == LIVE)
+			return true;
+	return false;
+}
+
+/* Losses are kept until there is a job to tell them to. */
+static void tell_losses(struct stream *stream, bool thorough)
+{
+	/* Time 0 puts the row straight after the last record, and moves no later one. */
+	struct record_lost record = {
+		.header = make_header(RECORD_LOST, sizeof(record), 0, NO_JOB),
+	};
+	__u64 totals[LOSS_COUNT];
+
+	if (thorough)
+		stream->losses_renewed = now();
+	probes_read_losses(stream->probes, thorough, totals);
+	if (!memcmp(totals, stream->losses_told, sizeof(totals)))
+		return;
+	stream->lost_since_scan = true;
+	if (!any_job_is_live(stream))
+		return;
+	for (int loss = 0; loss < LOSS_COUNT; loss++)
+		record.counts[loss] = totals[loss] - stream->losses_told[loss];
+	memcpy(stream->losses_told, totals, sizeof(totals));
+	stream->losses_quiet_until = now() + SECOND;
+	send_own(stream, &record.header);
+}
+
+size_t stream_drain(struct stream *stream)
+{
+	size_t bytes = probes_drain(stream->probes);
+
+	if (!stream->backlog.length && now() >= stream->losses_quiet_until)
+		tell_losses(stream, now() >= stream->losses_renewed + SECOND);
+	return bytes;
+}
+
+void stream_end_job(struct stream *stream, struct tracked_job *job, __u64 time)
+{
+	struct record_header header = make_header(RECORD_JOB_END, sizeof(header), time, job->id);
+
+	tell_losses(stream, true);
+	job->phase = ENDED;
+	send_own(stream, &header);
+}
+
+void stream_end(struct stream *stream)
+{
+	struct record_header header = make_header(RECORD_WATCH_END, sizeof(header), now(), NO_JOB);
+
+	for (struct tracked_job *job = stream->jobs.jobs; job; job = job->hh.next)
+		if (job->interest == UNDECIDED)
+			job->interest = UNWANTED;
+	stream_release(stream);
+	tell_losses(stream, true);
+	send_own(stream, &header);
+}
+
+bool stream_open(struct stream *stream, const struct settings *settings, bool verbose,
+		 const char *node, record_consumer *consume, void *context)
+{
+	struct record_watch_start record = {
+		.header = make_header(RECORD_WATCH_START, sizeof(record), now(), NO_JOB),
+		.clock_offset = read_clock(CLOCK_REALTIME) - now(),
+	};
+
+	stream->clock_offset = record.clock_offset;
+	stream->consume = consume;
+	stream->context = context;
+	stream->probes = stream->jobs.probes = probes_start(settings, verbose, take, stream);
+	if (!stream->probes)
+		return false;
+	(void)snprintf(record.node, sizeof(record.node), "%s", node);
+	send_own(stream, &record.header);
+	return true;
+}
+
+void stream_close(struct stream *stream)
+{
+	job_table_free(&stream->jobs);
+	probes_stop(stream->probes);
+	text_free(&stream->backlog);
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The stream of records for the jobs that are wanted: the kernel's, with a job and a step in place
+ * of each cgroup, and those that say when jobs start and end and what was lost.
+ */
+#pragma once
+
+#include "capture/job_table.h"
+
+struct stream {
+	struct probes *probes;
+	struct job_table jobs;
+	record_consumer *consume;
+	void *context;
+	__u64 clock_offset;
+
+	/* While a job's records come before we know if it is wanted, all records wait, in order. */
+	struct text backlog;
+	__u64 backlog_since;
+
+	__u64 losses_told[LOSS_COUNT];
+	__u64 losses_renewed;
+	__u64 losses_quiet_until; /* a flood gives one row a second */
+	bool lost_since_scan;
+	union record copy;
+};
+
+/* False, with a message, on failure. Either way, close it. */
+bool stream_open(struct stream *stream, const struct settings *settings, bool verbose,
+		 const char *node, record_consumer *consume, void *context);
+void stream_close(struct stream *stream);
+
+/* Passes on all that has happened so far, and gives the bytes that the ring held. */
+size_t stream_drain(struct stream *stream);
+
+/* Passes on what waited for jobs that have now been decided. */
+void stream_release(struct stream *stream);
+
+/* The undecided job that holds up the backlog, or NULL. */
+const struct tracked_job *stream_waits_for(const struct stream *stream);
+
+void stream_start_job(struct stream *stream, struct tracked_job *job);
+void stream_end_job(struct stream *stream, struct tracked_job *job, __u64 time);
+void stream_end(struct stream *stream);

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "capture/targets.h"
+
+void targets_ask(struct targets *targets, struct target *target)
+{
+	targets->asking = target;
+	targets->asking_since = now();
+	squeue_start(&targets->question, &target->id);
+}
+
+void targets_listen(struct targets *targets)
+{
+	struct target *target = targets->asking;
+
+	if (!target || !command_poll(&targets->question))
+		return;
+	target->asked = targets->asking_since;
+	target->reachable =
+		squeue_read(&targets->question, &target->id, targets->node_names, &target->answer);
+	target->answered |= target->reachable;
+	free(target->failure);
+	target->failure = target->reachable ? NULL : escaped(squeue_failure(&targets->question));
+	command_free(&targets->question);
+	targets->asking = NULL;
+}
+
+void targets_open(struct targets *targets, const struct job_id *ids, size_t count)
+{
+	*targets = (struct targets){
+		.list = allocate(count * sizeof(*targets->list)),
+		.count = count,
+		.node_names = slurm_node_names(),
+		.question.fd = -1,
+	};
+	for (size_t i = 0; i < count; i++) {
+		struct target *target = &targets->list[i];
+		struct text text = {0};
+
+		target->id = ids[i];
+		text_add_job_id(&text, &ids[i]);
+		target->text = (char *)text_string(&text);
+		targets_ask(targets, target);
+		command_wait(&targets->question);
+		targets_listen(targets);
+	}
+}
+
+void targets_close(struct targets *targets)
+{
+	for (size_t i = 0; i < targets->count; i++) {
+		squeue_answer_free(&targets->list[i].answer);
+		free(targets->list[i].text);
+		free(targets->list[i].failure);
+	}
+	command_free(&targets->question);
+	free(targets->list);
+	free(targets->node_names);
+}
+
+const struct job_part *target_part(const struct target *target, __u32 raw_id)
+{
+	for (size_t i = 0; i < target->answer.count; i++)
+		if (target->answer.parts[i].raw_id == raw_id)
+			return &target->answer.parts[i];
+	return NULL;
+}
+
+bool target_matches(const struct target *target, const struct tracked_job *job)
+{
+	const struct job_id *id = &target->id;
+
+	/* Slurm forgets a job in time. */
+	for (size_t i = 0; i < job->wanted_as_count; i++)
+		if (job_id_equal(&job->wanted_as[i], id))
+			return true;
+	if (!id->number && !strcmp(id->sluid, job->name))
+		return true;
+	return (job->id == id->number && id->array_task == NO_PART && id->het_offset == NO_PART) ||
+	       target_part(target, job->id);
+}
+
+bool target_may_grow(const struct target *target)
+{
+	return !target->over && target_part(target, 0);
+}
+
+void target_explain_absence(const struct target *target, const char *node)
+{
+	const struct job_part *last = NULL;
+
+	for (size_t i = 0; i < target->answer.count; i++) {
+		last = &target->answer.parts[i];
+		if (last->state == PART_ELSEWHERE) {
+			say("job %s runs on %s, not on %s; run shmwatch there", target->text,
+			    last->nodes, node);
+			return;
+		}
+	}
+	if (last)
+		say("job %s has already finished (%s); start shmwatch before the job ends, or hold "
+		    "the next one with sbatch --hold until shmwatch is waiting",
+		    target->text, last->slurm_state);
+	else
+		say("Slurm does not know job %s, so the id is wrong or the job finished long ago; "
+		    "check it with squeue or sacct",
+		    target->text);
+}

@@ -1,0 +1,6 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Each takes the arguments after its own name, behind a first one, and gives the exit status. */
+#pragma once
+
+int command_watch(int argc, char **argv);
+int command_run(int argc, char **argv);

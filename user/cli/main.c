@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/text.h"
+#include "cli/commands.h"
+
+#include <argp.h>
+#include <string.h>
+
+const char *argp_program_version = "shmwatch " VERSION;
+
+static const struct {
+	const char *name;
+	int (*run)(int argc, char **argv);
+} commands[] = {
+	{"run", command_run},
+};
+
+int main(int argc, char **argv)
+{
+	text_init();
+	argp_err_exit_status = EXIT_USAGE;
+	/* getopt starts its messages with this. */
+	argv[0] = "shmwatch";
+	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(commands); i++) {
+		if (!strcmp(argv[1], commands[i].name)) {
+			argv[1] = argv[0];
+			return commands[i].run(argc - 1, argv + 1);
+		}
+	}
+	return command_watch(argc, argv);
+}

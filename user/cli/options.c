@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* How long and how closely to watch. */
+#include "cli/options.h"
+
+#include "base/units.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define DEFAULT_RING_SIZE (8ULL << 20)
+
+/* A quarter is kept for what matters, and that must hold the largest record and a 64 KiB page. */
+#define SMALLEST_RING (64ULL << 10)
+#define LARGEST_RING (1ULL << 30)
+
+enum { KEY_DURATION = 0x200, KEY_UNLINKS, KEY_RING_SIZE };
+
+void usage_error(const char *format, ...)
+{
+	va_list arguments;
+	char *message;
+
+	va_start(arguments, format);
+	if (vasprintf(&message, format, arguments) >= 0) {
+		char *safe = escaped(message);
+
+		say("%s", safe);
+		free(safe);
+		free(message);
+	}
+	va_end(arguments);
+	exit(EXIT_USAGE);
+}
+
+char *next_item(char **list)
+{
+	char *item;
+
+	do
+		item = strsep(list, ", \t\n");
+	while (item && !*item);
+	return item;
+}
+
+static enum unlink_policy parse_unlinks(const char *text)
+{
+	static const char *const names[] = {
+		[UNLINKS_ALL] = "all", [UNLINKS_FAILED] = "failed", [UNLINKS_SHM] = "shm"};
+
+	for (size_t policy = 0; policy < ARRAY_SIZE(names); policy++)
+		if (!strcasecmp(text, names[policy]))
+			return policy;
+	usage_error("--unlinks cannot be '%s'; give all, failed or shm", text);
+}
+
+/* The kernel takes only powers of two. */
+static __u64 parse_ring_size(const char *text)
+{
+	__u64 wanted, size = SMALLEST_RING;
+
+	if (!parse_size(text, &wanted) || wanted < SMALLEST_RING || wanted > LARGEST_RING)
+		usage_error("--ring-size cannot be '%s'; give a size from 64K to 1G", text);
+	while (size < wanted)
+		size *= 2;
+	return size;
+}
+
+static error_t parse_live_option(int key, char *argument, struct argp_state *state)
+{
+	struct live_options *options = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		options->ring_size = DEFAULT_RING_SIZE;
+		state->child_inputs[0] = &options->output;
+		return 0;
+	case KEY_DURATION:
+		if (!parse_duration(argument, &options->duration) || !options->duration)
+			usage_error("--duration cannot be '%s'; give a time such as 90, 90s, 5m or "
+				    "1:30:00",
+				    argument);
+		return 0;
+	case KEY_UNLINKS:
+		options->unlinks = parse_unlinks(argument);
+		return 0;
+	case KEY_RING_SIZE:
+		options->ring_size = parse_ring_size(argument);
+		return 0;
+	case 'v':
+		options->verbose = true;
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp_option live_option_list[] = {
+	{NULL, 0, NULL, 0, "Watching:", 2},
+	{"duration", KEY_DURATION, "TIME", 0, "Stop after TIME: 90 (seconds), 5m, 1:30:00", 0},
+	{"unlinks", KEY_UNLINKS, "WHICH", 0,
+	 "Whose names leave the kernel: all (the default), failed (and shm), or shm", 0},
+	{"ring-size", KEY_RING_SIZE, "SIZE", 0, "The kernel's buffer for events (8M)", 0},
+	{"verbose", 'v', NULL, 0, "Show libbpf's messages", 0},
+	{0},
+};
+
+const struct argp live_argp = {
+	.options = live_option_list,
+	.parser = parse_live_option,
+	.children = (const struct argp_child[]){{.argp = &output_argp}, {0}},
+};
+
+void live_options_free(struct live_options *options)
+{
+	free(options->output.filter.globs);
+	free(options->output.filter.pids);
+	free(options->output.table.columns);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The options that several commands share, as argp children. */
+#pragma once
+
+#include "output/outputs.h"
+
+#include <argp.h>
+
+struct live_options {
+	struct output_options output;
+	__u64 duration; /* 0: until the job ends */
+	__u64 ring_size;
+	enum unlink_policy unlinks;
+	bool verbose;
+};
+
+/* Its input is a struct live_options. */
+extern const struct argp live_argp;
+
+/* Its input is a struct output_options. */
+extern const struct argp output_argp;
+
+void live_options_free(struct live_options *options);
+
+/* Says what is wrong, in one line, and exits with EXIT_USAGE. */
+void usage_error(const char *format, ...) __attribute__((format(printf, 1, 2), noreturn));
+
+/* The next item of a list with commas or spaces between, or NULL. Changes the list. */
+char *next_item(char **list);

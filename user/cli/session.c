@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cli/session.h"
+
+#include "cli/signals.h"
+
+#include <poll.h>
+#include <time.h>
+#include <unistd.h>
+
+/* A pause after each batch lets the next one gather, so that the job seldom pays to wake us. */
+#define PAUSE (5 * MILLISECOND)
+
+#define SWEEP_INTERVAL SECOND
+
+/* The kernel may finish tearing down a killed process after its parent has reaped it. */
+#define SETTLE_TIMEOUT (200 * MILLISECOND)
+
+int session_open(struct session *session, const struct live_options *options)
+{
+	*session = (struct session){.options = options, .stop_at = NEVER};
+	if (!probes_can_run() || !hierarchies_find(&session->hierarchies))
+		return EXIT_FAILURE;
+	session->signal_fd = signals_catch();
+	return outputs_open(&session->outputs, &options->output);
+}
+
+static void put_record(void *context, const union record *record)
+{
+	struct session *session = context;
+
+	timeline_put(session->timeline, record);
+}
+
+bool session_attach(struct session *session, enum hierarchy only, const char *node)
+{
+	struct settings settings = {
+		.ring_size = session->options->ring_size,
+		.page_size = sysconf(_SC_PAGESIZE),
+		.unlinks = session->options->unlinks,
+		.admit_slurm_jobs = only == HIERARCHY_COUNT,
+	};
+
+	for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++)
+		if (only == HIERARCHY_COUNT || only == hierarchy)
+			settings.roots[hierarchy] = session->hierarchies.of[hierarchy].root_key;
+	session->timeline = timeline_new(outputs_put, &session->outputs);
+	return stream_open(&session->stream, &settings, session->options->verbose, node, put_record,
+			   session);
+}
+
+void session_start(struct session *session)
+{
+	session->started = true;
+	if (session->options->duration)
+		session->stop_at = now() + session->options->duration;
+	outputs_start(&session->outputs);
+}
+
+/* Asks the kernel about segments, and takes the answers. Gives how many were asked about. */
+static size_t inspect(struct session *session, enum segment_selection selection)
+{
+	size_t batch = session->options->ring_size / 8 / sizeof(struct record_segment);
+	size_t count;
+	__u64 *ids = timeline_select_segments(session->timeline, selection, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		probes_inspect_segment(session->stream.probes, ids[i]);
+		if ((i + 1) % batch == 0 || i + 1 == count)
+			stream_drain(&session->stream);
+	}
+	free(ids);
+	return count;
+}
+
+static struct timespec timespec_of(__u64 ns)
+{
+	return (struct timespec){.tv_sec = (time_t)(ns / SECOND), .tv_nsec = (long)(ns % SECOND)};
+}
+
+static void pause_briefly(void)
+{
+	struct timespec pause = timespec_of(PAUSE);
+
+	nanosleep(&pause, NULL);
+}
+
+/* Flushes, and gives when to do so again on the monotonic clock. */
+static __u64 flush(struct session *session)
+{
+	__u64 time = now();
+	__u64 due = outputs_flush(&session->outputs, time + session->stream.clock_offset);
+
+	return due == NEVER ? NEVER : due - session->stream.clock_offset;
+}
+
+void session_wait(struct session *session, int fd, __u64 deadline)
+{
+	struct pollfd sources[] = {
+		{.fd = probes_fd(session->stream.probes), .events = POLLIN},
+		{.fd = session->signal_fd, .events = POLLIN},
+		{.fd = fd, .events = POLLIN},
+	};
+	struct timespec timeout;
+	__u64 time;
+
+	deadline = min_u64(min_u64(deadline, flush(session)), session->next_sweep);
+	if (session->last_batch && session->last_batch < session->options->ring_size / 16)
+		pause_briefly();
+	time = now();
+	if (session->stop_at > time)
+		deadline = min_u64(deadline, session->stop_at);
+	timeout = timespec_of(deadline - min_u64(deadline, time));
+	if (ppoll(sources, ARRAY_SIZE(sources), &timeout, NULL) < 0 || sources[1].revents)
+		signals_acknowledge();
+	session->last_batch = stream_drain(&session->stream);
+	inspect(session, SEGMENTS_NEWLY_IN_DOUBT);
+	if (now() >= session->next_sweep) {
+		inspect(session, SEGMENTS_IN_DOUBT);
+		session->next_sweep = now() + SWEEP_INTERVAL;
+	}
+}
+
+bool session_should_stop(const struct session *session)
+{
+	return signals_stop_request() || now() >= session->stop_at ||
+	       !outputs_are_alive(&session->outputs);
+}
+
+void session_end_job(struct session *session, struct tracked_job *job, __u64 time)
+{
+	__u64 give_up = now() + SETTLE_TIMEOUT;
+
+	stream_drain(&session->stream);
+	inspect(session, SEGMENTS_ALL);
+	while (inspect(session, SEGMENTS_IN_DOUBT) && now() < give_up) {
+		flush(session);
+		pause_briefly();
+	}
+	stream_end_job(&session->stream, job, time);
+}
+
+bool session_close(struct session *session)
+{
+	bool whole;
+
+	if (session->started) {
+		stream_drain(&session->stream);
+		inspect(session, SEGMENTS_ALL);
+		stream_end(&session->stream);
+	}
+	stream_close(&session->stream);
+	whole = outputs_close(&session->outputs);
+	timeline_free(session->timeline);
+	hierarchies_free(&session->hierarchies);
+	return whole;
+}

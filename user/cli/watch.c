@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* shmwatch -j JOBID */
+#include "capture/slurm_watch.h"
+#include "cli/commands.h"
+#include "cli/session.h"
+
+struct watch_options {
+	struct live_options live;
+	struct job_id *ids;
+	size_t id_count;
+};
+
+static void add_ids(struct watch_options *options, char *list)
+{
+	const char *text = next_item(&list);
+
+	for (text = text ? text : ""; text; text = next_item(&list))
+		if (!job_id_parse(text, APPEND(options->ids, options->id_count)))
+			usage_error("'%s' is not a job id; give one such as 123, 123.0, 123.batch, "
+				    "123_4 or 123+1",
+				    text);
+}
+
+static error_t parse_option(int key, char *argument, struct argp_state *state)
+{
+	struct watch_options *options = state->input;
+	struct job_id id;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		state->child_inputs[0] = &options->live;
+		return 0;
+	case 'j':
+		add_ids(options, argument);
+		return 0;
+	case ARGP_KEY_ARG:
+		if (job_id_parse(argument, &id))
+			usage_error("a job id needs -j before it; write -j %s", argument);
+		usage_error("'%s' is not a command here; use shmwatch -j JOBID, or shmwatch run -- "
+			    "COMMAND",
+			    argument);
+	case ARGP_KEY_END:
+		if (!options->id_count)
+			usage_error("nothing to watch; use shmwatch -j JOBID, or shmwatch run -- "
+				    "COMMAND (--help has more)");
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp argp = {
+	.options =
+		(const struct argp_option[]){
+			{"jobs", 'j', "JOBID,...", 0,
+			 "The jobs to watch: 123, 123.0, 123.batch, 123_4, 123+1 or a SLUID", 1},
+			{0},
+		},
+	.parser = parse_option,
+	.args_doc = "-j JOBID\nrun [--mem SIZE] -- COMMAND...",
+	.doc = "Stream a Slurm job's shared memory, unlinks, TCP connects, processes and OOM kills "
+	       "on this node. Needs root.\v"
+	       "Exit status: 0 done, 1 could not do it, 2 wrong usage.",
+	.children = (const struct argp_child[]){{.argp = &live_argp}, {0}},
+};
+
+static bool may_be_several_jobs(const struct slurm_watch *watch)
+{
+	const struct target *first = &watch->targets.list[0];
+
+	return watch->targets.count > 1 || first->answer.count > 1 ||
+	       (target_may_grow(first) && first->id.array_task == NO_PART);
+}
+
+static void follow(struct session *session, struct slurm_watch *watch)
+{
+	for (;;) {
+		struct tracked_job *over;
+		__u64 deadline;
+		int fd;
+
+		while ((over = slurm_watch_step(watch)))
+			session_end_job(session, over, over->emptied);
+		if (slurm_watch_is_done(watch, &fd, &deadline) || session_should_stop(session))
+			return;
+		session_wait(session, fd, deadline);
+	}
+}
+
+static int watch_jobs(struct session *session, const struct watch_options *options)
+{
+	struct slurm_watch watch;
+	bool done = slurm_watch_open(&watch, options->ids, options->id_count,
+				     &session->hierarchies) &&
+		    session_attach(session, HIERARCHY_COUNT, watch.node) &&
+		    slurm_watch_begin(&watch, &session->stream);
+
+	if (done) {
+		session->outputs.table.options.several_jobs = may_be_several_jobs(&watch);
+		slurm_watch_announce(&watch);
+		session_start(session);
+		follow(session, &watch);
+		slurm_watch_tell_unseen(&watch);
+		done = !watch.missed;
+	}
+	slurm_watch_close(&watch);
+	return done ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int command_watch(int argc, char **argv)
+{
+	struct watch_options options = {0};
+	struct session session;
+	int status;
+
+	argp_parse(&argp, argc, argv, 0, NULL, &options);
+	status = session_open(&session, &options.live);
+	if (!status)
+		status = watch_jobs(&session, &options);
+	if (!session_close(&session))
+		status = EXIT_FAILURE;
+	live_options_free(&options.live);
+	free(options.ids);
+	return status;
+}

@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "output/columns.h"
+
+#include <arpa/inet.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+
+/* clang-format off */
+#define COLUMN(name, type, field, width) {name, CELL_##type, offsetof(struct ROW, field), width}
+#define JOB_COLUMNS \
+	COLUMN("node", TEXT, of.node, 10), \
+	COLUMN("job", NUMBER, of.job, 8), \
+	COLUMN("run", NUMBER, of.run, 3)
+#define PROCESS_COLUMNS \
+	COLUMN("step", STEP, process.step, 6), \
+	COLUMN("pid", NUMBER, process.pid, 7), \
+	COLUMN("ppid", NUMBER, process.ppid, 7), \
+	COLUMN("uid", NUMBER, process.uid, 6), \
+	COLUMN("comm", TEXT, process.comm, 15)
+
+#define ROW event
+static const struct column event_columns[] = {
+	COLUMN("time", TIME, time, 27),
+	COLUMN("elapsed", SECONDS, elapsed, 12),
+	JOB_COLUMNS,
+	PROCESS_COLUMNS,
+	COLUMN("event", TEXT, event, 13),
+	COLUMN("segment", NUMBER, segment, 7),
+	COLUMN("name", TEXT, name, 40),
+	COLUMN("address", ADDRESS, address, 14),
+	COLUMN("bytes", NUMBER, bytes, 12),
+	COLUMN("resident", NUMBER, resident, 12),
+	COLUMN("local", ENDPOINT, local, 21),
+	COLUMN("remote", ENDPOINT, remote, 21),
+	COLUMN("errno", ERRNO, error, 13),
+	COLUMN("status", STATUS, status, 7),
+	COLUMN("duration", SECONDS, duration, 12),
+	COLUMN("actor_job", JOB, actor_job, 9),
+	COLUMN("detail", TEXT, detail, 11),
+};
+#undef ROW
+
+#define ROW segment_row
+static const struct column segment_columns[] = {
+	JOB_COLUMNS,
+	COLUMN("segment", NUMBER, segment, 0),
+	COLUMN("kind", TEXT, kind, 0),
+	COLUMN("name", TEXT, name, 0),
+	COLUMN("creator_pid", NUMBER, creator_pid, 0),
+	COLUMN("created", TIME, created, 0),
+	COLUMN("first_mapped", TIME, first_mapped, 0),
+	COLUMN("unlinked", TIME, unlinked, 0),
+	COLUMN("last_unmapped", TIME, last_unmapped, 0),
+	COLUMN("freed", TIME, freed, 0),
+	COLUMN("bytes", NUMBER, bytes, 0),
+	COLUMN("peak_resident", NUMBER, peak_resident, 0),
+	COLUMN("mappers", NUMBER, mappers, 0),
+	COLUMN("state", TEXT, state, 0),
+};
+#undef ROW
+
+#define ROW connection_row
+static const struct column connection_columns[] = {
+	JOB_COLUMNS,
+	COLUMN("step", STEP, process.step, 0),
+	COLUMN("pid", NUMBER, process.pid, 0),
+	COLUMN("comm", TEXT, process.comm, 0),
+	COLUMN("started", TIME, started, 0),
+	COLUMN("duration", SECONDS, duration, 0),
+	COLUMN("local", ENDPOINT, local, 0),
+	COLUMN("remote", ENDPOINT, remote, 0),
+	COLUMN("interface", TEXT, interface, 0),
+	COLUMN("errno", ERRNO, error, 0),
+};
+#undef ROW
+
+#define ROW process_row
+static const struct column process_columns[] = {
+	JOB_COLUMNS,
+	PROCESS_COLUMNS,
+	COLUMN("started", TIME, started, 0),
+	COLUMN("ended", TIME, ended, 0),
+	COLUMN("status", STATUS, status, 0),
+	COLUMN("peak_rss", NUMBER, peak_rss, 0),
+};
+#undef ROW
+/* clang-format on */
+
+#define COLUMNS(list) ((struct columns){list, ARRAY_SIZE(list)})
+
+struct columns columns_of(enum row_kind kind)
+{
+	switch (kind) {
+	case ROW_SEGMENT:
+		return COLUMNS(segment_columns);
+	case ROW_CONNECTION:
+		return COLUMNS(connection_columns);
+	case ROW_PROCESS:
+		return COLUMNS(process_columns);
+	default:
+		return COLUMNS(event_columns);
+	}
+}
+
+static void add_fraction(struct text *text, __u64 ns)
+{
+	text_add_char(text, '.');
+	text_add_number(text, ns % SECOND / MICROSECOND, 6);
+}
+
+static void add_time(struct text *text, __u64 ns)
+{
+	/* Most rows fall in the second of the row before. */
+	static time_t second = -1;
+	static char date[32];
+	struct tm parts;
+
+	if (second != (time_t)(ns / SECOND)) {
+		second = (time_t)(ns / SECOND);
+		(void)strftime(date, sizeof(date), "%FT%T", gmtime_r(&second, &parts));
+	}
+	text_add(text, date);
+	add_fraction(text, ns);
+	text_add_char(text, 'Z');
+}
+
+static void add_address(struct text *text, __u64 address)
+{
+	text_add(text, "0x");
+	for (int shift = (63 - __builtin_clzll(address | 1)) & ~3; shift >= 0; shift -= 4)
+		text_add_char(text, "0123456789abcdef"[address >> shift & 0xf]);
+}
+
+void text_add_endpoint(struct text *text, const struct endpoint *endpoint)
+{
+	static const __u8 ipv4_prefix[12] = {[10] = 0xff, [11] = 0xff};
+	char address[INET6_ADDRSTRLEN];
+
+	if (!endpoint->known)
+		return;
+	if (!memcmp(endpoint->address, ipv4_prefix, sizeof(ipv4_prefix)))
+		text_add(text, inet_ntop(AF_INET, endpoint->address + sizeof(ipv4_prefix), address,
+					 sizeof(address)));
+	else
+		text_add_format(text, "[%s]",
+				inet_ntop(AF_INET6, endpoint->address, address, sizeof(address)));
+	text_add_char(text, ':');
+	text_add_number(text, endpoint->port, 1);
+}
+
+void text_add_errno(struct text *text, __u64 error)
+{
+	const char *name = strerrorname_np((int)error);
+
+	if (error && name)
+		text_add(text, name);
+	else if (error)
+		text_add_format(text, "E%llu", error);
+}
+
+void text_add_status(struct text *text, __u64 wait_status)
+{
+	int status = (int)wait_status;
+
+	if (!WIFSIGNALED(status))
+		text_add_number(text, WEXITSTATUS(status), 1);
+	else if (sigabbrev_np(WTERMSIG(status)))
+		text_add_format(text, "SIG%s", sigabbrev_np(WTERMSIG(status)));
+	else
+		text_add_format(text, "SIG%d", WTERMSIG(status));
+}
+
+static void add_numeric(struct text *text, enum cell_type type, __u64 value)
+{
+	switch (type) {
+	case CELL_SECONDS:
+		text_add_number(text, value / SECOND, 1);
+		return add_fraction(text, value);
+	case CELL_TIME:
+		return add_time(text, value);
+	case CELL_STEP:
+		return text_add_step(text, value);
+	case CELL_ADDRESS:
+		return add_address(text, value);
+	case CELL_ERRNO:
+		return text_add_errno(text, value);
+	case CELL_STATUS:
+		return text_add_status(text, value);
+	case CELL_JOB:
+		return value == NO_JOB ? text_add(text, "none") : text_add_number(text, value, 1);
+	default:
+		return text_add_number(text, value, 1);
+	}
+}
+
+void text_add_cell(struct text *text, const struct column *column, const void *row,
+		   const char *also)
+{
+	const void *field = (const char *)row + column->offset;
+
+	if (column->type == CELL_ENDPOINT) {
+		text_add_endpoint(text, field);
+	} else if (column->type == CELL_TEXT) {
+		const char *raw = *(const char *const *)field;
+
+		if (raw)
+			text_add_escaped(text, raw, also);
+	} else if (*(const __u64 *)field != UNKNOWN) {
+		add_numeric(text, column->type, *(const __u64 *)field);
+	}
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The columns of every table, and how a cell is written. All formats are built on this. */
+#pragma once
+
+#include "timeline/rows.h"
+
+enum cell_type {
+	/* Numbers, in JSON too. */
+	CELL_NUMBER,
+	CELL_SECONDS,
+	/* Strings. */
+	CELL_TEXT,
+	CELL_TIME,
+	CELL_STEP,
+	CELL_ADDRESS,
+	CELL_ENDPOINT,
+	CELL_ERRNO,
+	CELL_STATUS,
+	CELL_JOB,
+};
+
+struct column {
+	const char *name;
+	enum cell_type type;
+	size_t offset; /* of its value in the row */
+	int width;     /* in a table of chosen columns */
+};
+
+struct columns {
+	const struct column *list;
+	size_t count;
+};
+
+struct columns columns_of(enum row_kind kind);
+
+/* Adds the cell, or nothing if it is empty. Text is escaped, with the characters of `also`. */
+void text_add_cell(struct text *text, const struct column *column, const void *row,
+		   const char *also);
+
+void text_add_endpoint(struct text *text, const struct endpoint *endpoint);
+void text_add_errno(struct text *text, __u64 error);
+void text_add_status(struct text *text, __u64 wait_status);

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* One JSON object a line, with the CSV's columns as keys. */
+#include "output/formats.h"
+
+#include <json-c/json.h>
+#include <stdlib.h>
+
+static json_object *value_of(const struct column *column, const char *cell)
+{
+	/* Given its text, json-c writes a number digit for digit. */
+	if (column->type == CELL_NUMBER || column->type == CELL_SECONDS)
+		return json_object_new_double_s(strtod(cell, NULL), cell);
+	return json_object_new_string(cell);
+}
+
+void jsonl_add_row(struct text *line, struct columns columns, const void *row)
+{
+	json_object *object = or_out_of_memory(json_object_new_object());
+	struct text cell = {0};
+
+	for (size_t i = 0; i < columns.count; i++) {
+		const struct column *column = &columns.list[i];
+
+		cell.length = 0;
+		text_add_cell(&cell, column, row, "");
+		if (cell.length)
+			json_object_object_add(object, column->name,
+					       or_out_of_memory(value_of(column, text_string(&cell))));
+	}
+	text_add(line, json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE));
+	text_add_char(line, '\n');
+	json_object_put(object);
+	text_free(&cell);
+}

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "output/table.h"
+
+#include "base/units.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <time.h>
+
+#define TIME_WIDTH 12
+#define STEP_WIDTH 6
+#define JOB_STEP_WIDTH 14
+#define PID_WIDTH 7
+#define COMMAND_WIDTH 10
+#define EVENT_WIDTH 8
+#define NARROWEST_NAME 12
+
+#define RED "\033[1;31m"
+#define BOLD "\033[1m"
+#define DIM "\033[2m"
+#define CYAN "\033[36m"
+#define PLAIN "\033[0m"
+
+void table_init(struct table *table, const struct table_options *options, size_t width, bool colour)
+{
+	*table = (struct table){.options = *options, .width = width, .colour = colour};
+}
+
+void table_free(struct table *table)
+{
+	description_free(&table->description);
+	text_free(&table->cell);
+}
+
+bool table_folds(const struct table *table)
+{
+	return !table->options.column_count && !table->options.parsable;
+}
+
+static void add_spaces(struct text *line, size_t used, size_t width)
+{
+	for (; used < width; used++)
+		text_add_char(line, ' ');
+}
+
+enum alignment { LEFT, RIGHT };
+
+/* Moves table->cell into the line, with a space after it. A longer cell pushes the rest along. */
+static void put_cell(struct text *line, struct table *table, size_t width, enum alignment alignment)
+{
+	const char *cell = text_string(&table->cell);
+	size_t used = display_width(cell);
+
+	if (alignment == RIGHT)
+		add_spaces(line, used, width);
+	text_add(line, cell);
+	if (alignment == LEFT)
+		add_spaces(line, used, width);
+	text_add_char(line, ' ');
+	table->cell.length = 0;
+}
+
+static void end_line(struct text *line, size_t start)
+{
+	while (line->length > start && line->bytes[line->length - 1] == ' ')
+		line->length--;
+	text_add_char(line, '\n');
+}
+
+/* The header, if there is no event. No cell is ever cut. */
+static void add_chosen_columns(struct text *line, struct table *table, const struct event *event)
+{
+	struct columns columns = {table->options.columns, table->options.column_count};
+	size_t start = line->length;
+
+	if (!columns.count)
+		columns = columns_of(ROW_EVENT);
+	for (size_t i = 0; i < columns.count; i++) {
+		const struct column *column = &columns.list[i];
+		bool parsable = table->options.parsable;
+		struct text *cell = parsable ? line : &table->cell;
+
+		if (parsable && i)
+			text_add_char(line, '|');
+		if (event)
+			text_add_cell(cell, column, event, parsable ? "|" : "");
+		for (const char *c = column->name; !event && *c; c++)
+			text_add_char(cell, (char)(parsable ? *c : toupper(*c)));
+		if (!parsable)
+			put_cell(line, table, column->width,
+				 column->type <= CELL_SECONDS ? RIGHT : LEFT);
+	}
+	end_line(line, table->options.parsable ? line->length : start);
+}
+
+static int step_width(const struct table *table)
+{
+	return table->options.several_jobs ? JOB_STEP_WIDTH : STEP_WIDTH;
+}
+
+void table_add_header(struct text *line, struct table *table)
+{
+	if (table->options.no_header)
+		return;
+	if (!table_folds(table))
+		add_chosen_columns(line, table, NULL);
+	else
+		text_add_format(line, "%-*s %-*s %*s %-*s %-*s %s\n", TIME_WIDTH, "TIME",
+				step_width(table), table->options.several_jobs ? "JOB.STEP" : "STEP",
+				PID_WIDTH, "PID", COMMAND_WIDTH, "COMMAND", EVENT_WIDTH, "EVENT",
+				"WHAT");
+}
+
+static void add_when_and_who(struct text *line, struct table *table, const struct event *event)
+{
+	time_t second = (time_t)(event->time / SECOND);
+	struct text *cell = &table->cell;
+	struct tm local;
+
+	localtime_r(&second, &local);
+	text_add_format(line, "%02d:%02d:%02d.%03llu ", local.tm_hour, local.tm_min, local.tm_sec,
+			event->time % SECOND / MILLISECOND);
+	if (table->options.several_jobs)
+		text_add_format(cell, "%llu%s", event->of.job,
+				event->process.step == NO_STEP ? "" : ".");
+	text_add_step(cell, event->process.step);
+	put_cell(line, table, step_width(table), LEFT);
+	if (event->process.pid != UNKNOWN)
+		text_add_number(cell, event->process.pid, 1);
+	else if (event->process.comm)
+		text_add(cell, "several");
+	put_cell(line, table, PID_WIDTH, RIGHT);
+	if (event->process.comm)
+		text_add_escaped(cell, event->process.comm, "");
+	text_cut(cell, COMMAND_WIDTH);
+	put_cell(line, table, COMMAND_WIDTH, LEFT);
+	text_add(cell, event->event);
+	put_cell(line, table, EVENT_WIDTH, LEFT);
+}
+
+static void add_what(struct text *line, size_t start, struct table *table,
+		     const struct event *event, __u64 count)
+{
+	struct description *words = &table->description;
+	size_t used;
+
+	describe(words, event);
+	if (count > 1) {
+		text_add_count(line, count);
+		text_add(line, " more, last: ");
+	}
+	text_add(line, text_string(&words->before));
+	used = display_width(text_string(line) + start) + display_width(text_string(&words->after));
+	text_add_fitted(line, text_string(&words->name),
+			max_u64(table->width - min_u64(used, table->width), NARROWEST_NAME));
+	text_add(line, text_string(&words->after));
+}
+
+static const char *colour_of(const struct event *event)
+{
+	if (event_is_failure(event) || event->type == EVENT_LOST)
+		return RED;
+	if (event->segment != UNKNOWN)
+		return CYAN;
+	if (event->type == EVENT_JOB_START || event->type == EVENT_JOB_END)
+		return BOLD;
+	return event->type == EVENT_CONNECT || event->type == EVENT_UNLINK ? PLAIN : DIM;
+}
+
+void table_add_event(struct text *line, struct table *table, const struct event *event, __u64 count)
+{
+	size_t start;
+
+	if (!table_folds(table)) {
+		add_chosen_columns(line, table, event);
+		return;
+	}
+	if (table->colour)
+		text_add(line, colour_of(event));
+	start = line->length;
+	add_when_and_who(line, table, event);
+	add_what(line, start, table, event, count);
+	if (table->colour)
+		text_add(line, PLAIN);
+	end_line(line, start);
+}

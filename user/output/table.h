@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The live table. */
+#pragma once
+
+#include "output/columns.h"
+#include "output/describe.h"
+
+struct table_options {
+	struct column *columns; /* chosen with --format; none for the usual table */
+	size_t column_count;
+	bool no_header;
+	bool parsable;
+	bool several_jobs;
+};
+
+struct table {
+	struct table_options options;
+	size_t width;
+	bool colour;
+	struct description description;
+	struct text cell;
+};
+
+void table_init(struct table *table, const struct table_options *options, size_t width, bool colour);
+void table_free(struct table *table);
+
+/* Only the usual table folds bursts: chosen columns have no place for a count. */
+bool table_folds(const struct table *table);
+
+void table_add_header(struct text *line, struct table *table);
+
+/* A line for `count` like events, of which this is the last. */
+void table_add_event(struct text *line, struct table *table, const struct event *event, __u64 count);

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/record.h"
+
+#include <string.h>
+#include <strings.h>
+
+#define LAST_COMPONENT 127
+
+static const struct {
+	const char *name;
+	__u32 step;
+} named_steps[] = {
+	{"batch", STEP_BATCH},
+	{"extern", STEP_EXTERN},
+	{"interactive", STEP_INTERACTIVE},
+};
+
+struct record_header make_header(int type, size_t size, __u64 time, __u32 job)
+{
+	return (struct record_header){
+		.time = time,
+		.job = job,
+		.step = NO_STEP,
+		.type = type,
+		.size = size,
+	};
+}
+
+const char *record_full_path(const struct record_path *record, struct text *path)
+{
+	const char *text = record->text;
+	size_t size = record->header.size - offsetof(struct record_path, text);
+	size_t argument = strnlen(text, size);
+
+	path->length = 0;
+	if (record->flags & PATH_CUT)
+		text_add(path, "...");
+	/* Each directory lies between two NULs, the outermost last. */
+	for (size_t end = size - 1; size && end > argument;) {
+		const char *start = (const char *)memrchr(text, '\0', end) + 1;
+
+		text_add_char(path, '/');
+		text_add_bytes(path, start, text + end - start);
+		end = start - text - 1;
+	}
+	if (record->flags & PATH_IN_DIRECTORY)
+		text_add_char(path, '/');
+	text_add_bytes(path, text, argument);
+	if (record->flags & PATH_ARGUMENT_CUT)
+		text_add(path, "...");
+	return text_string(path);
+}
+
+void text_add_step(struct text *text, __u32 step)
+{
+	if (step == NO_STEP)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(named_steps); i++) {
+		if (step == named_steps[i].step) {
+			text_add(text, named_steps[i].name);
+			return;
+		}
+	}
+	text_add_number(text, step & STEP_NUMBER_MASK, 1);
+	if (step >> STEP_COMPONENT_SHIFT) {
+		text_add_char(text, '+');
+		text_add_number(text, (step >> STEP_COMPONENT_SHIFT) - 1, 1);
+	}
+}
+
+const char *scan_step(const char *text, __u32 *step)
+{
+	__u32 component;
+
+	if (!text)
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(named_steps); i++) {
+		size_t length = strlen(named_steps[i].name);
+
+		if (!strncasecmp(text, named_steps[i].name, length)) {
+			*step = named_steps[i].step;
+			return text + length;
+		}
+	}
+	text = scan_u32(text, step);
+	if (!text || *step > STEP_NUMBER_MASK)
+		return NULL;
+	if (*text != '+')
+		return text;
+	text = scan_u32(text + 1, &component);
+	if (!text || component > LAST_COMPONENT)
+		return NULL;
+	*step |= (component + 1) << STEP_COMPONENT_SHIFT;
+	return text;
+}

@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "slurm/squeue.h"
+
+#include "base/files.h"
+#include "slurm/hostlist.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A width of 0 means as wide as it takes. */
+#define JOB_FORMAT "JobID:0|,ArrayTaskID:0|,HetJobOffset:0|,State:0|,RestartCnt:0|,NodeList:0"
+enum { RAW_ID, ARRAY_TASK, HET_OFFSET, STATE, RESTARTS, NODES, FIELD_COUNT };
+
+char *slurm_node_names(void)
+{
+	const char *given = getenv("SLURMD_NODENAME");
+	char host[HOST_NAME_MAX + 1] = "";
+	struct text names = {0};
+	struct command command;
+
+	if (given && *given)
+		text_add_format(&names, "%s ", given);
+	/* This reads slurm.conf and does not ask the controller. */
+	command_start(&command, (const char *[]){"scontrol", "show", "aliases", NULL});
+	command_wait(&command);
+	for (char *rest = (char *)text_string(&command.output); command.succeeded && rest;) {
+		const char *line = strsep(&rest, "\n");
+
+		if (*line && !strchr(line, ':')) /* a warning has one */
+			text_add_format(&names, "%s ", line);
+	}
+	command_free(&command);
+	gethostname(host, sizeof(host) - 1);
+	text_add_format(&names, "%.*s %s", (int)strcspn(host, "."), host, host);
+	return (char *)text_string(&names);
+}
+
+static bool includes_this_node(const char *nodes, const char *node_names)
+{
+	char *names = duplicate(node_names);
+	bool found = false;
+
+	for (char *rest = names; rest && !found;)
+		found = hostlist_contains(nodes, strsep(&rest, " "));
+	free(names);
+	return found;
+}
+
+void squeue_start(struct command *command, const struct job_id *id)
+{
+	struct job_id job = *id;
+	struct text text = {0};
+
+	/* squeue takes no step, and 22.05 ignores "+1", so those rows are picked by us. */
+	job.step = NO_STEP;
+	job.het_offset = NO_PART;
+	text_add_job_id(&text, &job);
+	command_start(command, (const char *[]){"squeue", "--noheader", "--all", "--states=all",
+						"--Format", JOB_FORMAT, "--jobs",
+						text_string(&text), NULL});
+	text_free(&text);
+}
+
+static enum part_state state_of(const char *state, const char *nodes, const char *node_names)
+{
+	static const char finished[] = "BOOT_FAIL CANCELLED COMPLETED COMPLETING DEADLINE FAILED "
+				       "NODE_FAIL OUT_OF_MEMORY PREEMPTED REVOKED STAGE_OUT TIMEOUT";
+	static const char pending[] = "PENDING REQUEUED REQUEUE_FED REQUEUE_HOLD RESV_DEL_HOLD "
+				      "SPECIAL_EXIT EXPEDITING";
+
+	if (has_word(finished, state, " "))
+		return PART_FINISHED;
+	if (has_word(pending, state, " ") || !*nodes)
+		return PART_PENDING;
+	return includes_this_node(nodes, node_names) ? PART_HERE : PART_ELSEWHERE;
+}
+
+static bool is_part(const char *field, __u32 wanted)
+{
+	__u32 number;
+
+	return wanted == NO_PART || (scan_u32(field, &number) && number == wanted);
+}
+
+static void read_row(char *line, const struct job_id *id, const char *node_names,
+		     struct squeue_answer *answer)
+{
+	struct job_part part = {0};
+	char *fields[FIELD_COUNT];
+	__u32 task;
+
+	for (int i = 0; i < FIELD_COUNT; i++)
+		fields[i] = strsep(&line, "|");
+	if (!fields[NODES] || !scan_u32(fields[RAW_ID], &part.raw_id) ||
+	    !is_part(fields[HET_OFFSET], id->het_offset) ||
+	    !is_part(fields[ARRAY_TASK], id->array_task))
+		return;
+	scan_u32(fields[RESTARTS], &part.restarts);
+	part.state = state_of(fields[STATE], fields[NODES], node_names);
+	/* A pending element may share its record, and that id, with the rest of the array. */
+	if (part.state == PART_PENDING && scan_u32(fields[ARRAY_TASK], &task))
+		part.raw_id = 0;
+	part.slurm_state = duplicate(fields[STATE]);
+	part.nodes = duplicate(fields[NODES]);
+	*APPEND(answer->parts, answer->count) = part;
+}
+
+bool squeue_read(struct command *command, const struct job_id *id, const char *node_names,
+		 struct squeue_answer *answer)
+{
+	char *rest = (char *)text_string(&command->output);
+
+	if (!command->succeeded && !strstr(rest, "Invalid job id"))
+		return false;
+	squeue_answer_free(answer);
+	while (command->succeeded && rest)
+		read_row(strsep(&rest, "\n"), id, node_names, answer);
+	return true;
+}
+
+const char *squeue_failure(struct command *command)
+{
+	char *output = (char *)text_string(&command->output);
+	char *last;
+
+	while (command->output.length && output[command->output.length - 1] == '\n')
+		output[--command->output.length] = '\0';
+	last = strrchr(output, '\n');
+	if (!*output)
+		return "squeue failed";
+	return last ? last + 1 : output;
+}
+
+void squeue_answer_free(struct squeue_answer *answer)
+{
+	for (size_t i = 0; i < answer->count; i++) {
+		free(answer->parts[i].slurm_state);
+		free(answer->parts[i].nodes);
+	}
+	free(answer->parts);
+	*answer = (struct squeue_answer){0};
+}
+
+/* Only running steps are listed. They are numbered in order, so a later one shows ours is over. */
+enum part_state squeue_step_state(__u32 raw_id, const struct job_id *id, const char *node_names,
+				  struct text *nodes)
+{
+	char *number = formatted("%u", raw_id);
+	enum part_state state = PART_PENDING;
+	struct command command;
+
+	command_start(&command, (const char *[]){"squeue", "--noheader", "--all", "--steps",
+						 "--format=%i|%N", "--jobs", number, NULL});
+	command_wait(&command);
+	for (char *rest = (char *)text_string(&command.output); command.succeeded && rest;) {
+		const char *dot = strchr(strsep(&rest, "\n"), '.');
+		__u32 step;
+		const char *where = dot ? scan_step(dot + 1, &step) : NULL;
+
+		if (!where || *where++ != '|')
+			continue;
+		if (!job_id_has_step(id, step)) {
+			if (state == PART_PENDING && step < STEP_INTERACTIVE &&
+			    id->step < STEP_INTERACTIVE &&
+			    (step & STEP_NUMBER_MASK) > (id->step & STEP_NUMBER_MASK))
+				state = PART_FINISHED;
+		} else if (includes_this_node(where, node_names)) {
+			state = PART_HERE;
+			break;
+		} else {
+			state = PART_ELSEWHERE;
+			nodes->length = 0;
+			text_add(nodes, where);
+		}
+	}
+	command_free(&command);
+	free(number);
+	return state;
+}

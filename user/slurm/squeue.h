@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the controller says of a job. No field that a user writes is ever asked for. */
+#pragma once
+
+#include "slurm/command.h"
+#include "slurm/job_id.h"
+
+/* The names that Slurm may know this machine by, separated by spaces; the likeliest first. */
+char *slurm_node_names(void);
+
+enum part_state { PART_PENDING, PART_HERE, PART_ELSEWHERE, PART_FINISHED };
+
+/* A job, or one part of an array or a heterogeneous job. */
+struct job_part {
+	__u32 raw_id; /* 0 for array elements that are not yet jobs of their own */
+	__u32 restarts;
+	enum part_state state;
+	char *slurm_state;
+	char *nodes;
+};
+
+struct squeue_answer {
+	struct job_part *parts; /* none: Slurm does not know the job */
+	size_t count;
+};
+
+void squeue_start(struct command *command, const struct job_id *id);
+
+/* Reads a finished command. False if Slurm could not be asked; squeue_failure() then says why. */
+bool squeue_read(struct command *command, const struct job_id *id, const char *node_names,
+		 struct squeue_answer *answer);
+const char *squeue_failure(struct command *command);
+void squeue_answer_free(struct squeue_answer *answer);
+
+/* Asks about a step of a running job. Unless it is PART_ELSEWHERE, `nodes` is left alone. */
+enum part_state squeue_step_state(__u32 raw_id, const struct job_id *id, const char *node_names,
+				  struct text *nodes);

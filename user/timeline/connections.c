@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A connection, from the call to its outcome. */
+#include "timeline/model.h"
+
+#include <errno.h>
+
+struct connection {
+	__u64 id;
+	struct job *job;
+	struct connection_row row;
+	char comm[COMM_SIZE + 1];
+	char interface[INTERFACE_SIZE + 1];
+	UT_hash_handle hh;
+};
+
+static struct connection *add_connection(struct timeline *timeline, struct job *job,
+					 const struct record_connect *record)
+{
+	const struct record_header *header = &record->header;
+	struct connection *connection = allocate(sizeof(*connection));
+
+	connection->id = record->id;
+	connection->job = job;
+	memcpy(connection->comm, timeline->comm, sizeof(connection->comm));
+	connection->row = (struct connection_row){
+		.of = job->summary.of,
+		.process = {header->step, header->pid, header->ppid, header->uid, connection->comm},
+		.started = record->started + timeline->clock_offset,
+		.duration = UNKNOWN,
+		.interface = connection->interface,
+		.error = EINPROGRESS,
+	};
+	TABLE_ADD(timeline->connections, id, connection);
+	job->summary.connects++;
+	return connection;
+}
+
+static void close_connection(struct timeline *timeline, struct connection *connection)
+{
+	timeline->consume(timeline->context, ROW_CONNECTION, &connection->row);
+	HASH_DEL(timeline->connections, connection);
+	free(connection);
+}
+
+static void emit_connection(struct timeline *timeline, struct connection *connection,
+			    const struct record_connect *record, enum event_type type)
+{
+	struct event event = begin_event(timeline, connection->job, type);
+
+	memcpy(connection->interface, record->interface, INTERFACE_SIZE);
+	event.local = connection->row.local = record->local;
+	event.remote = connection->row.remote = record->remote;
+	event.error = record->error;
+	event.duration = connection->row.duration;
+	event.detail = connection->interface;
+	emit(timeline, connection->job, &event);
+}
+
+void on_connect_start(struct timeline *timeline, const struct record_connect *record)
+{
+	struct process *process = current_process(timeline);
+	struct connection *connection;
+
+	TABLE_FIND(timeline->connections, record->id, connection);
+	if (!process || connection)
+		return;
+	connection = add_connection(timeline, process->job, record);
+	connection->row.started = timeline->time;
+	emit_connection(timeline, connection, record, EVENT_CONNECT_START);
+}
+
+/* The caller may have exited by now, so its record must not bring it back. */
+void on_connect_end(struct timeline *timeline, const struct record_connect *record)
+{
+	struct job *job = watched_job(timeline);
+	struct connection *connection;
+
+	TABLE_FIND(timeline->connections, record->id, connection);
+	if (!job)
+		return;
+	if (!connection)
+		connection = add_connection(timeline, job, record);
+	connection->row.duration = timeline->time - connection->row.started;
+	connection->row.error = record->error;
+	emit_connection(timeline, connection, record, EVENT_CONNECT);
+	close_connection(timeline, connection);
+}
+
+void close_connections(struct timeline *timeline, struct job *job)
+{
+	struct connection *connection, *next;
+
+	HASH_ITER (hh, timeline->connections, connection, next)
+		if (connection->job == job)
+			close_connection(timeline, connection);
+}

@@ -1,0 +1,327 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A segment, from its creation to the freeing of its pages, in each job that uses it. */
+#include "timeline/model.h"
+
+/* How long a `free` waits for the unlink or munmap behind it, which may have been lost. */
+#define EXPLANATION_TIMEOUT (30 * SECOND)
+
+struct segment *find_segment(struct timeline *timeline, __u64 id)
+{
+	struct segment *segment;
+
+	TABLE_FIND(timeline->segments, id, segment);
+	return segment;
+}
+
+struct use *use_segment(struct timeline *timeline, struct segment *segment, struct job *job)
+{
+	struct use *use;
+
+	LL_FOREACH (segment->uses, use)
+		if (use->job == job)
+			return use;
+	if (!segment->number)
+		segment->number = ++timeline->last_segment_number;
+	use = allocate(sizeof(*use));
+	use->job = job;
+	use->segment = segment;
+	use->row = (struct segment_row){
+		.of = job->summary.of,
+		.segment = segment->number,
+		.kind = segment->kind,
+		.creator_pid = UNKNOWN,
+		.created = UNKNOWN,
+		.first_mapped = UNKNOWN,
+		.unlinked = UNKNOWN,
+		.last_unmapped = UNKNOWN,
+		.freed = UNKNOWN,
+		.peak_resident = segment->resident,
+	};
+	LL_APPEND(segment->uses, use);
+	job->summary.segments++;
+	return use;
+}
+
+struct event begin_segment_event(struct timeline *timeline, struct use *use, enum event_type type)
+{
+	struct event event = begin_event(timeline, use->job, type);
+
+	event.segment = use->segment->number;
+	event.name = use->segment->name;
+	event.bytes = use->segment->bytes;
+	event.resident = use->segment->resident;
+	return event;
+}
+
+void update_segment(struct segment *segment, const struct segment_state *state)
+{
+	struct use *use;
+
+	if (state->flags & SEGMENT_GONE || segment->early_free)
+		return;
+	segment->bytes = state->bytes;
+	segment->resident = state->resident;
+	LL_FOREACH (segment->uses, use)
+		use->row.peak_resident = max_u64(use->row.peak_resident, state->resident);
+}
+
+static void free_use(struct use *use)
+{
+	free(use->mappers);
+	free(use);
+}
+
+static void close_use(struct timeline *timeline, struct use *use)
+{
+	struct job_summary *summary = &use->job->summary;
+	struct segment *segment = use->segment;
+
+	use->row.name = segment->name;
+	use->row.bytes = segment->bytes;
+	use->row.mappers = use->mapper_count;
+	if (use->row.freed != UNKNOWN) {
+		use->row.state = "freed";
+		summary->freed++;
+	} else {
+		struct tally *left = segment->named ? &summary->named : &summary->deleted;
+
+		use->row.state = segment->named ? "named" : "deleted";
+		left->count++;
+		left->bytes += segment->resident;
+	}
+	timeline->consume(timeline->context, ROW_SEGMENT, &use->row);
+	LL_DELETE(segment->uses, use);
+	use->job = NULL;
+	use->segment = NULL;
+	if (!use->mappings)
+		free_use(use);
+}
+
+void release_use(struct timeline *timeline, struct use *use)
+{
+	if (--use->mappings)
+		return;
+	if (use->job)
+		review_segment(timeline, use->segment);
+	else
+		free_use(use);
+}
+
+static void set_doubt(struct timeline *timeline, struct segment *segment, bool in_doubt)
+{
+	if (in_doubt && !segment->in_doubt) {
+		DL_APPEND(timeline->in_doubt, segment);
+		segment->newly_in_doubt = true;
+	} else if (!in_doubt && segment->in_doubt) {
+		DL_DELETE(timeline->in_doubt, segment);
+	}
+	segment->in_doubt = in_doubt;
+}
+
+static void forget_segment(struct timeline *timeline, struct segment *segment)
+{
+	drop_name(timeline, segment);
+	set_doubt(timeline, segment, false);
+	HASH_DEL(timeline->segments, segment);
+	free(segment->early_free);
+	free(segment->name);
+	free(segment->other_name);
+	free(segment);
+}
+
+static void free_segment(struct timeline *timeline, struct segment *segment,
+			 const struct record_segment *record)
+{
+	char comm[COMM_SIZE + 1] = "";
+
+	memcpy(comm, record->header.comm, COMM_SIZE);
+	while (segment->uses) {
+		struct use *use = segment->uses;
+		struct event event = begin_segment_event(timeline, use, EVENT_FREE);
+
+		set_actor(&event, &record->header, comm);
+		if (record->segment.flags & SEGMENT_GONE) {
+			event.resident = 0;
+			event.detail = "inferred";
+		}
+		if (use->row.created != UNKNOWN)
+			event.duration = timeline->time - use->row.created;
+		use->row.freed = timeline->time;
+		emit(timeline, use->job, &event);
+		close_use(timeline, use);
+	}
+	forget_segment(timeline, segment);
+}
+
+static bool is_held(const struct segment *segment)
+{
+	struct use *use;
+
+	LL_FOREACH (segment->uses, use)
+		if (use->mappings)
+			return true;
+	return segment->named;
+}
+
+void review_segment(struct timeline *timeline, struct segment *segment)
+{
+	if (segment->early_free && !is_held(segment))
+		free_segment(timeline, segment, segment->early_free);
+	else
+		set_doubt(timeline, segment, segment->early_free || !is_held(segment));
+}
+
+/* The kernel's own names for segments that lie on no mounted filesystem. */
+static void name_internal(struct timeline *timeline, struct segment *segment, const char *name)
+{
+	const char *key = after_prefix(name, "SYSV");
+
+	if (after_prefix(name, "memfd:")) {
+		segment->kind = "memfd";
+		set_name(timeline, segment, name, false);
+	} else if (key) {
+		char *sysv = formatted("sysv:0x%s", key);
+
+		segment->kind = "sysv";
+		segment->is_sysv = true;
+		set_name(timeline, segment, sysv, true);
+		free(sysv);
+	} else {
+		segment->kind = "anon";
+		set_name(timeline, segment, "anon", false);
+	}
+}
+
+static struct segment *add_segment(struct timeline *timeline, const struct record_path *record)
+{
+	const char *name = record_full_path(record, &timeline->path);
+	struct segment *segment = allocate(sizeof(*segment));
+
+	segment->id = record->segment.id;
+	if (record->segment.flags & SEGMENT_INTERNAL) {
+		name_internal(timeline, segment, name);
+	} else {
+		segment->kind = "posix";
+		set_name(timeline, segment, name, record->segment.links);
+	}
+	if (record->segment.flags & SEGMENT_HUGE)
+		segment->kind = "hugetlb";
+	TABLE_ADD(timeline->segments, id, segment);
+	return segment;
+}
+
+void on_segment(struct timeline *timeline, const struct record_path *record)
+{
+	struct segment *segment = find_segment(timeline, record->segment.id);
+	struct process *process = current_process(timeline);
+
+	if (!segment)
+		segment = add_segment(timeline, record);
+	update_segment(segment, &record->segment);
+	if (process) {
+		struct use *use = use_segment(timeline, segment, process->job);
+
+		if (record->segment.flags & SEGMENT_CREATED && use->row.created == UNKNOWN) {
+			struct event event = begin_segment_event(timeline, use, EVENT_CREATE);
+
+			use->row.created = timeline->time;
+			use->row.creator_pid = process->pid;
+			event.detail = segment->kind;
+			emit(timeline, process->job, &event);
+		}
+	}
+	review_segment(timeline, segment);
+}
+
+void on_resize(struct timeline *timeline, const struct record_segment *record)
+{
+	struct process *process = current_process(timeline);
+	struct segment *segment = find_segment(timeline, record->segment.id);
+	struct event event;
+
+	if (!segment || !process)
+		return;
+	update_segment(segment, &record->segment);
+	event = begin_segment_event(timeline, use_segment(timeline, segment, process->job),
+				    EVENT_RESIZE);
+	emit(timeline, process->job, &event);
+}
+
+void on_sample(struct timeline *timeline, const struct record_segment *record)
+{
+	struct segment *segment = find_segment(timeline, record->segment.id);
+
+	if (segment)
+		update_segment(segment, &record->segment);
+}
+
+void on_free(struct timeline *timeline, const struct record_segment *record)
+{
+	struct segment *segment = find_segment(timeline, record->segment.id);
+
+	if (!segment)
+		return;
+	if (segment->early_free) {
+		if (record->header.time > segment->early_free->header.time + EXPLANATION_TIMEOUT)
+			free_segment(timeline, segment, segment->early_free);
+		return;
+	}
+	update_segment(segment, &record->segment);
+	/*
+	 * With links left, its filesystem was unmounted; found dead, it has waited long enough. Nor
+	 * will IPC_RMID come, as it returns before the pages go.
+	 */
+	if (record->segment.links || record->segment.flags & SEGMENT_GONE || segment->is_sysv)
+		drop_name(timeline, segment);
+	segment->early_free = allocate(sizeof(*record));
+	*segment->early_free = *record;
+	review_segment(timeline, segment);
+}
+
+void close_segments(struct timeline *timeline, struct job *job)
+{
+	struct segment *segment, *next;
+	struct use *use;
+
+	HASH_ITER (hh, timeline->segments, segment, next) {
+		LL_SEARCH_SCALAR(segment->uses, use, job, job);
+		if (use && segment->early_free)
+			free_segment(timeline, segment, segment->early_free);
+		else if (use)
+			close_use(timeline, use);
+	}
+}
+
+void forget_segments(struct timeline *timeline)
+{
+	while (timeline->segments)
+		forget_segment(timeline, timeline->segments);
+}
+
+__u64 *timeline_select_segments(struct timeline *timeline, enum segment_selection selection,
+				size_t *count)
+{
+	struct segment *first = timeline->in_doubt;
+	__u64 *ids = NULL;
+
+	*count = 0;
+	if (selection == SEGMENTS_ALL) {
+		for (struct segment *at = timeline->segments; at; at = at->hh.next)
+			*APPEND(ids, *count) = at->id;
+		return ids;
+	}
+	if (selection == SEGMENTS_NEWLY_IN_DOUBT && first) {
+		struct segment *oldest_new = NULL;
+
+		/* The list's first element points back to its last. */
+		for (struct segment *at = first->prev; oldest_new != first && at->newly_in_doubt;
+		     at = at->prev)
+			oldest_new = at;
+		first = oldest_new;
+	}
+	for (struct segment *at = first; at; at = at->next) {
+		at->newly_in_doubt = false;
+		*APPEND(ids, *count) = at->id;
+	}
+	return ids;
+}

@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Jobs, the clock, and the way from a record to its handler. */
+#include "timeline/model.h"
+
+#include <stdio.h>
+
+struct timeline *timeline_new(row_consumer *consume, void *context)
+{
+	struct timeline *timeline = allocate(sizeof(*timeline));
+
+	timeline->consume = consume;
+	timeline->context = context;
+	return timeline;
+}
+
+static struct job *find_job(struct timeline *timeline, __u32 id)
+{
+	struct job *job;
+
+	TABLE_FIND(timeline->jobs, id, job);
+	return job;
+}
+
+struct job *watched_job(struct timeline *timeline)
+{
+	return timeline->header->watched ? find_job(timeline, timeline->header->job) : NULL;
+}
+
+void set_actor(struct event *event, const struct record_header *header, const char *comm)
+{
+	bool inside = header->job == event->of.job;
+
+	event->process = (struct row_process){NO_STEP, UNKNOWN, UNKNOWN, UNKNOWN, NULL};
+	event->actor_job = UNKNOWN;
+	if (!header->pid)
+		return;
+	event->process = (struct row_process){
+		.step = inside ? header->step : NO_STEP,
+		.pid = header->pid,
+		.ppid = header->ppid,
+		.uid = header->uid,
+		.comm = comm,
+	};
+	if (!inside)
+		event->actor_job = header->job;
+}
+
+struct event begin_event(struct timeline *timeline, struct job *job, enum event_type type)
+{
+	struct event event = {
+		.of = job->summary.of,
+		.type = type,
+		.event = event_names[type],
+		.time = timeline->time,
+		.elapsed = timeline->time - job->started,
+		.segment = UNKNOWN,
+		.address = UNKNOWN,
+		.bytes = UNKNOWN,
+		.resident = UNKNOWN,
+		.status = UNKNOWN,
+		.duration = UNKNOWN,
+	};
+
+	set_actor(&event, timeline->header, timeline->comm);
+	return event;
+}
+
+void emit(struct timeline *timeline, struct job *job, const struct event *event)
+{
+	job->summary.events[event->type]++;
+	job->summary.failures[event->type] += event_is_failure(event);
+	timeline->consume(timeline->context, ROW_EVENT, event);
+}
+
+static void close_job(struct timeline *timeline, struct job *job, bool ended)
+{
+	close_connections(timeline, job);
+	close_processes(timeline, job);
+	close_segments(timeline, job);
+	job->summary.ended = ended;
+	job->summary.elapsed = timeline->time - job->started;
+	if (ended) {
+		struct event event = begin_event(timeline, job, EVENT_JOB_END);
+
+		emit(timeline, job, &event);
+	}
+	timeline->consume(timeline->context, ROW_SUMMARY, &job->summary);
+	HASH_DEL(timeline->jobs, job);
+	free(job);
+}
+
+static void on_job_end(struct timeline *timeline)
+{
+	struct job *job = find_job(timeline, timeline->header->job);
+
+	if (job)
+		close_job(timeline, job, true);
+}
+
+static void on_job_start(struct timeline *timeline, const struct record_job_start *record)
+{
+	struct job *job = allocate(sizeof(*job));
+	struct event event;
+
+	on_job_end(timeline);
+	job->id = record->header.job;
+	job->started =
+		record->joined_late ? record->header.time + timeline->clock_offset : timeline->time;
+	job->summary.of = (struct row_job){timeline->node, job->id, record->run};
+	job->summary.joined_late = record->joined_late;
+	TABLE_ADD(timeline->jobs, id, job);
+	event = begin_event(timeline, job, EVENT_JOB_START);
+	event.detail = record->joined_late ? "joined late" : NULL;
+	emit(timeline, job, &event);
+}
+
+/* Whose records they were is lost with them, so every running job is told. */
+static void on_lost(struct timeline *timeline, const struct record_lost *record)
+{
+	for (struct job *job = timeline->jobs; job; job = job->hh.next) {
+		struct event event = begin_event(timeline, job, EVENT_LOST);
+		char count[24];
+		__u64 total = 0;
+
+		for (int loss = 0; loss < LOSS_COUNT; loss++) {
+			job->summary.losses[loss] += record->counts[loss];
+			total += record->counts[loss];
+		}
+		(void)snprintf(count, sizeof(count), "%llu", total);
+		event.detail = count;
+		emit(timeline, job, &event);
+	}
+}
+
+static void on_watch_end(struct timeline *timeline)
+{
+	while (timeline->jobs)
+		close_job(timeline, timeline->jobs, false);
+}
+
+void timeline_put(struct timeline *timeline, const union record *record)
+{
+	if (record->header.type == RECORD_WATCH_START) {
+		timeline->clock_offset = record->watch_start.clock_offset;
+		memcpy(timeline->node, record->watch_start.node, sizeof(timeline->node) - 1);
+		return;
+	}
+	timeline->header = &record->header;
+	memcpy(timeline->comm, record->header.comm, COMM_SIZE);
+	/* Records come in the order of cause and effect, but two CPUs' stamps may cross by a hair. */
+	timeline->time = max_u64(timeline->time, record->header.time + timeline->clock_offset);
+
+	switch (record->header.type) {
+	case RECORD_WATCH_END:
+		return on_watch_end(timeline);
+	case RECORD_JOB_START:
+		return on_job_start(timeline, &record->job_start);
+	case RECORD_JOB_END:
+		return on_job_end(timeline);
+	case RECORD_LOST:
+		return on_lost(timeline, &record->lost);
+	case RECORD_FORK:
+		return on_fork(timeline, &record->fork);
+	case RECORD_EXEC:
+		return on_exec(timeline, &record->path);
+	case RECORD_EXIT:
+		return on_exit_record(timeline, &record->exit);
+	case RECORD_OOM_KILL:
+		return on_oom_kill(timeline, &record->oom_kill);
+	case RECORD_SEGMENT:
+		return on_segment(timeline, &record->path);
+	case RECORD_RESIZE:
+		return on_resize(timeline, &record->segment);
+	case RECORD_SAMPLE:
+		return on_sample(timeline, &record->segment);
+	case RECORD_FREE:
+		return on_free(timeline, &record->segment);
+	case RECORD_UNLINK:
+		return on_unlink(timeline, &record->path);
+	case RECORD_LINK:
+	case RECORD_RENAME:
+		return on_new_name(timeline, &record->path);
+	case RECORD_MAP:
+		return on_map(timeline, &record->map);
+	case RECORD_UNMAP:
+		return on_unmap(timeline, &record->range);
+	case RECORD_ADVISE:
+		return on_advise(timeline, &record->range);
+	case RECORD_REMAP:
+		return on_remap(timeline, &record->remap);
+	case RECORD_CONNECT_START:
+		return on_connect_start(timeline, &record->connect);
+	case RECORD_CONNECT_END:
+		return on_connect_end(timeline, &record->connect);
+	default:
+		return;
+	}
+}
+
+static void discard_row(void *context, enum row_kind kind, const void *row)
+{
+	(void)context, (void)kind, (void)row;
+}
+
+void timeline_free(struct timeline *timeline)
+{
+	static const struct record_header nobody = {.job = NO_JOB, .step = NO_STEP};
+
+	if (!timeline)
+		return;
+	timeline->consume = discard_row;
+	timeline->header = &nobody;
+	on_watch_end(timeline);
+	forget_segments(timeline);
+	text_free(&timeline->path);
+	free(timeline);
+}

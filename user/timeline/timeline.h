@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The correlator: turns records into events, and into the lives of objects. It does no I/O. */
+#pragma once
+
+#include "timeline/rows.h"
+
+struct timeline;
+
+struct timeline *timeline_new(row_consumer *consume, void *context);
+void timeline_free(struct timeline *timeline);
+
+void timeline_put(struct timeline *timeline, const union record *record);
+
+/* Only asking the kernel can tell whether a segment without pages still exists. */
+enum segment_selection {
+	SEGMENTS_NEWLY_IN_DOUBT, /* in doubt since this was last asked for */
+	SEGMENTS_IN_DOUBT,	 /* no name or mapping is left, or its end is yet to be explained */
+	SEGMENTS_ALL,
+};
+
+/* Gives an array of the kernel's ids, to be freed. */
+__u64 *timeline_select_segments(struct timeline *timeline, enum segment_selection selection,
+				size_t *count);
