@@ -96,7 +96,8 @@ static int watch_jobs(struct session *session, const struct watch_options *optio
 		    slurm_watch_begin(&watch, &session->stream);
 
 	if (done) {
-		session->outputs.table.options.several_jobs = may_be_several_jobs(&watch);
+		session->outputs.table.place =
+			may_be_several_jobs(&watch) ? PLACE_JOB_AND_STEP : PLACE_STEP;
 		slurm_watch_announce(&watch);
 		session_start(session);
 		follow(session, &watch);

@@ -8,11 +8,11 @@
 #include <time.h>
 
 #define TIME_WIDTH 12
-#define STEP_WIDTH 6
-#define JOB_STEP_WIDTH 14
+#define STEP_WIDTH 5
+#define JOB_STEP_WIDTH 13
 #define PID_WIDTH 7
 #define COMMAND_WIDTH 10
-#define EVENT_WIDTH 8
+#define EVENT_WIDTH 9
 #define NARROWEST_NAME 12
 
 #define RED "\033[1;31m"
@@ -93,22 +93,27 @@ static void add_chosen_columns(struct text *line, struct table *table, const str
 	end_line(line, table->options.parsable ? line->length : start);
 }
 
-static int step_width(const struct table *table)
+static void put_place(struct text *line, struct table *table)
 {
-	return table->options.several_jobs ? JOB_STEP_WIDTH : STEP_WIDTH;
+	if (table->place == PLACE_NONE)
+		table->cell.length = 0;
+	else
+		put_cell(line, table, table->place == PLACE_STEP ? STEP_WIDTH : JOB_STEP_WIDTH, LEFT);
 }
 
 void table_add_header(struct text *line, struct table *table)
 {
 	if (table->options.no_header)
 		return;
-	if (!table_folds(table))
+	if (!table_folds(table)) {
 		add_chosen_columns(line, table, NULL);
-	else
-		text_add_format(line, "%-*s %-*s %*s %-*s %-*s %s\n", TIME_WIDTH, "TIME",
-				step_width(table), table->options.several_jobs ? "JOB.STEP" : "STEP",
-				PID_WIDTH, "PID", COMMAND_WIDTH, "COMMAND", EVENT_WIDTH, "EVENT",
-				"WHAT");
+		return;
+	}
+	text_add_format(line, "%-*s ", TIME_WIDTH, "TIME");
+	text_add(&table->cell, table->place == PLACE_STEP ? "STEP" : "JOB.STEP");
+	put_place(line, table);
+	text_add_format(line, "%*s %-*s %-*s WHAT\n", PID_WIDTH, "PID", COMMAND_WIDTH, "COMMAND",
+			EVENT_WIDTH, "EVENT");
 }
 
 static void add_when_and_who(struct text *line, struct table *table, const struct event *event)
@@ -120,11 +125,11 @@ static void add_when_and_who(struct text *line, struct table *table, const struc
 	localtime_r(&second, &local);
 	text_add_format(line, "%02d:%02d:%02d.%03llu ", local.tm_hour, local.tm_min, local.tm_sec,
 			event->time % SECOND / MILLISECOND);
-	if (table->options.several_jobs)
+	if (table->place == PLACE_JOB_AND_STEP)
 		text_add_format(cell, "%llu%s", event->of.job,
 				event->process.step == NO_STEP ? "" : ".");
 	text_add_step(cell, event->process.step);
-	put_cell(line, table, step_width(table), LEFT);
+	put_place(line, table);
 	if (event->process.pid != UNKNOWN)
 		text_add_number(cell, event->process.pid, 1);
 	else if (event->process.comm)

@@ -5,16 +5,19 @@
 #include "output/columns.h"
 #include "output/describe.h"
 
+/* What the usual table says of where a process is. */
+enum place_column { PLACE_NONE, PLACE_STEP, PLACE_JOB_AND_STEP };
+
 struct table_options {
 	struct column *columns; /* chosen with --format; none for the usual table */
 	size_t column_count;
 	bool no_header;
 	bool parsable;
-	bool several_jobs;
 };
 
 struct table {
 	struct table_options options;
+	enum place_column place;
 	size_t width;
 	bool colour;
 	struct description description;

@@ -1,0 +1,48 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Installs those of a purpose's Debian or Ubuntu packages that are missing, and says which.
+#
+#   install-packages.sh build|test|guest|lint...
+set -euo pipefail
+
+wanted=()
+for purpose in "$@"; do
+	case $purpose in
+	build)
+		wanted+=(gcc libc6-dev clang libbpf-dev libelf-dev zlib1g-dev libjson-c-dev uthash-dev)
+		if grep -qs '^ID=ubuntu' /etc/os-release; then
+			wanted+=(linux-tools-generic)
+		else
+			wanted+=(bpftool)
+		fi
+		;;
+	test) wanted+=(libcmocka-dev python3-pytest slurmd slurmctld slurm-client munge iproute2 procps) ;;
+	guest) wanted+=(qemu-system-x86 busybox-static cpio kmod xz-utils e2fsprogs) ;;
+	lint) wanted+=(clang-format clang-tidy shellcheck) ;;
+	*)
+		echo "install-packages.sh: '$purpose' is none of build, test, guest and lint" >&2
+		exit 2
+		;;
+	esac
+done
+
+if ! command -v apt-get >/dev/null; then
+	echo "This is not Debian or Ubuntu, so nothing is installed. Needed: ${wanted[*]}" >&2
+	exit 0
+fi
+
+missing=()
+for package in "${wanted[@]}"; do
+	# shellcheck disable=SC2016 # dpkg-query expands it
+	[ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
+		missing+=("$package")
+done
+[ ${#missing[@]} -gt 0 ] || exit 0
+
+if [ "$(id -u)" -ne 0 ]; then
+	echo "These packages are missing: ${missing[*]}. Run it again with sudo." >&2
+	exit 1
+fi
+echo "Installing missing packages: ${missing[*]}" >&2
+apt-get update -qq
+DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null

@@ -1,0 +1,160 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Runs a command as root beside a real one-node Slurm cluster that lasts only as long as it does.
+# The cluster has its own PID, mount, cgroup, network, host-name and IPC namespaces. Its cgroups lie
+# beneath the caller's own; on pure v2, where a cgroup with processes can give its children no
+# controller, beneath the root.
+#
+#   slurm.sh COMMAND...
+#
+# node1 is this machine's name inside.
+set -euo pipefail
+cgroups=/sys/fs/cgroup
+v1_controllers=(memory freezer cpuset cpuacct)
+# Slurm 22.05 overlooks the memory controller if it is listed last.
+v2_controllers='+cpu +cpuset +memory +pids'
+
+is_v2() { [ -e $cgroups/cgroup.controllers ]; }
+own_cgroup() { awk -F: -v c="$1" '$2 ~ "(^|,)" c "(,|$)" { sub("/$", "", $3); print $3 }' /proc/self/cgroup; }
+
+make_cgroups() {
+	local controller own
+	if is_v2; then
+		echo "$v2_controllers" >$cgroups/cgroup.subtree_control
+		groups=("$cgroups/shmwatch-lab.$$")
+		mkdir "${groups[0]}"
+		return
+	fi
+	for controller in "${v1_controllers[@]}"; do
+		own=$cgroups/$controller$(own_cgroup "$controller")
+		mkdir "$own/shmwatch-lab.$$"
+		groups+=("$own/shmwatch-lab.$$")
+		if [ "$controller" = cpuset ]; then
+			cat "$own/cpuset.cpus" >"${groups[-1]}/cpuset.cpus"
+			cat "$own/cpuset.mems" >"${groups[-1]}/cpuset.mems"
+		fi
+	done
+	if [ -e $cgroups/unified/cgroup.controllers ]; then
+		groups+=("$cgroups/unified$(own_cgroup '')/shmwatch-lab.$$")
+		mkdir "${groups[-1]}"
+	fi
+}
+
+# Every process in the lab dies with its first, but takes a moment to leave its cgroup.
+clean_up() {
+	for _ in $(seq 100); do
+		[ ${#groups[@]} -gt 0 ] || break
+		[ -n "$(find "${groups[@]}" -name cgroup.procs -exec cat {} +)" ] || break
+		sleep 0.1
+	done
+	[ ${#groups[@]} -eq 0 ] || find "${groups[@]}" -depth -type d -exec rmdir {} +
+	rm -rf "$SHMWATCH_LAB"
+}
+
+mount_cgroups() {
+	local controller hybrid=false
+	if is_v2; then
+		plugin=$'cgroup/v2\nIgnoreSystemd=yes'
+		umount $cgroups
+		mount -t cgroup2 cgroup2 $cgroups
+		mkdir -p $cgroups/system.slice/slurmd.service
+		echo $$ >$cgroups/system.slice/slurmd.service/cgroup.procs
+		echo "$v2_controllers" >$cgroups/cgroup.subtree_control
+		echo "$v2_controllers" >$cgroups/system.slice/cgroup.subtree_control
+		return
+	fi
+	plugin=cgroup/v1
+	[ ! -e $cgroups/unified/cgroup.controllers ] || hybrid=true
+	# Mounted together, as cpu,cpuacct often are, controllers can only be mounted together again.
+	umount -R $cgroups
+	mount -t tmpfs tmpfs $cgroups
+	for controller in "${v1_controllers[@]}"; do
+		mkdir "$cgroups/$controller"
+		mount -t cgroup -o "$(awk -F: -v c="$controller" '$2 ~ "(^|,)" c "(,|$)" { print $2 }' /proc/self/cgroup)" \
+			cgroup "$cgroups/$controller"
+	done
+	if $hybrid; then
+		mkdir $cgroups/unified
+		mount -t cgroup2 cgroup2 $cgroups/unified
+	fi
+}
+
+# 10.77.0.9 and fd77::9 are hosts that never answer: their frames go to an address nobody has.
+make_network() {
+	hostname node1
+	ip -batch - <<-END
+		link set lo up
+		link add eth0 type veth peer name peer0
+		address add 10.77.0.1/24 dev eth0
+		address add fd77::1/64 dev eth0 nodad
+		link set eth0 up
+		link set peer0 up
+		neighbour add 10.77.0.9 lladdr 02:00:00:00:00:09 dev eth0
+		neighbour add fd77::9 lladdr 02:00:00:00:00:09 dev eth0
+	END
+	printf '127.0.0.1 localhost\n10.77.0.1 node1\n' >"$SHMWATCH_LAB/hosts"
+	mount --bind "$SHMWATCH_LAB/hosts" /etc/hosts
+}
+
+start_slurm() {
+	local lab=$SHMWATCH_LAB
+	mkdir -p /run/munge "$lab/state" "$lab/spool"
+	mungekey -c -k "$lab/munge.key"
+	munged -f --key-file="$lab/munge.key" --log-file="$lab/munged.log" --seed-file="$lab/munge.seed" 2>/dev/null
+	cat >"$lab/slurm.conf" <<-END
+		ClusterName=lab
+		SlurmctldHost=node1
+		SlurmUser=root
+		StateSaveLocation=$lab/state
+		SlurmdSpoolDir=$lab/spool
+		SlurmctldLogFile=$lab/slurmctld.log
+		SlurmdLogFile=$lab/slurmd.log
+		ProctrackType=proctrack/cgroup
+		TaskPlugin=task/cgroup
+		JobAcctGatherType=jobacct_gather/cgroup
+		SelectType=select/cons_tres
+		SelectTypeParameters=CR_CPU_Memory
+		SlurmdParameters=config_overrides
+		SchedulerParameters=batch_sched_delay=0,sched_interval=1,bf_interval=1
+		DefMemPerCPU=600
+		MpiDefault=none
+		MailProg=/bin/true
+		NodeName=node1 CPUs=16 RealMemory=16000
+		PartitionName=main Nodes=node1 Default=YES State=UP
+	END
+	printf 'CgroupPlugin=%s\nConstrainRAMSpace=yes\nConstrainSwapSpace=yes\n' "$plugin" >"$lab/cgroup.conf"
+	export SLURM_CONF=$lab/slurm.conf
+	slurmctld
+	slurmd
+	for _ in $(seq 300); do
+		[ "$(sinfo -h -o %t 2>/dev/null)" != idle ] || return 0
+		sleep 0.2
+	done
+	tail "$lab"/*.log >&2
+	return 125
+}
+
+if [ -z "${SHMWATCH_LAB:-}" ] || [ $$ -ne 1 ]; then
+	"$(dirname "$0")/refuse-real-node.sh"
+	groups=()
+	SHMWATCH_LAB=$(mktemp -d)
+	export SHMWATCH_LAB
+	trap clean_up EXIT
+	chmod 755 "$SHMWATCH_LAB"
+	make_cgroups
+	# Only the lab's first process enters the cgroups, which then become its roots.
+	# shellcheck disable=SC2016 # the inner shell expands them
+	SHMWATCH_LAB_GROUPS=${groups[*]} unshare --pid --fork --kill-child --mount-proc --net --uts --ipc \
+		sh -c 'for g in $SHMWATCH_LAB_GROUPS; do echo 0 >$g/cgroup.procs; done; exec unshare --cgroup "$@"' \
+		sh "$0" "$@"
+	exit
+fi
+
+mount_cgroups
+mount -t tmpfs tmpfs /dev/shm
+mount -t tmpfs tmpfs /run
+make_network
+start_slurm
+# Not exec: as the first process, this shell has orphans to reap.
+"$@"
+exit

@@ -1,0 +1,23 @@
+import subprocess
+
+import pytest
+
+pytest.register_assert_rewrite("lab")
+
+import lab  # noqa: E402
+
+
+@pytest.fixture(autouse=True)
+def leave_nothing_running():
+    yield
+    while lab.Watch.running:
+        process = lab.Watch.running.pop()
+        process.terminate()
+        process.wait(lab.TIMEOUT)
+
+
+@pytest.fixture
+def slurm():
+    """For tests that submit jobs. The lab's Slurm has no jobs but theirs."""
+    yield
+    subprocess.run(["scancel", "--partition=main"], check=True)

@@ -1,0 +1,203 @@
+"""Drives shmwatch and the lab's Slurm. Every wait is for a sign; TIMEOUT only ends a hang."""
+
+import csv
+import os
+import shlex
+import subprocess
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+BUILD = Path(os.environ["SHMWATCH_BUILD"])
+SHMWATCH = str(BUILD / "shmwatch")
+SOURCE = Path(__file__).parents[2]
+CGROUPS = Path("/sys/fs/cgroup")
+IS_V2 = (CGROUPS / "cgroup.controllers").exists()
+IN_GUEST = bool(os.environ.get("SHMWATCH_GUEST"))
+TIMEOUT = 180
+NO_SLURM = {"PATH": "/nonexistent"}
+NOBODY = 65534
+
+
+def workload(name):
+    return str(BUILD / "workloads" / name)
+
+
+def need(found, what):
+    """Skips for want of a tool, except in CI."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+    return found
+
+
+def output_of(*command, **options):
+    return subprocess.run(
+        command, check=True, text=True, stdout=subprocess.PIPE, timeout=TIMEOUT, **options
+    ).stdout.strip()
+
+
+def shmwatch(*arguments, env=None, before=(), **options):
+    return subprocess.run(
+        [*before, SHMWATCH, *map(str, arguments)],
+        text=True,
+        capture_output=True,
+        timeout=TIMEOUT,
+        env={**os.environ, **(env or {})},
+        **options,
+    )
+
+
+def until(condition, what):
+    """For states that nothing announces, such as Slurm's."""
+    deadline = time.monotonic() + TIMEOUT
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting until {what}"
+        time.sleep(0.05)
+    return result
+
+
+def read_csv(path):
+    with open(path, newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file, strict=True))
+
+
+def select(rows, **wanted):
+    return [row for row in rows if all(row[key] == str(value) for key, value in wanted.items())]
+
+
+def column(rows, key, **wanted):
+    return [row[key] for row in select(rows, **wanted)]
+
+
+class Lines:
+    """The lines of a pipe, as they come."""
+
+    def __init__(self, pipe):
+        self.lines = []
+        self.ended = False
+        self.changed = threading.Condition()
+        threading.Thread(target=self._read, args=(pipe,), daemon=True).start()
+
+    def _read(self, pipe):
+        for line in pipe:
+            with self.changed:
+                self.lines.append(line.rstrip("\n"))
+                self.changed.notify_all()
+        with self.changed:
+            self.ended = True
+            self.changed.notify_all()
+
+    def wait_for(self, *parts):
+        def find():
+            return next((line for line in self.lines if all(p in line for p in parts)), None)
+
+        with self.changed:
+            self.changed.wait_for(lambda: self.ended or find(), TIMEOUT)
+            assert find(), f"no line has {parts}:\n" + "\n".join(self.lines[-40:])
+            return find()
+
+    def whole(self):
+        with self.changed:
+            assert self.changed.wait_for(lambda: self.ended, TIMEOUT)
+        return "\n".join(self.lines)
+
+
+class Watch:
+    """A shmwatch whose hooks are live, writing every table into a directory."""
+
+    TABLES = {"events": "--csv", **{t: f"--{t}-csv" for t in ("segments", "connections", "processes")}}
+    running = []
+
+    def __init__(self, directory, *arguments, env=None, before=(), **options):
+        self.directory = directory
+        files = [f"{flag}={directory / table}.csv" for table, flag in self.TABLES.items()]
+        arguments = [str(argument) for argument in arguments]
+        arguments[arguments[0] == "run" : arguments[0] == "run"] = files
+        self.process = subprocess.Popen(
+            [*before, SHMWATCH, *arguments],
+            text=True,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env={**os.environ, **(env or {})},
+            **options,
+        )
+        Watch.running.append(self.process)
+        self.out, self.err = Lines(self.process.stdout), Lines(self.process.stderr)
+        self.greeting = self.err.wait_for("shmwatch: wa")
+
+    def tell(self, line=""):
+        self.process.stdin.write(line + "\n")
+        self.process.stdin.flush()
+
+    def finish(self, status=0):
+        assert self.process.wait(TIMEOUT) == status, self.err.whole()
+        return self.table("events")
+
+    def table(self, name):
+        return read_csv(self.directory / f"{name}.csv")
+
+
+def submit(directory, script, *options):
+    """A held job, whose output goes to job.out."""
+    return output_of(
+        "sbatch", "--hold", "--parsable", f"--output={directory}/job.out", "--open-mode=append",
+        *options, "--wrap", script, cwd=directory,
+    )  # fmt: skip
+
+
+def release(job):
+    output_of("scontrol", "release", job)
+
+
+def job_field(job, field):
+    return output_of("squeue", "-h", "-t", "all", "-j", job, "-O", f"{field}:0")
+
+
+class Gate:
+    """A place in a job's script where it waits until the test lets it go on."""
+
+    def __init__(self, directory, name="gate"):
+        self.path = directory / name
+        os.mkfifo(self.path)
+        self.script = f"read _ <{shlex.quote(str(self.path))}"
+        self.fd = None
+
+    def await_arrival(self):
+        def try_open():
+            try:
+                return os.open(self.path, os.O_WRONLY | os.O_NONBLOCK)
+            except OSError:
+                return None
+
+        self.fd = self.fd or until(try_open, "the job is at its gate")
+
+    def open(self):
+        self.await_arrival()
+        os.write(self.fd, b"\n")
+        os.close(self.fd)
+        self.fd = None
+
+
+def assert_as_expected(rows, printed):
+    """Each process's rows are exactly those that the workload printed, in order."""
+    expected = [
+        dict(pair.split("=", 1) for pair in line.split("\t"))
+        for line in printed.splitlines()
+        if line.startswith("pid=")
+    ]
+    assert expected and expected[-1]["event"] == "exit", printed
+    assert {row["pid"] for row in rows} == {event["pid"] for event in expected}
+    for pid in {event["pid"] for event in expected}:
+        wanted, got = select(expected, pid=pid), select(rows, pid=pid)
+        assert [{key: row[key] for key in event} for event, row in zip(wanted, got)] == wanted
+        assert got[len(wanted) :] == []
+
+
+def assert_well_formed(rows, job):
+    assert {row["job"] for row in rows} == {str(job)}
+    assert [rows[0]["event"], rows[-1]["event"]] == ["job_start", "job_end"]
+    assert column(rows, "time") == sorted(column(rows, "time"))
+    assert not select(rows, event="lost")

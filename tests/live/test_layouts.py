@@ -1,0 +1,155 @@
+"""Real cgroups and processes in the layouts that the lab's Slurm does not make itself."""
+
+import os
+import subprocess
+
+import pytest
+from lab import *
+
+UNIFIED = CGROUPS if IS_V2 else CGROUPS / "unified"
+SLUID = "sEKNKTV3WPV500"
+JOB = 4000000123  # a federation's ids pass INT_MAX
+
+
+class Tree:
+    def __init__(self):
+        self.made, self.processes = [], []
+
+    def make(self, path):
+        for directory in [*reversed(path.parents), path]:
+            if not directory.exists():
+                directory.mkdir()
+                self.made.append(directory)
+        return path
+
+    def start(self, path, *command, **options):
+        enter = ["sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', self.make(path)]
+        process = subprocess.Popen([*enter, *command], text=True, **options)
+        self.processes.append(process)
+        return process
+
+    def run(self, path, *command):
+        assert self.start(path, *command).wait(TIMEOUT) == 0
+
+    def start_daemon(self, path, title):
+        """Like slurmstepd, it has its title before it moves itself in."""
+        script = f'echo $$ >"{self.make(path)}/cgroup.procs"; rm -f /mark-daemon; echo; read _'
+        daemon = subprocess.Popen(
+            [title, "-c", script], executable="/bin/sh", stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
+        self.processes.append(daemon)
+        daemon.stdout.readline()
+
+    def remove(self):
+        while self.processes:
+            self.processes[-1].kill()
+            self.processes.pop().wait()
+        while self.made:
+            self.made.pop().rmdir()
+
+
+@pytest.fixture
+def tree():
+    tree = Tree()
+    yield tree
+    tree.remove()
+
+
+def v1(controller, parent, daemon, task):
+    skip = pytest.mark.skipif(IS_V2, reason="this kernel is booted without cgroup v1")
+    return pytest.param(CGROUPS / controller / parent, "job_{}", daemon, task, marks=skip, id=controller)
+
+
+def v2(name, parent, directory, task):
+    skip = pytest.mark.skipif(not UNIFIED.exists(), reason="this kernel is booted without cgroup v2")
+    return pytest.param(UNIFIED / parent, directory, "step_batch/slurm", task, marks=skip, id=name)
+
+
+LAYOUTS = [
+    v1("freezer", "slurm/uid_1000", ".", "step_batch"),
+    v1("memory", "slurm_n7/uid_1000", None, "step_batch/task_0"),
+    v2("upstream", "test.slice/slurmstepd.scope", "job_{}", "step_batch/user/task_special"),
+    v2("sluid", "box/a-b.slice/n7_slurmstepd.scope", None, "step_batch/user/task_0"),
+]
+
+
+@pytest.mark.parametrize("early", [True, False], ids=["waiting", "joining"])
+@pytest.mark.parametrize("parent, directory, daemon, task", LAYOUTS)
+def test_the_job_is_found(tmp_path, tree, parent, directory, daemon, task, early):
+    ours = parent / (directory.format(JOB) if directory else SLUID)
+    other = parent / (directory.format(JOB // 10) if directory else "sEKNKTV3WPV501")
+
+    def start_jobs():
+        for path, job in ((other, JOB // 10), (ours, JOB)):
+            tree.make(path / task)
+            if daemon:
+                tree.start_daemon(path / daemon, f"slurmstepd: [{job}.batch]")
+
+    if not early:
+        start_jobs()
+    watch = Watch(tmp_path, "-j", JOB, env=NO_SLURM)
+    assert watch.greeting.startswith("shmwatch: waiting" if early else "shmwatch: watching")
+    if early:
+        start_jobs()
+    tree.run(other / task, "rm", "-f", "/mark-other")
+    tree.run(ours / task, "rm", "-f", "/mark-ours")
+    tree.remove()
+    rows = watch.finish()
+    assert_well_formed(rows, JOB)
+    assert [(row["step"], row["name"]) for row in select(rows, event="unlink")] == [("batch", "/mark-ours")]
+
+
+@pytest.mark.skipif(not UNIFIED.exists(), reason="this kernel is booted without cgroup v2")
+def test_a_typed_sluid_and_a_step_with_components(tmp_path, tree):
+    job = UNIFIED / "test.slice/slurmstepd.scope" / SLUID
+    watch = Watch(tmp_path, "-j", SLUID.lower().replace("0", "o") + ".2", env=NO_SLURM)
+    tree.start_daemon(job / "step_2+1/slurm", "slurmstepd: [77.2+1]")
+    tree.run(job / "step_1/user/task_0", "rm", "-f", "/mark-1")
+    tree.run(job / "step_2+1/user/task_0", "rm", "-f", "/mark-2")
+    tree.remove()
+    rows = watch.finish()
+    assert [(r["job"], r["step"], r["name"]) for r in select(rows, event="unlink")] == [("77", "2+1", "/mark-2")]
+
+
+def memory_jobs(tree):
+    """A directory for jobs that can have memory limits, and the names of the files that set one."""
+    if not IS_V2:
+        return tree.make(CGROUPS / "memory/slurm/uid_0"), ["memory.limit_in_bytes", "memory.memsw.limit_in_bytes"]
+    return tree.make(CGROUPS / "slurmstepd.scope"), ["memory.max"]
+
+
+def test_an_oom_kill_that_another_job_sets_off(tmp_path, tree):
+    parent, limits = memory_jobs(tree)
+    for limit in filter(Path.exists, (parent / name for name in limits)):
+        limit.write_text("100M")
+    if IS_V2:
+        (parent / "memory.swap.max").write_text("0")
+    watch = Watch(tmp_path, "-j", "501,502", env=NO_SLURM)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    victim = tree.start(parent / "job_501/step_batch/user", workload("hog"), "75", **pipes)
+    victim.stdout.readline()
+    tree.start(parent / "job_502/step_batch/user", workload("hog"), "35", **pipes).stdout.readline()
+    assert victim.wait(TIMEOUT) == -9
+    tree.remove()
+    (kill,) = select(watch.finish(), event="oom_kill")
+    assert (kill["job"], kill["pid"], kill["detail"]) == ("501", str(victim.pid), "ancestor")
+    assert 70 << 20 < int(kill["resident"]) < 85 << 20
+
+
+def test_a_cgroup_that_a_user_names_is_no_job(tmp_path, tree):
+    parent, _ = memory_jobs(tree)
+    os.chown(parent, NOBODY, NOBODY)
+
+    def forge(job):
+        step = parent / f"job_{job}/step_batch"
+        subprocess.run(["mkdir", "-p", step], check=True, user=NOBODY)
+        tree.made += [step.parent, step]
+        return step
+
+    before = forge(601)
+    watch = Watch(tmp_path, "-j", "601,602", env=NO_SLURM)
+    for step in (before, forge(602)):
+        tree.run(step, "rm", "-f", "/mark")
+    watch.process.terminate()
+    assert watch.finish() == []
+    assert "job 601 had not started" in watch.err.whole()

@@ -1,0 +1,58 @@
+"""Each mistake gets one sentence, with its remedy, and the right status."""
+
+import subprocess
+
+import pytest
+from lab import *
+
+
+def assert_refused(result, status, words):
+    assert (result.returncode, result.stdout) == (status, "")
+    assert result.stderr.startswith("shmwatch: ") and result.stderr.count("\n") == 1
+    assert words in result.stderr
+
+
+@pytest.mark.parametrize(
+    "arguments, words",
+    [
+        ([], "use shmwatch -j JOBID"),
+        (["123"], "write -j 123"),
+        (["-j", "12x"], "'12x' is not a job id"),
+        (["-j", ""], "is not a job id"),
+        (["-j1", "--duration", "soon"], "such as 90"),
+        (["-j1", "--events", "mmmap"], "choose from job_start"),
+        (["-j1", "-o", "out.csv"], "--csv a file"),
+        (["-j1", "--csv", "--failed"], "needs a file name"),
+        (["-j1", "--csv", "-", "--jsonl", "-"], "give one a file"),
+        (["-j1", "--csv", "a", "--jsonl", "./a"], "a file of its own"),
+        (["-j1", "--since", "5m", "--until", "1m"], "swap them"),
+        (["run"], "nothing to run"),
+        (["run", "--mem", "4Q", "true"], "as in 500M"),
+    ],
+)
+def test_wrong_usage(tmp_path, arguments, words):
+    assert_refused(shmwatch(*arguments, cwd=tmp_path), 2, words)
+    assert not list(tmp_path.iterdir())
+
+
+def test_not_root():
+    with open(SHMWATCH) as program:  # the user may not be allowed into the checkout
+        command = [f"/proc/self/fd/{program.fileno()}", "-j", "1"]
+        result = subprocess.run(command, user=NOBODY, pass_fds=[program.fileno()], text=True, capture_output=True)
+    assert_refused(result, 1, "sudo")
+
+
+def test_no_btf():
+    hidden = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none /sys/kernel/btf && exec "$@"', "sh"]
+    assert_refused(shmwatch("-j", "1", before=hidden), 1, "CONFIG_DEBUG_INFO_BTF")
+
+
+def test_an_unwritable_file_is_found_before_the_command_runs(tmp_path):
+    result = shmwatch("run", "--csv", tmp_path / "no/a.csv", "touch", tmp_path / "ran")
+    assert_refused(result, 1, "directory that exists")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_the_live_tests_refuse_a_machine_with_a_slurmd():
+    result = subprocess.run([SOURCE / "tests/lab/slurm.sh", "true"], text=True, capture_output=True)
+    assert result.returncode == 1 and "runs a real slurmd" in result.stderr

@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The tests and the linters. PYTEST_ARGS is passed on, as in PYTEST_ARGS='-k unlink'.
+
+PYTHON ?= /usr/bin/python3
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+
+# All that lies to the right of the records, and so needs neither root nor BPF.
+PURE_SOURCES := $(filter-out user/capture/% user/cli/%,$(USER_SOURCES))
+UNIT_HELPERS := $(filter-out %_test.c,$(wildcard tests/unit/*.c))
+UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+WORKLOADS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
+
+C_FILES := $(wildcard bpf/*.[ch] vmlinux/*.h user/*/*.[ch] tests/*/*.[ch])
+SHELL_FILES := .ci/run $(wildcard scripts/*.sh tests/*/*.sh)
+LIVE_TESTS = tests/lab/slurm.sh env SHMWATCH_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest \
+	tests/live $(PYTEST_ARGS)
+
+.PHONY: test test-programs test-unit test-live test-guest lint format
+.SECONDARY:
+
+$(BUILD)/sanitized/%.o: %.c Makefile
+	$(call step,CC)
+	$(Q)$(CC) $(USER_FLAGS) $(SANITIZE) -MMD -MP -c $< -o $@
+
+$(BUILD)/unit/%: $(patsubst %.c,$(BUILD)/sanitized/%.o,tests/unit/%.c $(UNIT_HELPERS) $(PURE_SOURCES))
+	$(call step,LINK)
+	$(Q)$(CC) $(SANITIZE) $^ -ljson-c -lcmocka -o $@
+
+$(BUILD)/workloads/%: tests/workloads/%.c $(wildcard tests/workloads/*.h)
+	$(call step,CC)
+	$(Q)$(CC) $(USER_FLAGS) -O1 -g -pthread $< -o $@
+
+test-programs: all $(UNIT_TESTS) $(WORKLOADS)
+
+# The refusal comes first, so that no package is installed over a real node's Slurm.
+test:
+	$(Q)tests/lab/refuse-real-node.sh
+	$(Q)scripts/install-packages.sh build test
+	$(Q)$(MAKE) --no-print-directory -j$$(nproc) test-programs
+	$(Q)$(MAKE) --no-print-directory -j1 test-unit test-live
+
+test-unit: $(UNIT_TESTS)
+	$(Q)for test in $^; do $$test || exit; done
+
+test-live: all $(WORKLOADS)
+	$(Q)$(LIVE_TESTS)
+
+# make test-guest KERNEL=6.12 CGROUP=v2
+test-guest: all $(WORKLOADS)
+	$(Q)tests/lab/guest.sh $(KERNEL) $(CGROUP) $(LIVE_TESTS)
+
+lint: $(SKELETON)
+	clang-format --dry-run --Werror $(C_FILES)
+	$(Q)echo $(BPF_SOURCES) | xargs -n 1 | xargs -P $$(nproc) -I {} clang-tidy --quiet {} -- $(BPF_FLAGS)
+	$(Q)echo $(USER_SOURCES) $(wildcard tests/*/*.c) | xargs -n 1 | \
+		xargs -P $$(nproc) -I {} clang-tidy --quiet {} -- $(USER_FLAGS)
+	shellcheck $(SHELL_FILES)
+
+format:
+	$(Q)clang-format -i $(C_FILES)
+
+-include $(wildcard $(BUILD)/sanitized/*/*/*.d)

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* hog MIB: touches that much private memory, says so, and keeps it until its input ends. */
+#include "workload.h"
+
+int main(int argc, char **argv)
+{
+	size_t size = argc == 2 ? (size_t)number_from(argv[1]) << 20 : 0;
+	char byte;
+
+	memset(CHECK(mmap(NULL, size, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)), 1, size);
+	printf("%d\n", getpid());
+	CHECK(fflush(stdout));
+	while (read(STDIN_FILENO, &byte, 1) > 0)
+		;
+	return 0;
+}
