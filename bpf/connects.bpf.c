@@ -8,7 +8,8 @@
 
 struct attempt {
 	struct record_connect record;
-	/* It failed, and is kept only so that the call which returns the error is no new attempt. */
+	/* It failed, and is kept only so that the call which returns the error is no new attempt.
+	 */
 	__u64 reported;
 };
 
@@ -164,9 +165,9 @@ static __always_inline bool read_user_address(struct endpoint *remote, const voi
 		return false;
 	if (start.family == AF_INET)
 		set_ipv4(remote, start.ipv4);
-	else if (start.family != AF_INET6 || bpf_probe_read_user(remote->address,
-								 sizeof(remote->address),
-								 address + sizeof(start)))
+	else if (start.family != AF_INET6 ||
+		 bpf_probe_read_user(remote->address, sizeof(remote->address),
+				     address + sizeof(start)))
 		return false;
 	remote->port = bpf_ntohs(start.port);
 	remote->known = true;

@@ -29,7 +29,8 @@ struct job_cgroup {
 	__u8 is_slurm;
 };
 
-/* On v2, slurmstepd lives in job/step/slurm; on v1, in the job's own directory if anywhere apart. */
+/* On v2, slurmstepd lives in job/step/slurm; on v1, in the job's own directory if anywhere apart.
+ */
 static inline struct job_cgroup child_cgroup(struct job_cgroup entry, int is_named_slurm)
 {
 	entry.depth += entry.depth < 255;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Which processes belong to a job. A job's cgroup is admitted inside the mkdir that makes it, so
- * nothing can run there unseen. User space then names it, and turns `watched` off if it is not ours.
+ * nothing can run there unseen. User space then names it, and turns `watched` off if it is not
+ * ours.
  */
 #include "jobs.h"
 

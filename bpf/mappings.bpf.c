@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Mappings coming and going. Only ranges are sent for those that go: user space knows what was there. */
+/* Mappings coming and going. Only ranges are sent for those that go: user space knows what was
+ * there. */
 #include "mappings.h"
 
 #include "jobs.h"
@@ -48,12 +49,13 @@ __noinline int after_shared_mmap(__u64 address, __u64 length, __u64 flags, int f
 	if (!(membership & WATCHED))
 		return 0;
 	/* A shared mapping of /dev/zero is anonymous memory too. */
-	anonymous = flags & MAP_ANONYMOUS ||
-		    (file_type(file) == S_IFCHR && BPF_CORE_READ(file, f_inode, i_rdev) == DEV_ZERO);
+	anonymous = flags & MAP_ANONYMOUS || (file_type(file) == S_IFCHR &&
+					      BPF_CORE_READ(file, f_inode, i_rdev) == DEV_ZERO);
 	if (anonymous || !file)
 		file = file_mapped_at(address);
 	if (is_segment(BPF_CORE_READ(file, f_inode)))
-		send_map(file, membership, address, length, CALL_MMAP, flags & MAP_FIXED, anonymous);
+		send_map(file, membership, address, length, CALL_MMAP, flags & MAP_FIXED,
+			 anonymous);
 	else if (flags & MAP_FIXED)
 		after_range_call(address, length, CALL_MAP_FIXED);
 	return 0;

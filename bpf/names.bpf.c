@@ -160,7 +160,8 @@ __noinline int send_unlink(__u64 membership)
 
 static __always_inline bool policy_allows(const struct record_path *record)
 {
-	if (settings.unlinks == UNLINKS_ALL || (settings.unlinks == UNLINKS_FAILED && record->error))
+	if (settings.unlinks == UNLINKS_ALL ||
+	    (settings.unlinks == UNLINKS_FAILED && record->error))
 		return true;
 	return STARTS_WITH(record->text, "/dev/shm/");
 }

@@ -105,11 +105,11 @@ struct record_segment {
 };
 
 enum path_flag {
-	PATH_IN_DIRECTORY = 1 << 0,	/* directory names follow the argument; none means "/" */
-	PATH_CUT = 1 << 1,		/* the outermost directories are missing */
-	PATH_ARGUMENT_CUT = 1 << 2,	/* too long, or unreadable */
-	PATH_AMBIGUOUS = 1 << 3,	/* several segments have this last component */
-	PATH_ONLY_IF_SEGMENT = 1 << 4,	/* not to be shown unless it names a segment */
+	PATH_IN_DIRECTORY = 1 << 0,    /* directory names follow the argument; none means "/" */
+	PATH_CUT = 1 << 1,	       /* the outermost directories are missing */
+	PATH_ARGUMENT_CUT = 1 << 2,    /* too long, or unreadable */
+	PATH_AMBIGUOUS = 1 << 3,       /* several segments have this last component */
+	PATH_ONLY_IF_SEGMENT = 1 << 4, /* not to be shown unless it names a segment */
 	PATH_OF_32_BIT_PROGRAM = 1 << 5,
 };
 

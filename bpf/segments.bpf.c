@@ -155,7 +155,8 @@ __noinline int after_page_of_dying_segment(__u64 address)
 		record->segment.bytes = followed->bytes;
 		submit(record);
 	}
-	/* An unlink in progress will look for the name. An unmount, which leaves links, will not. */
+	/* An unlink in progress will look for the name. An unmount, which leaves links, will not.
+	 */
 	if (BPF_CORE_READ(inode, i_nlink))
 		unlist_name(followed->name_hash, id);
 	bpf_map_delete_elem(&segments, &id);

@@ -42,7 +42,8 @@ static __always_inline void read_segment(struct segment_state *state, struct ino
 	state->bytes = BPF_CORE_READ(inode, i_size);
 	state->links = BPF_CORE_READ(inode, i_nlink);
 	state->flags = BPF_CORE_READ(filesystem, s_flags) & SB_KERNMOUNT ? SEGMENT_INTERNAL : 0;
-	/* i_blocks includes swap, but huge pages never swap, and the unit of their nrpages varies. */
+	/* i_blocks includes swap, but huge pages never swap, and the unit of their nrpages varies.
+	 */
 	if (BPF_CORE_READ(filesystem, s_magic) == HUGETLBFS_MAGIC) {
 		state->flags |= SEGMENT_HUGE;
 		state->resident = BPF_CORE_READ(inode, i_blocks) * 512;
@@ -54,7 +55,8 @@ static __always_inline void read_segment(struct segment_state *state, struct ino
 /* Follows the segment behind a file, and gives its id; 0 if that failed, which is then counted. */
 __u64 follow_segment(__u64 file, __u64 membership, int created);
 
-/* Sends RECORD_FREE, and forgets the segment, if its inode has died without a page to tell of it. */
+/* Sends RECORD_FREE, and forgets the segment, if its inode has died without a page to tell of it.
+ */
 int bury_if_dead(__u64 id, int by_caller);
 
 /* The index of names, in names.bpf.c. `dentry` may be 0. */

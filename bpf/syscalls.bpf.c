@@ -8,7 +8,8 @@
 
 #include "arch.h"
 
-/* 32-bit calls have other numbers, and are not followed. The test costs a read, so it comes last. */
+/* 32-bit calls have other numbers, and are not followed. The test costs a read, so it comes last.
+ */
 #define WHEN(condition, handler) ((condition) && !is_32_bit_call(regs) ? (handler) : 0)
 
 #define MAY_CREATE(flags) ((flags) & (O_CREAT | __O_TMPFILE))

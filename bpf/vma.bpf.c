@@ -96,9 +96,10 @@ __noinline __u64 find_vma(__u64 address)
 	struct mm_struct *mm = BPF_CORE_READ(task, mm);
 
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-		struct vm_area_struct *vma = (void *)(bpf_core_field_exists(mm->mm_mt)
-							      ? search_maple_tree((__u64)mm, address)
-							      : search_rb_tree((__u64)mm, address));
+		struct vm_area_struct *vma =
+			(void *)(bpf_core_field_exists(mm->mm_mt)
+					 ? search_maple_tree((__u64)mm, address)
+					 : search_rb_tree((__u64)mm, address));
 
 		if (BPF_CORE_READ(vma, vm_mm) == mm && BPF_CORE_READ(vma, vm_end) > address)
 			return (__u64)vma;

@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-2.0-only
-# Runs a command as root beside a real one-node Slurm cluster that lasts only as long as it does.
+# Runs a command as root beside a real Slurm cluster that lasts only as long as it does.
 # The cluster has its own PID, mount, cgroup, network, host-name and IPC namespaces. Its cgroups lie
 # beneath the caller's own; on pure v2, where a cgroup with processes can give its children no
 # controller, beneath the root.
 #
 #   slurm.sh COMMAND...
 #
-# node1 is this machine's name inside.
+# Inside, this machine is node1. node2 is a second slurmd on it, because the components of a
+# heterogeneous job cannot share a node.
 set -euo pipefail
 cgroups=/sys/fs/cgroup
 v1_controllers=(memory freezer cpuset cpuacct)
@@ -92,13 +93,13 @@ make_network() {
 		neighbour add 10.77.0.9 lladdr 02:00:00:00:00:09 dev eth0
 		neighbour add fd77::9 lladdr 02:00:00:00:00:09 dev eth0
 	END
-	printf '127.0.0.1 localhost\n10.77.0.1 node1\n' >"$SHMWATCH_LAB/hosts"
+	printf '127.0.0.1 localhost\n10.77.0.1 node1\n10.77.0.2 node2\n10.77.0.3 login\n' >"$SHMWATCH_LAB/hosts"
 	mount --bind "$SHMWATCH_LAB/hosts" /etc/hosts
 }
 
 start_slurm() {
 	local lab=$SHMWATCH_LAB
-	mkdir -p /run/munge "$lab/state" "$lab/spool"
+	mkdir -p /run/munge "$lab/state" "$lab"/spool/node{1,2}
 	mungekey -c -k "$lab/munge.key"
 	munged -f --key-file="$lab/munge.key" --log-file="$lab/munged.log" --seed-file="$lab/munge.seed" 2>/dev/null
 	cat >"$lab/slurm.conf" <<-END
@@ -106,9 +107,10 @@ start_slurm() {
 		SlurmctldHost=node1
 		SlurmUser=root
 		StateSaveLocation=$lab/state
-		SlurmdSpoolDir=$lab/spool
+		SlurmdSpoolDir=$lab/spool/%n
+		SlurmdPidFile=$lab/%n.pid
 		SlurmctldLogFile=$lab/slurmctld.log
-		SlurmdLogFile=$lab/slurmd.log
+		SlurmdLogFile=$lab/%n.log
 		ProctrackType=proctrack/cgroup
 		TaskPlugin=task/cgroup
 		JobAcctGatherType=jobacct_gather/cgroup
@@ -120,14 +122,17 @@ start_slurm() {
 		MpiDefault=none
 		MailProg=/bin/true
 		NodeName=node1 CPUs=16 RealMemory=16000
+		NodeName=node2 NodeAddr=10.77.0.1 Port=6820 CPUs=16 RealMemory=16000
 		PartitionName=main Nodes=node1 Default=YES State=UP
+		PartitionName=spare Nodes=node2 State=UP
 	END
 	printf 'CgroupPlugin=%s\nConstrainRAMSpace=yes\nConstrainSwapSpace=yes\n' "$plugin" >"$lab/cgroup.conf"
 	export SLURM_CONF=$lab/slurm.conf
 	slurmctld
 	slurmd
+	slurmd -N node2
 	for _ in $(seq 300); do
-		[ "$(sinfo -h -o %t 2>/dev/null)" != idle ] || return 0
+		[ "$(sinfo -h -o %t 2>/dev/null | sort -u)" != idle ] || return 0
 		sleep 0.2
 	done
 	tail "$lab"/*.log >&2

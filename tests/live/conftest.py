@@ -20,4 +20,5 @@ def leave_nothing_running():
 def slurm():
     """For tests that submit jobs. The lab's Slurm has no jobs but theirs."""
     yield
-    subprocess.run(["scancel", "--partition=main"], check=True)
+    subprocess.run(["scancel", "--state=PENDING"], check=True)
+    subprocess.run(["scancel", "--state=RUNNING"], check=True)

@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import threading
 import time
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -16,7 +17,7 @@ SOURCE = Path(__file__).parents[2]
 CGROUPS = Path("/sys/fs/cgroup")
 IS_V2 = (CGROUPS / "cgroup.controllers").exists()
 IN_GUEST = bool(os.environ.get("SHMWATCH_GUEST"))
-TIMEOUT = 180
+TIMEOUT = 180 if IN_GUEST else 60
 NO_SLURM = {"PATH": "/nonexistent"}
 NOBODY = 65534
 
@@ -69,6 +70,10 @@ def select(rows, **wanted):
 
 def column(rows, key, **wanted):
     return [row[key] for row in select(rows, **wanted)]
+
+
+def seconds(row):
+    return datetime.fromisoformat(row["time"].replace("Z", "+00:00")).timestamp()
 
 
 class Lines:

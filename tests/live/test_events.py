@@ -2,7 +2,6 @@
 
 import json
 import os
-from datetime import datetime
 
 import pytest
 from lab import *
@@ -44,9 +43,6 @@ def test_the_job_is_seen_from_its_first_event_and_alone(watched):
 
 
 def test_times_are_the_real_ones(watched):
-    def seconds(row):
-        return datetime.fromisoformat(row["time"].replace("Z", "+00:00")).timestamp()
-
     start, end = watched.rows[0], watched.rows[-1]
     assert seconds(start) <= os.stat(watched.directory / "connects.out").st_mtime <= seconds(end)
     assert float(end["elapsed"]) == pytest.approx(seconds(end) - seconds(start), abs=1e-5)

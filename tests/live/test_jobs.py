@@ -49,8 +49,8 @@ def test_a_pending_array_element_and_a_whole_array(tmp_path, tmp_path_factory):
 
 
 def test_a_component_of_a_heterogeneous_job(tmp_path):
-    script = "srun --het-group=0 rm -f /mark-0; srun --het-group=1 rm -f /mark-1"
-    leader = submit(tmp_path, script, "-n1", ":", "-n1")
+    script = "#SBATCH -p spare\n#SBATCH hetjob\n#SBATCH -p main\nfor i in 0 1; do srun --het-group=$i rm -f /mark-$i; done"
+    leader = output_of("sbatch", "--hold", "--parsable", input=f"#!/bin/sh\n{script}\n", cwd=tmp_path)
     watch = Watch(tmp_path, "-j", f"{leader}+1")
     release(leader)
     rows = watch.finish()
@@ -113,7 +113,7 @@ def test_a_requeue_is_a_new_run(tmp_path):
 @pytest.fixture
 def running_job(tmp_path):
     gate = Gate(tmp_path)
-    job = submit(tmp_path, f"srun true; srun sh -c '{gate.script}; echo x >/dev/shm/kept-$SLURM_JOB_ID; {gate.script}'")
+    job = submit(tmp_path, f"srun touch began; srun sh -c '{gate.script}; echo x >/dev/shm/kept-$SLURM_JOB_ID; {gate.script}'")
     release(job)
     gate.await_arrival()
     return job, gate
@@ -129,7 +129,8 @@ def test_a_signal_leaves_complete_files_and_a_summary(tmp_path, running_job, sto
     watch.process.send_signal(stop)
     rows = watch.finish()
     assert not select(rows, event="job_end")
-    assert rows[0]["detail"] == "joined late" and float(rows[0]["elapsed"]) > 0
+    assert rows[0]["detail"] == "joined late"
+    assert seconds(rows[0]) < os.stat(tmp_path / "began").st_mtime + 0.02
     assert column(watch.table("segments"), "state") == ["named"]
     assert set(column(watch.table("processes"), "ended")) == {""}
     assert "is still running" in watch.err.whole()

@@ -199,10 +199,11 @@ static void inherited(void)
 
 static void no_segments(void)
 {
+	char *private = CHECK(mmap(NULL, PAGE, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
 	int fd = create_file("on-disk", PAGE);
 
 	CHECK(munmap(memset(map_shared(fd, PAGE), 1, PAGE), PAGE));
-	CHECK(munmap(CHECK(mmap(NULL, PAGE, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)), PAGE));
+	CHECK(munmap(private, PAGE));
 	close(fd);
 }
 

@@ -78,7 +78,8 @@ static inline int create_file(const char *path, size_t size)
 
 static inline char *map_shared(int fd, size_t size)
 {
-	return CHECK(mmap(NULL, size, READ_WRITE, MAP_SHARED | (fd < 0 ? MAP_ANONYMOUS : 0), fd, 0));
+	return CHECK(
+		mmap(NULL, size, READ_WRITE, MAP_SHARED | (fd < 0 ? MAP_ANONYMOUS : 0), fd, 0));
 }
 
 static inline long number_from(const char *text)

@@ -32,8 +32,7 @@ char *duplicate(const char *text) __attribute__((returns_nonnull));
 char *formatted(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
 /* Makes room for one more element at the end of an array, and gives its address. */
-#define APPEND(array, count)                                                                       \
-	((array) = grown(array, count, sizeof(*(array))), &(array)[(count)++])
+#define APPEND(array, count) ((array) = grown(array, count, sizeof(*(array))), &(array)[(count)++])
 void *grown(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
 
 /* CLOCK_MONOTONIC in ns, the clock that the kernel stamps records with. */

@@ -234,10 +234,10 @@ static void look_inside(struct tracked_cgroup *cgroup, const char *path, const s
 	size_t count = 0;
 
 	if (first_sight)
-		job->appeared = min_u64(job->appeared,
-					to_monotonic(status->st_atim.tv_sec * SECOND +
-							     status->st_atim.tv_nsec,
-						     CLOCK_REALTIME));
+		job->appeared =
+			min_u64(job->appeared, to_monotonic(status->st_atim.tv_sec * SECOND +
+								    status->st_atim.tv_nsec,
+							    CLOCK_REALTIME));
 	cgroup_list_processes(path, &pids, &count);
 	for (size_t i = 0; i < count; i++) {
 		job->populated = true;

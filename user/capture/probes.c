@@ -158,7 +158,8 @@ static __u64 count_hook_misses(const struct probes *probes)
 	struct bpf_program *program;
 	__u64 misses = 0;
 
-	bpf_object__for_each_program (program, probes->bpf->obj) {
+	bpf_object__for_each_program(program, probes->bpf->obj)
+	{
 		struct bpf_prog_info info = {0};
 		__u32 size = sizeof(info);
 

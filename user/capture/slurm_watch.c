@@ -31,12 +31,14 @@ bool slurm_watch_open(struct slurm_watch *watch, const struct job_id *ids, size_
 	targets_open(&watch->targets, ids, count);
 	names = watch->targets.node_names;
 	(void)snprintf(watch->node, sizeof(watch->node), "%.*s", (int)strcspn(names, " "), names);
-	for_each_target (watch, target)
-		if (!target->answered &&
-		    (target->id.array_task != NO_PART || target->id.het_offset != NO_PART))
-			return complain("only Slurm can tell which job %s is, and it cannot be asked "
-					"(%s); mend that, or give the raw job id",
-					target->text, target->failure);
+	for_each_target(watch, target) if (
+		!target->answered &&
+		(target->id.array_task != NO_PART ||
+		 target->id.het_offset !=
+			 NO_PART)) return complain("only Slurm can tell which job %s is, and it "
+						   "cannot be asked "
+						   "(%s); mend that, or give the raw job id",
+						   target->text, target->failure);
 	return true;
 }
 
@@ -61,15 +63,16 @@ static bool learn_id(struct slurm_watch *watch, struct tracked_job *job)
 	if (job->id != NO_JOB)
 		return true;
 	id = job->daemon_pid ? layout_job_of_daemon(job->daemon_pid) : 0;
-	for_each_target (watch, target)
-		if (!id && !strcmp(target->id.sluid, job->name) && target->answer.count == 1)
-			id = target->answer.parts[0].raw_id;
+	for_each_target(watch, target) if (!id && !strcmp(target->id.sluid, job->name) &&
+					   target->answer.count == 1) id =
+		target->answer.parts[0].raw_id;
 	if (id)
 		job->id = id;
 	return id;
 }
 
-/* An array element gets its raw id only as it starts, so the answer must be younger than the job. */
+/* An array element gets its raw id only as it starts, so the answer must be younger than the job.
+ */
 static bool needs_fresh_answer(const struct target *target, const struct tracked_job *job)
 {
 	return job->interest == UNDECIDED && job->id != NO_JOB && target_may_grow(target) &&
@@ -96,10 +99,9 @@ static void decide(struct slurm_watch *watch, struct tracked_job *job)
 			give_up_naming(watch, job);
 		return;
 	}
-	for_each_target (watch, target)
-		if (needs_fresh_answer(target, job))
-			return;
-	for_each_target (watch, target) {
+	for_each_target(watch, target) if (needs_fresh_answer(target, job)) return;
+	for_each_target(watch, target)
+	{
 		const struct job_part *part = target_part(target, job->id);
 
 		if (target_matches(target, job))
@@ -108,12 +110,13 @@ static void decide(struct slurm_watch *watch, struct tracked_job *job)
 			job->run = part->restarts;
 	}
 	/* A requeue gives a job a new SLUID, and so a new directory. */
-	for_each_job (watch, earlier)
-		if (earlier->id == job->id && earlier->phase != NOT_STARTED && count) {
-			earlier->phase = ENDED;
-			if (job->run <= earlier->run)
-				job->run = earlier->run + 1;
-		}
+	for_each_job(watch,
+		     earlier) if (earlier->id == job->id && earlier->phase != NOT_STARTED && count)
+	{
+		earlier->phase = ENDED;
+		if (job->run <= earlier->run)
+			job->run = earlier->run + 1;
+	}
 	free(job->wanted_as);
 	job->wanted_as = wanted_as;
 	job->wanted_as_count = count;
@@ -122,9 +125,7 @@ static void decide(struct slurm_watch *watch, struct tracked_job *job)
 
 static void decide_all(struct slurm_watch *watch)
 {
-	for_each_job (watch, job)
-		if (job->interest == UNDECIDED)
-			decide(watch, job);
+	for_each_job(watch, job) if (job->interest == UNDECIDED) decide(watch, job);
 }
 
 static void start_wanted_jobs(struct slurm_watch *watch)
@@ -133,10 +134,9 @@ static void start_wanted_jobs(struct slurm_watch *watch)
 	while (!watch->stream->backlog.length) {
 		struct tracked_job *oldest = NULL;
 
-		for_each_job (watch, job)
-			if (job->interest == WANTED && job->phase == NOT_STARTED &&
-			    (!oldest || job->appeared < oldest->appeared))
-				oldest = job;
+		for_each_job(watch, job) if (job->interest == WANTED && job->phase == NOT_STARTED &&
+					     (!oldest || job->appeared < oldest->appeared)) oldest =
+			job;
 		if (!oldest)
 			return;
 		stream_start_job(watch->stream, oldest);
@@ -194,7 +194,8 @@ struct tracked_job *slurm_watch_step(struct slurm_watch *watch)
 	start_wanted_jobs(watch);
 	if (watch->stream->backlog.length)
 		return NULL;
-	for_each_job (watch, job) {
+	for_each_job(watch, job)
+	{
 		if (job->phase != LIVE)
 			continue;
 		if (all_wanted_steps_are_over(job)) {
@@ -202,9 +203,8 @@ struct tracked_job *slurm_watch_step(struct slurm_watch *watch)
 			job->emptied = now();
 			return job;
 		}
-		for_each_target (watch, target)
-			if (target_matches(target, job) && is_over(watch, target, job))
-				return job;
+		for_each_target(watch, target) if (target_matches(target, job) &&
+						   is_over(watch, target, job)) return job;
 	}
 	return NULL;
 }
@@ -213,9 +213,8 @@ static bool part_may_come(const struct slurm_watch *watch, const struct job_part
 {
 	if (part->state != PART_HERE)
 		return part->state == PART_PENDING;
-	for_each_job (watch, job)
-		if (job->id == part->raw_id && job->phase == ENDED && job->run >= part->restarts)
-			return false;
+	for_each_job(watch, job) if (job->id == part->raw_id && job->phase == ENDED &&
+				     job->run >= part->restarts) return false;
 	return true;
 }
 
@@ -232,7 +231,8 @@ static struct sighting look_for(const struct slurm_watch *watch, const struct ta
 	bool busy = false, idle = false;
 
 	seen.idle_since = watch->began;
-	for_each_job (watch, job) {
+	for_each_job(watch, job)
+	{
 		if (job->interest == UNDECIDED && (job->id != NO_JOB || job->populated))
 			seen.active |= target_matches(target, job) || target_may_grow(target);
 		if (job->interest == UNDECIDED || !target_matches(target, job))
@@ -265,9 +265,7 @@ static bool may_come(const struct slurm_watch *watch, const struct target *targe
 static __u64 next_question(const struct slurm_watch *watch, const struct target *target,
 			   __u64 idle_since)
 {
-	for_each_job (watch, job)
-		if (needs_fresh_answer(target, job))
-			return 0;
+	for_each_job(watch, job) if (needs_fresh_answer(target, job)) return 0;
 	if (idle_since == NEVER)
 		return target->asked + RAREST_QUESTION;
 	if (target->asked <= idle_since)
@@ -292,7 +290,8 @@ bool slurm_watch_is_done(struct slurm_watch *watch, int *fd, __u64 *deadline)
 	struct target *most_urgent = NULL;
 
 	*deadline = NEVER;
-	for_each_target (watch, target) {
+	for_each_target(watch, target)
+	{
 		struct sighting seen = look_for(watch, target);
 		__u64 due;
 
@@ -328,10 +327,9 @@ static bool step_may_come(const struct slurm_watch *watch, const struct target *
 
 	if (target->id.step == NO_STEP || target->answer.count != 1 || part->state != PART_HERE)
 		return true;
-	for_each_job (watch, job)
-		if (job->id == part->raw_id &&
-		    (job_has_step(job, &target->id) || job_step_is_over(job, &target->id)))
-			return true;
+	for_each_job(watch, job) if (job->id == part->raw_id &&
+				     (job_has_step(job, &target->id) ||
+				      job_step_is_over(job, &target->id))) return true;
 	state = squeue_step_state(part->raw_id, &target->id, watch->targets.node_names, &nodes);
 	if (state == PART_ELSEWHERE)
 		say("step %s runs on %s, not on %s; run shmwatch there", target->text,
@@ -345,9 +343,7 @@ static bool step_may_come(const struct slurm_watch *watch, const struct target *
 
 static bool has_processes_here(const struct slurm_watch *watch, const struct target *target)
 {
-	for_each_job (watch, job)
-		if (job->populated && target_matches(target, job))
-			return true;
+	for_each_job(watch, job) if (job->populated && target_matches(target, job)) return true;
 	return false;
 }
 
@@ -356,7 +352,8 @@ bool slurm_watch_begin(struct slurm_watch *watch, struct stream *stream)
 	watch->stream = stream;
 	watch->began = now();
 	scan(watch);
-	for_each_target (watch, target) {
+	for_each_target(watch, target)
+	{
 		if (!has_processes_here(watch, target) && !may_come(watch, target, false)) {
 			target_explain_absence(target, watch->node);
 			return false;
@@ -373,7 +370,8 @@ void slurm_watch_announce(const struct slurm_watch *watch)
 	struct text ids = {0};
 	bool here = false;
 
-	for_each_target (watch, target) {
+	for_each_target(watch, target)
+	{
 		text_add_format(&ids, "%s%s", ids.length ? ", " : "", target->text);
 		here |= look_for(watch, target).started;
 	}
@@ -389,8 +387,6 @@ void slurm_watch_announce(const struct slurm_watch *watch)
 
 void slurm_watch_tell_unseen(const struct slurm_watch *watch)
 {
-	for_each_target (watch, target)
-		if (!target->over && !look_for(watch, target).started)
-			say("job %s had not started on %s, so there were no events", target->text,
-			    watch->node);
+	for_each_target(watch, target) if (!target->over && !look_for(watch, target).started) say(
+		"job %s had not started on %s, so there were no events", target->text, watch->node);
 }

@@ -32,7 +32,8 @@ void slurm_watch_announce(const struct slurm_watch *watch);
 /* Call after each drain. Gives a job that is over, to be ended before the next call; or NULL. */
 struct tracked_job *slurm_watch_step(struct slurm_watch *watch);
 
-/* Whether no job is left to wait for. Otherwise, step again by *deadline or when *fd is readable. */
+/* Whether no job is left to wait for. Otherwise, step again by *deadline or when *fd is readable.
+ */
 bool slurm_watch_is_done(struct slurm_watch *watch, int *fd, __u64 *deadline);
 
 /* At the end: names the targets that were still awaited, and so get no summary. */

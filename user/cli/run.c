@@ -60,7 +60,8 @@ static const struct argp argp = {
 		},
 	.parser = parse_option,
 	.args_doc = "run -- COMMAND...",
-	.doc = "Run COMMAND in a cgroup of its own, as the user who called sudo, and watch it as job "
+	.doc = "Run COMMAND in a cgroup of its own, as the user who called sudo, and watch it as "
+	       "job "
 	       "0. Needs root.\v"
 	       "Exits with COMMAND's status.",
 	.children = (const struct argp_child[]){{.argp = &live_argp}, {0}},
@@ -75,7 +76,8 @@ static int await_command(struct session *session, const struct own_cgroup *cgrou
 	while (waitpid(pid, &status, WNOHANG) == 0) {
 		if (kill_at == NEVER && session_should_stop(session)) {
 			if (!signals_came_from_terminal())
-				kill(pid, signals_stop_request() ? signals_stop_request() : SIGTERM);
+				kill(pid,
+				     signals_stop_request() ? signals_stop_request() : SIGTERM);
 			kill_at = now() + KILL_WAIT;
 		} else if (now() >= kill_at) {
 			kill(pid, SIGKILL);

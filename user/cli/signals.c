@@ -32,7 +32,8 @@ int signals_catch(void)
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
 	sigaction(SIGCHLD, &action, NULL);
-	/* These make a write fail. Caught and not ignored, or our children would ignore them too. */
+	/* These make a write fail. Caught and not ignored, or our children would ignore them too.
+	 */
 	sigaction(SIGPIPE, &action, NULL);
 	sigaction(SIGXFSZ, &action, NULL);
 	sigaction(SIGHUP, NULL, &inherited);

@@ -90,10 +90,10 @@ static void follow(struct session *session, struct slurm_watch *watch)
 static int watch_jobs(struct session *session, const struct watch_options *options)
 {
 	struct slurm_watch watch;
-	bool done = slurm_watch_open(&watch, options->ids, options->id_count,
-				     &session->hierarchies) &&
-		    session_attach(session, HIERARCHY_COUNT, watch.node) &&
-		    slurm_watch_begin(&watch, &session->stream);
+	bool done =
+		slurm_watch_open(&watch, options->ids, options->id_count, &session->hierarchies) &&
+		session_attach(session, HIERARCHY_COUNT, watch.node) &&
+		slurm_watch_begin(&watch, &session->stream);
 
 	if (done) {
 		session->outputs.table.place =

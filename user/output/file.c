@@ -32,10 +32,11 @@ bool output_file_open(struct output_file *file, const char *path)
 		int error = errno;
 
 		return complain("cannot write %s (%s); %s", path, strerror(error),
-				error == EACCES ? "root may have no rights on a network filesystem, "
-						  "so give a file on a local disk"
-						: "give a file in a directory that exists and is "
-						  "writable");
+				error == EACCES
+					? "root may have no rights on a network filesystem, "
+					  "so give a file on a local disk"
+					: "give a file in a directory that exists and is "
+					  "writable");
 	}
 	*file = (struct output_file){.path = path, .fd = fd, .created = created};
 	return true;

@@ -24,8 +24,9 @@ void jsonl_add_row(struct text *line, struct columns columns, const void *row)
 		cell.length = 0;
 		text_add_cell(&cell, column, row, "");
 		if (cell.length)
-			json_object_object_add(object, column->name,
-					       or_out_of_memory(value_of(column, text_string(&cell))));
+			json_object_object_add(
+				object, column->name,
+				or_out_of_memory(value_of(column, text_string(&cell))));
 	}
 	text_add(line, json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE));
 	text_add_char(line, '\n');

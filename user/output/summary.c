@@ -34,7 +34,8 @@ static void add_losses(struct text *text, const __u64 losses[LOSS_COUNT])
 		const char *why;
 		unsigned int bound;
 	} reasons[LOSS_COUNT] = {
-		[LOSS_RING] = {"the ring was full; raise --ring-size, or read the output faster", 0},
+		[LOSS_RING] = {"the ring was full; raise --ring-size, or read the output faster",
+			       0},
 		[LOSS_CGROUP_TABLE] = {"the table of cgroups was full", MAX_CGROUPS},
 		[LOSS_SEGMENT_TABLE] = {"the table of segments was full", MAX_SEGMENTS},
 		[LOSS_SHARER_TABLE] = {"the table of sharing processes was full", MAX_SHARERS},

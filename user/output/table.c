@@ -14,6 +14,7 @@
 #define COMMAND_WIDTH 10
 #define EVENT_WIDTH 9
 #define NARROWEST_NAME 12
+#define NARROWEST_WHAT 32
 
 #define RED "\033[1;31m"
 #define BOLD "\033[1m"
@@ -98,7 +99,8 @@ static void put_place(struct text *line, struct table *table)
 	if (table->place == PLACE_NONE)
 		table->cell.length = 0;
 	else
-		put_cell(line, table, table->place == PLACE_STEP ? STEP_WIDTH : JOB_STEP_WIDTH, LEFT);
+		put_cell(line, table, table->place == PLACE_STEP ? STEP_WIDTH : JOB_STEP_WIDTH,
+			 LEFT);
 }
 
 void table_add_header(struct text *line, struct table *table)
@@ -147,18 +149,23 @@ static void add_what(struct text *line, size_t start, struct table *table,
 		     const struct event *event, __u64 count)
 {
 	struct description *words = &table->description;
-	size_t used;
+	size_t used = display_width(text_string(line) + start);
+	size_t room = max_u64(table->width - min_u64(used, table->width), NARROWEST_WHAT);
+	struct text *what = &table->cell;
 
 	describe(words, event);
 	if (count > 1) {
-		text_add_count(line, count);
-		text_add(line, " more, last: ");
+		text_add_count(what, count);
+		text_add(what, " more, last: ");
 	}
-	text_add(line, text_string(&words->before));
-	used = display_width(text_string(line) + start) + display_width(text_string(&words->after));
-	text_add_fitted(line, text_string(&words->name),
-			max_u64(table->width - min_u64(used, table->width), NARROWEST_NAME));
-	text_add(line, text_string(&words->after));
+	text_add(what, text_string(&words->before));
+	used = display_width(text_string(what)) + display_width(text_string(&words->after));
+	text_add_fitted(what, text_string(&words->name),
+			max_u64(room - min_u64(used, room), NARROWEST_NAME));
+	text_add(what, text_string(&words->after));
+	text_cut(what, room);
+	put_cell(line, table, 0, LEFT);
+	line->length--;
 }
 
 static const char *colour_of(const struct event *event)

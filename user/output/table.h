@@ -24,7 +24,8 @@ struct table {
 	struct text cell;
 };
 
-void table_init(struct table *table, const struct table_options *options, size_t width, bool colour);
+void table_init(struct table *table, const struct table_options *options, size_t width,
+		bool colour);
 void table_free(struct table *table);
 
 /* Only the usual table folds bursts: chosen columns have no place for a count. */
@@ -33,4 +34,5 @@ bool table_folds(const struct table *table);
 void table_add_header(struct text *line, struct table *table);
 
 /* A line for `count` like events, of which this is the last. */
-void table_add_event(struct text *line, struct table *table, const struct event *event, __u64 count);
+void table_add_event(struct text *line, struct table *table, const struct event *event,
+		     __u64 count);

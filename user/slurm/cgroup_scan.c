@@ -29,14 +29,15 @@ static void scan_hierarchy(const struct mounted_hierarchy *hierarchy,
 		if (entry->fts_info != FTS_D || !(entry->fts_parent->fts_number || is_job(entry)))
 			continue;
 		entry->fts_number = 1;
-		visit(&(struct found_cgroup){
-			      .key = CGROUP_KEY(hierarchy->id, entry->fts_statp->st_ino),
-			      .parent = CGROUP_KEY(hierarchy->id,
-						   entry->fts_parent->fts_statp->st_ino),
-			      .name = entry->fts_name,
-			      .path = entry->fts_path,
-		      },
-		      context);
+		visit(
+			&(struct found_cgroup){
+				.key = CGROUP_KEY(hierarchy->id, entry->fts_statp->st_ino),
+				.parent = CGROUP_KEY(hierarchy->id,
+						     entry->fts_parent->fts_statp->st_ino),
+				.name = entry->fts_name,
+				.path = entry->fts_path,
+			},
+			context);
 	}
 	if (tree)
 		fts_close(tree);

@@ -84,8 +84,9 @@ bool hierarchies_find(struct hierarchies *hierarchies)
 	for (int hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++)
 		if (hierarchies->of[hierarchy].mount)
 			return true;
-	return complain("no cgroup filesystem is mounted, so jobs cannot be told apart; run shmwatch "
-			"on the node itself, or mount /sys/fs/cgroup in this container");
+	return complain(
+		"no cgroup filesystem is mounted, so jobs cannot be told apart; run shmwatch "
+		"on the node itself, or mount /sys/fs/cgroup in this container");
 }
 
 void hierarchies_free(struct hierarchies *hierarchies)

@@ -57,16 +57,17 @@ void squeue_start(struct command *command, const struct job_id *id)
 	job.step = NO_STEP;
 	job.het_offset = NO_PART;
 	text_add_job_id(&text, &job);
-	command_start(command, (const char *[]){"squeue", "--noheader", "--all", "--states=all",
-						"--Format", JOB_FORMAT, "--jobs",
-						text_string(&text), NULL});
+	command_start(command,
+		      (const char *[]){"squeue", "--noheader", "--all", "--states=all", "--Format",
+				       JOB_FORMAT, "--jobs", text_string(&text), NULL});
 	text_free(&text);
 }
 
 static enum part_state state_of(const char *state, const char *nodes, const char *node_names)
 {
-	static const char finished[] = "BOOT_FAIL CANCELLED COMPLETED COMPLETING DEADLINE FAILED "
-				       "NODE_FAIL OUT_OF_MEMORY PREEMPTED REVOKED STAGE_OUT TIMEOUT";
+	static const char finished[] =
+		"BOOT_FAIL CANCELLED COMPLETED COMPLETING DEADLINE FAILED "
+		"NODE_FAIL OUT_OF_MEMORY PREEMPTED REVOKED STAGE_OUT TIMEOUT";
 	static const char pending[] = "PENDING REQUEUED REQUEUE_FED REQUEUE_HOLD RESV_DEL_HOLD "
 				      "SPECIAL_EXIT EXPEDITING";
 

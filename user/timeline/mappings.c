@@ -80,6 +80,23 @@ static struct mapping *isolate_first(struct process *process, __u64 start, __u64
 	return mapping;
 }
 
+/* madvise splits what one call mapped; to the user it is still one mapping. */
+static void rejoin(struct process *process, struct mapping *mapping, __u64 end, bool for_fork)
+{
+	struct mapping *next;
+
+	while ((next = first_in(process, mapping->end, end)) && next->start == mapping->end &&
+	       next->use == mapping->use && next->origin == mapping->origin &&
+	       !(for_fork && next->dont_fork)) {
+		__u64 joined_end = isolate_first(process, mapping->end, end)->end;
+
+		tdelete(next, &process->space->mappings, compare_ranges);
+		free(next);
+		mapping->end = joined_end;
+		mapping->use->mappings--;
+	}
+}
+
 static void count_mapper(struct use *use, __u64 serial)
 {
 	size_t low = 0, high = use->mapper_count;
@@ -153,8 +170,10 @@ static void unmap_range(struct timeline *timeline, struct process *process, __u6
 {
 	struct mapping *mapping;
 
-	while ((mapping = isolate_first(process, start, end)))
+	while ((mapping = isolate_first(process, start, end))) {
+		rejoin(process, mapping, end, false);
 		release_use(timeline, detach(timeline, process, mapping, how).use);
+	}
 }
 
 void leave_address_space(struct timeline *timeline, struct process *process, const char *how)
@@ -175,9 +194,12 @@ void inherit_mappings(struct timeline *timeline, struct process *child, struct p
 		return;
 	}
 	for (struct mapping *at = first_in(parent, EVERYWHERE); at;
-	     at = first_in(parent, at->end, ~0ULL))
-		if (!at->dont_fork)
-			gain(timeline, child, *at, "fork");
+	     at = first_in(parent, at->end, ~0ULL)) {
+		if (at->dont_fork)
+			continue;
+		rejoin(parent, at, ~0ULL, true);
+		gain(timeline, child, *at, "fork");
+	}
 }
 
 /* Unless the caller chose the address, it was free: another thread's munmap has yet to return. */
@@ -274,8 +296,8 @@ static struct mapping *take_for_remap(struct timeline *timeline, struct process 
 		}
 		from = piece->end;
 		if (from == end)
-			piece->end = record->old_address + max_u64(record->new_length,
-								   record->old_length);
+			piece->end = record->old_address +
+				     max_u64(record->new_length, record->old_length);
 	}
 	return pieces;
 }

@@ -63,7 +63,8 @@ void on_unlink(struct timeline *timeline, const struct record_path *record)
 
 	if (!segment) {
 		/* IPC_RMID has no path. */
-		if (process && !(record->flags & PATH_ONLY_IF_SEGMENT) && (*path || record->error)) {
+		if (process && !(record->flags & PATH_ONLY_IF_SEGMENT) &&
+		    (*path || record->error)) {
 			struct event event = begin_event(timeline, process->job, EVENT_UNLINK);
 
 			event.name = path;

@@ -147,7 +147,8 @@ void timeline_put(struct timeline *timeline, const union record *record)
 	}
 	timeline->header = &record->header;
 	memcpy(timeline->comm, record->header.comm, COMM_SIZE);
-	/* Records come in the order of cause and effect, but two CPUs' stamps may cross by a hair. */
+	/* Records come in the order of cause and effect, but two CPUs' stamps may cross by a hair.
+	 */
 	timeline->time = max_u64(timeline->time, record->header.time + timeline->clock_offset);
 
 	switch (record->header.type) {

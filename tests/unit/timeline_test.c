@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Orders of records that a live test cannot bring about at will. */
+#include "unit.h"
+
+#include "script.h"
+
+static struct script script;
+
+#define assert_log(expected) assert_string_equal(script_take(&script), expected)
+
+static int begin(void **state __attribute__((unused)))
+{
+	script_begin(&script);
+	script_path(&script, RECORD_SEGMENT, 1, "/s",
+		    (struct segment_state){.id = 5, .links = 1, .flags = SEGMENT_CREATED});
+	script_take(&script);
+	return 0;
+}
+
+static int end(void **state __attribute__((unused)))
+{
+	script_end(&script);
+	return 0;
+}
+
+static void unlink_it(__u32 pid, __u32 flags)
+{
+	script_path(&script, RECORD_UNLINK, pid, "/s",
+		    (struct segment_state){.id = 5, .flags = flags});
+}
+
+static void free_it(__u32 pid)
+{
+	PUT(&script, FREE, pid, .segment.segment = {.id = 5, .bytes = 9, .resident = 8});
+}
+
+static size_t count_of(enum segment_selection selection)
+{
+	size_t count;
+
+	free(timeline_select_segments(script.timeline, selection, &count));
+	return count;
+}
+
+TEST(free_follows_the_unlink_that_caused_it)
+{
+	free_it(2);
+	assert_log("");
+	unlink_it(2, SEGMENT_GONE);
+	assert_log("2 unlink /s 8; 2 free /s 8; ");
+	assert_string_equal(
+		text_string(&script.objects),
+		"n1,7,0,1,posix,/s,1,1970-01-01T00:00:03.000000Z,,"
+		"1970-01-01T00:00:05.000000Z,,1970-01-01T00:00:05.000000Z,9,8,0,freed\r\n");
+}
+
+TEST(free_follows_an_exit_that_is_reported_late_and_twice)
+{
+	script_map(&script, 1, 5, 1, 1);
+	unlink_it(1, 0);
+	script_take(&script);
+	free_it(1);
+	PUT(&script, EXIT, 1, .exit = {.started = 1, .wait_status = 9});
+	PUT(&script, EXIT, 1, .exit = {.started = 1, .wait_status = 9});
+	assert_log("1 munmap /s exit; 1 free /s 8; 1 exit SIGKILL; ");
+	PUT(&script, EXIT, 1, .exit = {.started = 2});
+	assert_log("1 exit 0; ");
+}
+
+TEST(free_is_told_in_the_end_when_its_cause_was_lost)
+{
+	script_map(&script, 1, 5, 1, 1);
+	script_take(&script);
+	free_it(1);
+	script.time += 60 * SECOND;
+	PUT(&script, FREE, 0, .segment.segment = {.id = 5, .flags = SEGMENT_GONE});
+	assert_log("1 free /s 8; ");
+	PUT(&script, FORK, 2, .fork.forker = 1);
+	script_unmap(&script, 1, 1, 1);
+	assert_log("2 fork; ");
+}
+
+TEST(an_unmount_frees_without_an_unlink)
+{
+	script.job = NO_JOB;
+	PUT(&script, FREE, 3, .segment.segment = {.id = 5, .resident = 8, .links = 1});
+	assert_log("3 free /s 8 none; ");
+}
+
+TEST(only_a_segment_that_nothing_is_known_to_hold_is_asked_about)
+{
+	script_map(&script, 1, 5, 1, 1);
+	unlink_it(1, 0);
+	assert_int_equal(count_of(SEGMENTS_IN_DOUBT), 0);
+	script_unmap(&script, 1, 1, 1);
+	assert_int_equal(count_of(SEGMENTS_NEWLY_IN_DOUBT), 1);
+	assert_int_equal(count_of(SEGMENTS_NEWLY_IN_DOUBT), 0);
+	assert_int_equal(count_of(SEGMENTS_IN_DOUBT), 1);
+}
+
+TEST(a_mapping_that_overtakes_another_threads_munmap)
+{
+	script_map(&script, 1, 5, 1, 2);
+	script_take(&script);
+	script_map(&script, 1, 5, 2, 1);
+	assert_log("1 munmap /s munmap; 1 mmap /s 0 mmap; ");
+}
+
+TEST(time_never_goes_back_and_job_end_is_last)
+{
+	PUT(&script, CONNECT_START, 1, .connect.id = 1);
+	script.time = 0;
+	free_it(1);
+	PUT(&script, JOB_END, 0, .header.size = 0);
+	PUT(&script, FORK, 2, .fork.forker = 1);
+	assert_log("1 connect_start; 1 free /s 8; job_end; ");
+	assert_non_null(strstr(text_string(&script.objects), ",EINPROGRESS\r\n"));
+	assert_non_null(strstr(text_string(&script.objects), "T00:00:04.000000Z,9,8,0,freed"));
+}
+
+TEST(a_process_is_oom_killed_once)
+{
+	PUT(&script, OOM_KILL, 1, .oom_kill = {.resident = 3, .scope = OOM_NODE});
+	PUT(&script, OOM_KILL, 1, .oom_kill = {.resident = 3, .scope = OOM_NODE});
+	assert_log("1 oom_kill 3 node; ");
+}
+
+static void add_path(struct text *text, const char *parts, size_t size, __u32 flags)
+{
+	struct record_path record = {.flags = flags};
+
+	memcpy(record.text, parts, size);
+	record.header.size = offsetof(struct record_path, text) + size;
+	record_full_path(&record, text);
+}
+
+TEST(paths_are_joined_and_cuts_are_marked)
+{
+	assert_adds("/a/bc/f", add_path(&out, "f\0bc\0a", 7, PATH_IN_DIRECTORY));
+	assert_adds("/f", add_path(&out, "f", 2, PATH_IN_DIRECTORY));
+	assert_adds(".../bc/f", add_path(&out, "f\0bc", 5, PATH_IN_DIRECTORY | PATH_CUT));
+	assert_adds("/long...", add_path(&out, "/long", 6, PATH_ARGUMENT_CUT));
+}
+
+#define SCRIPTED(test) cmocka_unit_test_setup_teardown(test, begin, end)
+
+RUN_TESTS(SCRIPTED(free_follows_the_unlink_that_caused_it),
+	  SCRIPTED(free_follows_an_exit_that_is_reported_late_and_twice),
+	  SCRIPTED(free_is_told_in_the_end_when_its_cause_was_lost),
+	  SCRIPTED(an_unmount_frees_without_an_unlink),
+	  SCRIPTED(only_a_segment_that_nothing_is_known_to_hold_is_asked_about),
+	  SCRIPTED(a_mapping_that_overtakes_another_threads_munmap),
+	  SCRIPTED(time_never_goes_back_and_job_end_is_last),
+	  SCRIPTED(a_process_is_oom_killed_once),
+	  cmocka_unit_test(paths_are_joined_and_cuts_are_marked))
