@@ -46,7 +46,8 @@ $(BUILD)/shmwatch.bpf.o: $(BPF_SOURCES:%.c=$(BUILD)/%.o)
 
 $(SKELETON): $(BUILD)/shmwatch.bpf.o
 	$(call step,SKELETON)
-	$(Q)$(BPFTOOL) gen skeleton $< name shmwatch_bpf >$@
+	$(Q)$(BPFTOOL) gen skeleton $< name shmwatch_bpf >$@.body
+	$(Q){ echo '// NOLINTBEGIN'; cat $@.body; echo '// NOLINTEND'; } >$@
 
 $(BUILD)/user/capture/probes.o: $(SKELETON)
 

@@ -60,9 +60,9 @@ static __always_inline bool is_slurmstepd(struct task_struct *task)
 	       BPF_CORE_READ(parent, self_exec_id) == BPF_CORE_READ(leader, self_exec_id);
 }
 
-__noinline __u64 membership_of(__u64 address)
+__noinline __u64 membership_of(__u64 task_address)
 {
-	struct task_struct *task = (void *)address;
+	struct task_struct *task = (void *)task_address;
 	struct css_set *set = BPF_CORE_READ(task, cgroups);
 	struct job_cgroup *entry = NULL;
 	__u64 key = 0;

@@ -8,7 +8,7 @@
 DEFINE_TABLE(cgroups, __u64, struct job_cgroup, MAX_CGROUPS) __weak;
 
 /* The key of the task's job cgroup, with WATCHED if its doings count; 0 outside any job. */
-__u64 membership_of(__u64 task);
+__u64 membership_of(__u64 task_address);
 
 static __always_inline __u64 own_membership(void)
 {

@@ -25,9 +25,9 @@ DEFINE_TABLE(names, __u64, struct namesakes, MAX_SEGMENTS);
 
 static const struct namesakes no_namesakes;
 
-__noinline int list_name(__u64 name_hash, __u64 id, __u64 address)
+__noinline int list_name(__u64 name_hash, __u64 id, __u64 dentry_address)
 {
-	struct dentry *dentry = (void *)address;
+	struct dentry *dentry = (void *)dentry_address;
 	struct namesakes *namesakes;
 
 	table_add(&names, &name_hash, &no_namesakes, LOSS_SEGMENT_TABLE);
@@ -43,7 +43,7 @@ __noinline int list_name(__u64 name_hash, __u64 id, __u64 address)
 		if (name->id)
 			continue;
 		name->id = id;
-		name->dentry = address;
+		name->dentry = dentry_address;
 		name->hash_len = BPF_CORE_READ(dentry, d_name.hash_len);
 		return 0;
 	}

@@ -28,7 +28,8 @@ __noinline int draft_begin(__u32 owner, __u64 string, int in_user_memory)
 						 (void *)string);
 	if (size > 0)
 		draft->used = size;
-	if (size <= 0 || size > PATH_PART_SIZE)
+	/* An empty string gives 0 on some kernels and 1 on others. */
+	if (size < 0 || size > PATH_PART_SIZE)
 		draft->record.flags = PATH_ARGUMENT_CUT;
 	return 0;
 }
@@ -53,14 +54,14 @@ __noinline int draft_add_name(__u32 owner, __u64 address)
 	return true;
 }
 
-__noinline int draft_add_path(__u32 owner, __u64 vfsmount, __u64 address)
+__noinline int draft_add_path(__u32 owner, __u64 vfsmount, __u64 dentry_address)
 {
 	struct task_struct *task = current_task();
 	struct dentry *root = BPF_CORE_READ(task, fs, root.dentry);
 	__u64 root_mount = (__u64)BPF_CORE_READ(task, fs, root.mnt);
 	__u64 mount_offset = bpf_core_field_offset(struct mount, mnt);
 	struct draft *draft = draft_of(owner);
-	struct dentry *dentry = (void *)address;
+	struct dentry *dentry = (void *)dentry_address;
 
 	if (!draft)
 		return 0;

@@ -23,7 +23,7 @@ static __always_inline struct draft *draft_of(__u32 owner)
 int draft_begin(__u32 owner, __u64 string, int in_user_memory);
 
 /* Appends the way from this directory entry up to the root of the current process. */
-int draft_add_path(__u32 owner, __u64 vfsmount, __u64 dentry);
+int draft_add_path(__u32 owner, __u64 vfsmount, __u64 dentry_address);
 
 /* Appends the directory that the argument is relative to, if it is relative. */
 int draft_add_directory(__u32 owner, int directory_fd);

@@ -36,9 +36,9 @@ static __always_inline bool announce(struct file *file, struct followed *followe
 	return draft_send(DRAFT_SYSCALL, RECORD_SEGMENT, ROUTINE, membership);
 }
 
-__noinline __u64 follow_segment(__u64 address, __u64 membership, int created)
+__noinline __u64 follow_segment(__u64 file_address, __u64 membership, int created)
 {
-	struct file *file = (void *)address;
+	struct file *file = (void *)file_address;
 	struct inode *inode = BPF_CORE_READ(file, f_inode);
 	__u64 id = segment_id(inode);
 	struct followed *followed = bpf_map_lookup_elem(&segments, &id);

@@ -53,14 +53,14 @@ static __always_inline void read_segment(struct segment_state *state, struct ino
 }
 
 /* Follows the segment behind a file, and gives its id; 0 if that failed, which is then counted. */
-__u64 follow_segment(__u64 file, __u64 membership, int created);
+__u64 follow_segment(__u64 file_address, __u64 membership, int created);
 
 /* Sends RECORD_FREE, and forgets the segment, if its inode has died without a page to tell of it.
  */
 int bury_if_dead(__u64 id, int by_caller);
 
-/* The index of names, in names.bpf.c. `dentry` may be 0. */
-int list_name(__u64 name_hash, __u64 id, __u64 dentry);
+/* The index of names, in names.bpf.c. The dentry may be 0. */
+int list_name(__u64 name_hash, __u64 id, __u64 dentry_address);
 int unlist_name(__u64 name_hash, __u64 id);
 
 /* System V segments are listed too, under their shmid. */

@@ -47,10 +47,10 @@ test-live: all $(WORKLOADS)
 
 # make test-guest KERNEL=6.12 CGROUP=v2
 test-guest: all $(WORKLOADS)
-	$(Q)tests/lab/guest.sh $(KERNEL) $(CGROUP) $(LIVE_TESTS)
+	$(Q)tests/lab/guest.sh $(KERNEL) $(CGROUP) $(LIVE_TESTS) -v
 
 lint: $(SKELETON)
-	clang-format --dry-run --Werror $(C_FILES)
+	$(Q)clang-format --dry-run --Werror $(C_FILES)
 	$(Q)echo $(BPF_SOURCES) | xargs -n 1 | xargs -P $$(nproc) -I {} clang-tidy --quiet {} -- $(BPF_FLAGS)
 	$(Q)echo $(USER_SOURCES) $(wildcard tests/*/*.c) | xargs -n 1 | \
 		xargs -P $$(nproc) -I {} clang-tidy --quiet {} -- $(USER_FLAGS)

@@ -22,7 +22,7 @@ mount -t tmpfs tmpfs dev/shm
 mount -t tmpfs tmpfs run
 mount -t 9p -o $nine_p control control
 # The overlay lies on a tmpfs, and the tests need somewhere that is no shared memory.
-mount -t ext4 /dev/vda var/tmp
+mount -t ext4 dev/vda var/tmp
 chmod 1777 var/tmp
 ln -s /proc/self/fd dev/fd
 ln -s fd/0 dev/stdin

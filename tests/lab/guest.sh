@@ -47,7 +47,8 @@ make_initrd() {
 	cp /bin/busybox "$tree/bin/"
 	cp "$(dirname "$0")/guest-init.sh" "$tree/init"
 	while read -r module; do
-		xz -dcf "$module" >"$tree/modules/$((number++)).ko"
+		number=$((number + 1))
+		xz -dcf "$module" >"$tree/modules/$number.ko"
 	done < <(modprobe -d "$kernel/root" -S "$(cat "$kernel/version")" -a --show-depends "${modules[@]}" |
 		awk '$1 == "insmod" && !seen[$2]++ { print $2 }')
 	(cd "$tree" && find . | cpio -o -H newc --quiet) >"$scratch/initrd.img"

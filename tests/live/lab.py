@@ -17,7 +17,7 @@ SOURCE = Path(__file__).parents[2]
 CGROUPS = Path("/sys/fs/cgroup")
 IS_V2 = (CGROUPS / "cgroup.controllers").exists()
 IN_GUEST = bool(os.environ.get("SHMWATCH_GUEST"))
-TIMEOUT = 180 if IN_GUEST else 60
+TIMEOUT = 90
 NO_SLURM = {"PATH": "/nonexistent"}
 NOBODY = 65534
 

@@ -97,7 +97,7 @@ static const char *scan_with_units(const char *text, double *ns)
 
 static const char *scan_clock_style(const char *text, double *ns)
 {
-	double unit = strchr(text, ':') == strrchr(text, ':') ? MINUTE : HOUR;
+	__u64 unit = strchr(text, ':') == strrchr(text, ':') ? MINUTE : HOUR;
 	double number;
 
 	if (strchr(text, '-')) {
@@ -111,7 +111,7 @@ static const char *scan_clock_style(const char *text, double *ns)
 		text = scan_decimal(text, &number);
 		if (!text)
 			return NULL;
-		*ns += number * unit;
+		*ns += number * (double)unit;
 		if (*text != ':')
 			return text;
 		text++;

@@ -155,7 +155,7 @@ static void remove_cgroup(struct job_table *table, struct tracked_cgroup *cgroup
 			*APPEND(job->past_steps, job->past_step_count) = cgroup->step;
 	}
 	DL_DELETE(job->cgroups, cgroup);
-	HASH_DEL(table->cgroups, cgroup);
+	TABLE_DELETE(table->cgroups, cgroup);
 	free(cgroup);
 }
 
@@ -305,9 +305,11 @@ struct tracked_job *job_table_add_own(struct job_table *table, __u64 key)
 
 static void remove_job(struct job_table *table, struct tracked_job *job)
 {
-	while (job->cgroups)
-		remove_cgroup(table, job->cgroups, 0);
-	HASH_DEL(table->jobs, job);
+	struct tracked_cgroup *cgroup, *next;
+
+	DL_FOREACH_SAFE (job->cgroups, cgroup, next)
+		remove_cgroup(table, cgroup, 0);
+	TABLE_DELETE(table->jobs, job);
 	free(job->wanted_as);
 	free(job->past_steps);
 	free(job);

@@ -7,7 +7,7 @@
 #include <time.h>
 
 /* clang-format off */
-#define COLUMN(name, type, field, width) {name, CELL_##type, offsetof(struct ROW, field), width}
+#define COLUMN(name, type, field, width) {name, offsetof(struct ROW, field), CELL_##type, width}
 #define JOB_COLUMNS \
 	COLUMN("node", TEXT, of.node, 10), \
 	COLUMN("job", NUMBER, of.job, 8), \

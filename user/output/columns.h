@@ -21,9 +21,9 @@ enum cell_type {
 
 struct column {
 	const char *name;
-	enum cell_type type;
 	size_t offset; /* of its value in the row */
-	int width;     /* in a table of chosen columns */
+	enum cell_type type;
+	int width; /* in a table of chosen columns */
 };
 
 struct columns {

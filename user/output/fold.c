@@ -72,14 +72,15 @@ static void report_all(struct folder *folder, __u64 pid)
 
 static struct burst *burst_of(struct folder *folder, const struct event *event)
 {
-	struct likeness likeness = {
-		.job = event->of.job,
-		.type = event->type,
-		.of_segment = event->segment != UNKNOWN,
-		.outcome = event->type == EVENT_EXIT ? event->status : event->error,
-	};
+	struct likeness likeness;
 	struct burst *burst;
 
+	/* It is hashed as bytes. */
+	memset(&likeness, 0, sizeof(likeness));
+	likeness.job = event->of.job;
+	likeness.type = event->type;
+	likeness.of_segment = event->segment != UNKNOWN;
+	likeness.outcome = event->type == EVENT_EXIT ? event->status : event->error;
 	if (event->process.comm)
 		strncpy(likeness.comm, event->process.comm, COMM_SIZE);
 	TABLE_FIND(folder->bursts, likeness, burst);
@@ -185,7 +186,7 @@ __u64 folder_advance(struct folder *folder, __u64 time)
 		if (burst->count)
 			due = min_u64(due, min_u64(burst->latest + QUIET, burst->report_at));
 		if (quiet && time >= burst->owed_until) {
-			HASH_DEL(folder->bursts, burst);
+			TABLE_DELETE(folder->bursts, burst);
 			text_free(&burst->name);
 			text_free(&burst->detail);
 			free(burst);

@@ -38,7 +38,7 @@ static struct connection *add_connection(struct timeline *timeline, struct job *
 static void close_connection(struct timeline *timeline, struct connection *connection)
 {
 	timeline->consume(timeline->context, ROW_CONNECTION, &connection->row);
-	HASH_DEL(timeline->connections, connection);
+	TABLE_DELETE(timeline->connections, connection);
 	free(connection);
 }
 

@@ -14,7 +14,7 @@ static void close_process(struct timeline *timeline, struct process *process)
 {
 	leave_address_space(timeline, process, NULL);
 	timeline->consume(timeline->context, ROW_PROCESS, &process->row);
-	HASH_DEL(timeline->processes, process);
+	TABLE_DELETE(timeline->processes, process);
 	free(process);
 }
 

@@ -71,10 +71,9 @@ static void free_use(struct use *use)
 	free(use);
 }
 
-static void close_use(struct timeline *timeline, struct use *use)
+static void close_use(struct timeline *timeline, struct segment *segment, struct use *use)
 {
 	struct job_summary *summary = &use->job->summary;
-	struct segment *segment = use->segment;
 
 	use->row.name = segment->name;
 	use->row.bytes = segment->bytes;
@@ -122,7 +121,7 @@ static void forget_segment(struct timeline *timeline, struct segment *segment)
 {
 	drop_name(timeline, segment);
 	set_doubt(timeline, segment, false);
-	HASH_DEL(timeline->segments, segment);
+	TABLE_DELETE(timeline->segments, segment);
 	free(segment->early_free);
 	free(segment->name);
 	free(segment->other_name);
@@ -133,10 +132,10 @@ static void free_segment(struct timeline *timeline, struct segment *segment,
 			 const struct record_segment *record)
 {
 	char comm[COMM_SIZE + 1] = "";
+	struct use *use, *next;
 
 	memcpy(comm, record->header.comm, COMM_SIZE);
-	while (segment->uses) {
-		struct use *use = segment->uses;
+	LL_FOREACH_SAFE (segment->uses, use, next) {
 		struct event event = begin_segment_event(timeline, use, EVENT_FREE);
 
 		set_actor(&event, &record->header, comm);
@@ -148,7 +147,7 @@ static void free_segment(struct timeline *timeline, struct segment *segment,
 			event.duration = timeline->time - use->row.created;
 		use->row.freed = timeline->time;
 		emit(timeline, use->job, &event);
-		close_use(timeline, use);
+		close_use(timeline, segment, use);
 	}
 	forget_segment(timeline, segment);
 }
@@ -288,7 +287,7 @@ void close_segments(struct timeline *timeline, struct job *job)
 		if (use && segment->early_free)
 			free_segment(timeline, segment, segment->early_free);
 		else if (use)
-			close_use(timeline, use);
+			close_use(timeline, segment, use);
 	}
 }
 

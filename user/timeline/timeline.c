@@ -85,7 +85,7 @@ static void close_job(struct timeline *timeline, struct job *job, bool ended)
 		emit(timeline, job, &event);
 	}
 	timeline->consume(timeline->context, ROW_SUMMARY, &job->summary);
-	HASH_DEL(timeline->jobs, job);
+	TABLE_DELETE(timeline->jobs, job);
 	free(job);
 }
 
