@@ -188,3 +188,21 @@ TRACEPOINT(cgroup_attach_task)
 	submit(record);
 	return 0;
 }
+
+/*
+ * slurmstepd leaves and removes its step's cgroups before it exits, unless it crashes, or is in a
+ * container whose root cgroup will not take it back.
+ */
+__noinline int after_unwatched_exit(__u64 key)
+{
+	struct task_struct *task = current_task();
+	struct task_struct *leader = BPF_CORE_READ(task, group_leader);
+	struct record_cgroup *record;
+
+	if (!is_slurmstepd(task) || is_slurmstepd(BPF_CORE_READ(leader, real_parent)) ||
+	    !RESERVE(record, RECORD_CGROUP_ABANDONED, CRITICAL, task, 0))
+		return 0;
+	record->key = key;
+	submit(record);
+	return 0;
+}

@@ -10,6 +10,9 @@ DEFINE_TABLE(cgroups, __u64, struct job_cgroup, MAX_CGROUPS) __weak;
 /* The key of the task's job cgroup, with WATCHED if its doings count; 0 outside any job. */
 __u64 membership_of(__u64 task_address);
 
+/* Call as a process exits in a job's cgroup without being watched. */
+int after_unwatched_exit(__u64 key);
+
 static __always_inline __u64 own_membership(void)
 {
 	return membership_of(bpf_get_current_task());

@@ -66,6 +66,8 @@ TRACEPOINT(sched_process_exit)
 		return 0;
 	bpf_map_delete_elem(&sharers, &tgid);
 	membership = own_membership();
+	if (membership && !(membership & WATCHED))
+		after_unwatched_exit(membership);
 	if (!(membership & WATCHED) || !RESERVE(record, RECORD_EXIT, IMPORTANT, task, membership))
 		return 0;
 	record->started = BPF_CORE_READ(task, group_leader, start_time);

@@ -11,26 +11,27 @@
 #define PATH_TEXT_SIZE (2 * PATH_PART_SIZE + 256)
 
 enum record_type {
-	RECORD_CGROUP_MADE = 1, /* record_cgroup: text is its name */
-	RECORD_CGROUP_REMOVED,	/* record_cgroup */
-	RECORD_CGROUP_ENTERED,	/* record_cgroup: text is the title of the daemon that entered */
-	RECORD_FORK,		/* record_fork */
-	RECORD_EXEC,		/* record_path */
-	RECORD_EXIT,		/* record_exit */
-	RECORD_OOM_KILL,	/* record_oom_kill */
-	RECORD_SEGMENT,		/* record_path: precedes every other record of the segment */
-	RECORD_RESIZE,		/* record_segment */
-	RECORD_SAMPLE,		/* record_segment */
-	RECORD_FREE,		/* record_segment */
-	RECORD_UNLINK,		/* record_path */
-	RECORD_LINK,		/* record_path: a segment gains a name */
-	RECORD_RENAME,		/* record_path: a segment changes its name */
-	RECORD_MAP,		/* record_map */
-	RECORD_UNMAP,		/* record_range */
-	RECORD_ADVISE,		/* record_range */
-	RECORD_REMAP,		/* record_remap */
-	RECORD_CONNECT_START,	/* record_connect */
-	RECORD_CONNECT_END,	/* record_connect */
+	RECORD_CGROUP_MADE = 1,	 /* record_cgroup: text is its name */
+	RECORD_CGROUP_REMOVED,	 /* record_cgroup */
+	RECORD_CGROUP_ENTERED,	 /* record_cgroup: text is the title of the daemon that entered */
+	RECORD_CGROUP_ABANDONED, /* record_cgroup: its slurmstepd has exited in it */
+	RECORD_FORK,		 /* record_fork */
+	RECORD_EXEC,		 /* record_path */
+	RECORD_EXIT,		 /* record_exit */
+	RECORD_OOM_KILL,	 /* record_oom_kill */
+	RECORD_SEGMENT,		 /* record_path: precedes every other record of the segment */
+	RECORD_RESIZE,		 /* record_segment */
+	RECORD_SAMPLE,		 /* record_segment */
+	RECORD_FREE,		 /* record_segment */
+	RECORD_UNLINK,		 /* record_path */
+	RECORD_LINK,		 /* record_path: a segment gains a name */
+	RECORD_RENAME,		 /* record_path: a segment changes its name */
+	RECORD_MAP,		 /* record_map */
+	RECORD_UNMAP,		 /* record_range */
+	RECORD_ADVISE,		 /* record_range */
+	RECORD_REMAP,		 /* record_remap */
+	RECORD_CONNECT_START,	 /* record_connect */
+	RECORD_CONNECT_END,	 /* record_connect */
 	RECORD_FIRST_OF_USER_SPACE = 128,
 };
 

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Runs a command as root beside a real Slurm cluster that lasts only as long as it does.
-# The cluster has its own PID, mount, cgroup, network, host-name and IPC namespaces. Its cgroups lie
-# beneath the caller's own; on pure v2, where a cgroup with processes can give its children no
-# controller, beneath the root.
+# The cluster has its own PID, mount, network, host-name and IPC namespaces. On cgroup v1 it has a
+# cgroup namespace too, beneath the caller's cgroups. On v2, Slurm needs the true root, so its
+# cgroups go where a real node has them, in system.slice, and are removed afterwards.
 #
 #   slurm.sh COMMAND...
 #
@@ -14,6 +14,7 @@ cgroups=/sys/fs/cgroup
 v1_controllers=(memory freezer cpuset cpuacct)
 # Slurm 22.05 overlooks the memory controller if it is listed last.
 v2_controllers='+cpu +cpuset +memory +pids'
+v2_service=$cgroups/system.slice/shmwatch-lab.service
 
 is_v2() { [ -e $cgroups/cgroup.controllers ]; }
 own_cgroup() { awk -F: -v c="$1" '$2 ~ "(^|,)" c "(,|$)" { sub("/$", "", $3); print $3 }' /proc/self/cgroup; }
@@ -21,9 +22,10 @@ own_cgroup() { awk -F: -v c="$1" '$2 ~ "(^|,)" c "(,|$)" { sub("/$", "", $3); pr
 make_cgroups() {
 	local controller own
 	if is_v2; then
+		mkdir -p $v2_service
 		echo "$v2_controllers" >$cgroups/cgroup.subtree_control
-		groups=("$cgroups/shmwatch-lab.$$")
-		mkdir "${groups[0]}"
+		echo "$v2_controllers" >$cgroups/system.slice/cgroup.subtree_control
+		groups=("$cgroups")
 		return
 	fi
 	for controller in "${v1_controllers[@]}"; do
@@ -43,6 +45,10 @@ make_cgroups() {
 
 # Every process in the lab dies with its first, but takes a moment to leave its cgroup.
 clean_up() {
+	if is_v2; then
+		shopt -s nullglob
+		groups=("$v2_service" "$cgroups"/system.slice/*slurmstepd.scope)
+	fi
 	for _ in $(seq 100); do
 		[ ${#groups[@]} -gt 0 ] || break
 		[ -n "$(find "${groups[@]}" -name cgroup.procs -exec cat {} +)" ] || break
@@ -56,12 +62,8 @@ mount_cgroups() {
 	local controller hybrid=false
 	if is_v2; then
 		plugin=$'cgroup/v2\nIgnoreSystemd=yes'
-		umount $cgroups
-		mount -t cgroup2 cgroup2 $cgroups
-		mkdir -p $cgroups/system.slice/slurmd.service
-		echo $$ >$cgroups/system.slice/slurmd.service/cgroup.procs
-		echo "$v2_controllers" >$cgroups/cgroup.subtree_control
-		echo "$v2_controllers" >$cgroups/system.slice/cgroup.subtree_control
+		# Slurm 23.02 and later take the first process's cgroup for the root, so that one stays.
+		in_service=(sh -c "echo 0 >$v2_service/cgroup.procs && exec \"\$@\"" sh)
 		return
 	fi
 	plugin=cgroup/v1
@@ -129,8 +131,8 @@ start_slurm() {
 	printf 'CgroupPlugin=%s\nConstrainRAMSpace=yes\nConstrainSwapSpace=yes\n' "$plugin" >"$lab/cgroup.conf"
 	export SLURM_CONF=$lab/slurm.conf
 	slurmctld
-	slurmd
-	slurmd -N node2
+	"${in_service[@]}" slurmd
+	"${in_service[@]}" slurmd -N node2
 	for _ in $(seq 300); do
 		[ "$(sinfo -h -o %t 2>/dev/null | sort -u)" != idle ] || return 0
 		sleep 0.2
@@ -155,11 +157,12 @@ if [ -z "${SHMWATCH_LAB:-}" ] || [ $$ -ne 1 ]; then
 	exit
 fi
 
+in_service=()
 mount_cgroups
 mount -t tmpfs tmpfs /dev/shm
 mount -t tmpfs tmpfs /run
 make_network
 start_slurm
 # Not exec: as the first process, this shell has orphans to reap.
-"$@"
+"${in_service[@]}" "$@"
 exit

@@ -31,14 +31,15 @@ class Tree:
     def run(self, path, *command):
         assert self.start(path, *command).wait(TIMEOUT) == 0
 
-    def start_daemon(self, path, title):
+    def start_daemon(self, path, title, program="/bin/sh"):
         """Like slurmstepd, it has its title before it moves itself in."""
         script = f'echo $$ >"{self.make(path)}/cgroup.procs"; rm -f /mark-daemon; echo; read _'
         daemon = subprocess.Popen(
-            [title, "-c", script], executable="/bin/sh", stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            [title, "-c", script], executable=program, stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
         self.processes.append(daemon)
         daemon.stdout.readline()
+        return daemon
 
     def remove(self):
         while self.processes:
@@ -109,6 +110,17 @@ def test_a_typed_sluid_and_a_step_with_components(tmp_path, tree):
     tree.remove()
     rows = watch.finish()
     assert [(r["job"], r["step"], r["name"]) for r in select(rows, event="unlink")] == [("77", "2+1", "/mark-2")]
+
+
+@pytest.mark.skipif(not UNIFIED.exists(), reason="this kernel is booted without cgroup v2")
+def test_a_job_ends_although_slurmstepd_leaves_its_cgroups_behind(tmp_path, tree):
+    step = UNIFIED / "test.slice/slurmstepd.scope/job_78/step_batch"
+    (tmp_path / "slurmstepd").symlink_to("/bin/sh")
+    watch = Watch(tmp_path, "-j", 78, env=NO_SLURM)
+    daemon = tree.start_daemon(step / "slurm", "slurmstepd: [78.batch]", tmp_path / "slurmstepd")
+    tree.run(step / "user/task_0", "rm", "-f", "/mark")
+    daemon.kill()
+    assert column(watch.finish(), "event") == ["job_start", "exec", "unlink", "exit", "job_end"]
 
 
 def memory_jobs(tree):

@@ -31,7 +31,7 @@ bool job_has_step(const struct tracked_job *job, const struct job_id *id)
 	const struct tracked_cgroup *cgroup;
 
 	DL_FOREACH (job->cgroups, cgroup)
-		if (job_id_has_step(id, cgroup->step))
+		if (cgroup->open_step && job_id_has_step(id, cgroup->step))
 			return true;
 	return false;
 }
@@ -113,6 +113,45 @@ static bool is_step(const struct tracked_cgroup *cgroup)
 	return cgroup->filter.is_slurm && cgroup->filter.depth == 1;
 }
 
+static void open_step(struct tracked_cgroup *cgroup, __u64 time)
+{
+	struct tracked_job *job = cgroup->job;
+
+	if (cgroup->open_step && job->phase != ENDED)
+		return;
+	notice_new_run(job, time);
+	job->steps += !cgroup->open_step;
+	cgroup->open_step = true;
+	job->last_step_began = time;
+	job->had_lasting_step |= cgroup->step == STEP_BATCH || cgroup->step == STEP_EXTERN;
+}
+
+static void close_step(struct tracked_cgroup *cgroup, __u64 time)
+{
+	struct tracked_job *job = cgroup->job;
+
+	if (!cgroup->open_step)
+		return;
+	cgroup->open_step = false;
+	if (!--job->steps)
+		job->emptied = time;
+	if (job->interest == UNDECIDED ||
+	    (job_wants_step(job, cgroup->step) && !job_wants_step(job, NO_STEP)))
+		*APPEND(job->past_steps, job->past_step_count) = cgroup->step;
+}
+
+/* A directory that was left behind is not made again, so slurmstepd's coming and going count too.
+ */
+static void change_step(const struct tracked_cgroup *within, __u64 time,
+			void (*change)(struct tracked_cgroup *, __u64))
+{
+	struct tracked_cgroup *cgroup;
+
+	DL_FOREACH (within->job->cgroups, cgroup)
+		if (is_step(cgroup) && cgroup->step == within->step)
+			change(cgroup, time);
+}
+
 static struct tracked_cgroup *add_cgroup(struct job_table *table, __u64 key, __u64 parent_key,
 					 const char *name, __u64 time)
 {
@@ -131,14 +170,11 @@ static struct tracked_cgroup *add_cgroup(struct job_table *table, __u64 key, __u
 	} else {
 		return NULL;
 	}
-	if (!parent || is_step(&cgroup))
+	if (!parent)
 		notice_new_run(cgroup.job, time);
 	if (is_step(&cgroup)) {
 		cgroup.step = layout_parse_step(name);
-		cgroup.job->steps++;
-		cgroup.job->last_step_began = time;
-		if (cgroup.step == STEP_BATCH || cgroup.step == STEP_EXTERN)
-			cgroup.job->had_lasting_step = true;
+		open_step(&cgroup, time);
 	}
 	return attach_cgroup(table, cgroup);
 }
@@ -147,13 +183,7 @@ static void remove_cgroup(struct job_table *table, struct tracked_cgroup *cgroup
 {
 	struct tracked_job *job = cgroup->job;
 
-	if (is_step(cgroup)) {
-		if (!--job->steps)
-			job->emptied = time;
-		if (job->interest == UNDECIDED ||
-		    (job_wants_step(job, cgroup->step) && !job_wants_step(job, NO_STEP)))
-			*APPEND(job->past_steps, job->past_step_count) = cgroup->step;
-	}
+	close_step(cgroup, time);
 	DL_DELETE(job->cgroups, cgroup);
 	TABLE_DELETE(table->cgroups, cgroup);
 	free(cgroup);
@@ -187,6 +217,9 @@ void job_table_apply(struct job_table *table, const struct record_cgroup *record
 			probes_remove_cgroup(table->probes, record->key);
 	} else if (cgroup && record->header.type == RECORD_CGROUP_ENTERED) {
 		meet_daemon(cgroup->job, record->header.pid, record->text);
+		change_step(cgroup, record->header.time, open_step);
+	} else if (cgroup && record->header.type == RECORD_CGROUP_ABANDONED) {
+		change_step(cgroup, record->header.time, close_step);
 	} else if (cgroup) {
 		remove_cgroup(table, cgroup, record->header.time);
 	}

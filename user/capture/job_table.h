@@ -31,7 +31,7 @@ struct tracked_job {
 	size_t past_step_count;
 
 	struct tracked_cgroup *cgroups;
-	size_t steps; /* directories, in all hierarchies together */
+	size_t steps; /* open ones, counted once in each hierarchy */
 	UT_hash_handle hh;
 };
 
@@ -40,6 +40,7 @@ struct tracked_cgroup {
 	struct tracked_job *job;
 	__u32 step;
 	struct job_cgroup filter;
+	bool open_step; /* a step's own directory, and the step is not known to be over */
 	bool found_again;
 	struct tracked_cgroup *prev, *next; /* of its job */
 	UT_hash_handle hh;

@@ -132,7 +132,7 @@ static void take(void *context, const union record *record)
 	struct stream *stream = context;
 	struct tracked_cgroup *cgroup;
 
-	if (header->type <= RECORD_CGROUP_ENTERED) {
+	if (header->type <= RECORD_CGROUP_ABANDONED) {
 		job_table_apply(&stream->jobs, &record->cgroup);
 		return;
 	}
