@@ -19,6 +19,8 @@
 #define NR_shmctl 31
 #define NR_sendfile 40
 #define NR_connect 42
+#define NR_bind 49
+#define NR_listen 50
 #define NR_shmdt 67
 #define NR_ftruncate 77
 #define NR_rename 82
@@ -75,6 +77,8 @@ static __always_inline bool is_32_bit_call(const REGISTERS *regs __attribute__((
 #define NR_shmctl 195
 #define NR_shmat 196
 #define NR_shmdt 197
+#define NR_bind 200
+#define NR_listen 201
 #define NR_connect 203
 #define NR_munmap 215
 #define NR_mremap 216

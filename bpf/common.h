@@ -39,6 +39,10 @@
 extern const volatile struct settings settings;
 extern __u64 losses[LOSS_COUNT];
 extern __u32 pid_level;
+extern __u32 watcher_tgid;
+
+/* A percpu_counter's true value. Its own count lags by up to a batch for each CPU. */
+__u64 counter_sum(__u64 counter_address);
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -148,6 +152,20 @@ static __always_inline bool table_add(void *table, const void *key, const void *
 static __always_inline __u64 object_id(__u64 address, __u64 life)
 {
 	return ((address * 0x9e3779b97f4a7c15ULL) ^ (life * 0xc2b2ae3d27d4eb4fULL << 1)) | 1;
+}
+
+static __always_inline void read_rss(struct rss *rss, struct mm_struct *mm)
+{
+	struct mm_struct___before_6_2 *old = (void *)mm;
+
+#define RSS_BYTES(kind) \
+	(settings.page_size * (bpf_core_field_exists(old->rss_stat.count) \
+				       ? at_least_zero(BPF_CORE_READ(old, rss_stat.count[kind].counter)) \
+				       : counter_sum((__u64)&mm->rss_stat[kind])))
+	rss->anon = RSS_BYTES(MM_ANONPAGES);
+	rss->shmem = RSS_BYTES(MM_SHMEMPAGES);
+	rss->file = RSS_BYTES(MM_FILEPAGES);
+#undef RSS_BYTES
 }
 
 static __always_inline __u64 round_up(__u64 size, __u64 power_of_two)

@@ -4,6 +4,7 @@
  * timer, in whatever task was running. So the attempt is kept, with its owner, under its socket.
  */
 #include "jobs.h"
+#include "sockets.h"
 #include "syscalls.h"
 
 struct attempt {
@@ -14,23 +15,6 @@ struct attempt {
 };
 
 DEFINE_TABLE(connects, __u64, struct attempt, MAX_CONNECTS);
-
-static __always_inline bool is_ipv4(const struct endpoint *endpoint)
-{
-	const __u32 *words = (const __u32 *)endpoint->address;
-
-	return !words[0] && !words[1] && words[2] == bpf_htonl(0xffff);
-}
-
-static __always_inline void set_ipv4(struct endpoint *endpoint, __be32 address)
-{
-	__u32 *words = (__u32 *)endpoint->address;
-
-	words[0] = 0;
-	words[1] = 0;
-	words[2] = bpf_htonl(0xffff);
-	words[3] = address;
-}
 
 static __always_inline void read_remote(struct endpoint *remote, struct sock *sk)
 {
@@ -127,6 +111,25 @@ __noinline int end_attempt(__u64 socket, int established)
 	return 0;
 }
 
+__noinline int report_pending_connect(__u64 socket, __u64 task_address, __u64 membership)
+{
+	struct sock *sk = (void *)socket;
+	struct attempt attempt = {};
+	int state;
+
+	fill_header(&attempt.record.header, RECORD_CONNECT_START, (void *)task_address, membership);
+	attempt.record.id = object_id(socket, bpf_ktime_get_ns());
+	read_remote(&attempt.record.remote, sk);
+	read_local(&attempt.record, sk);
+	if (bpf_map_lookup_elem(&connects, &socket))
+		return 0;
+	/* Sent before it is listed, so that its outcome cannot come first. */
+	send_start(&attempt.record);
+	table_add(&connects, &socket, &attempt, LOSS_CONNECT_TABLE);
+	state = BPF_CORE_READ(sk, __sk_common.skc_state);
+	return state == TCP_SYN_SENT ? 0 : end_attempt(socket, state != TCP_CLOSE);
+}
+
 TRACEPOINT(inet_sock_set_state)
 {
 	int before = (int)context[1];
@@ -153,27 +156,6 @@ TRACEPOINT(tcp_destroy_sock)
 	return 0;
 }
 
-static __always_inline bool read_user_address(struct endpoint *remote, const void *address)
-{
-	struct {
-		__u16 family;
-		__be16 port;
-		__be32 ipv4; /* or the flow label, which the IPv6 address follows */
-	} start;
-
-	if (bpf_probe_read_user(&start, sizeof(start), address))
-		return false;
-	if (start.family == AF_INET)
-		set_ipv4(remote, start.ipv4);
-	else if (start.family != AF_INET6 ||
-		 bpf_probe_read_user(remote->address, sizeof(remote->address),
-				     address + sizeof(start)))
-		return false;
-	remote->port = bpf_ntohs(start.port);
-	remote->known = true;
-	return true;
-}
-
 /* Without a route, a connect fails with no change of state. */
 __noinline int report_failure_before_syn(__u64 socket, __u64 address, int error)
 {
@@ -191,15 +173,12 @@ __noinline int report_failure_before_syn(__u64 socket, __u64 address, int error)
 /* Called only when connect returns an error, which for the caller may mean "not yet". */
 __noinline int after_connect(int fd, __u64 address, int result)
 {
-	struct file *file = file_of_descriptor(fd);
-	struct socket *socket = BPF_CORE_READ(file, private_data);
-	struct sock *sk = BPF_CORE_READ(socket, sk);
-	__u16 family = BPF_CORE_READ(sk, __sk_common.skc_family);
+	struct sock *sk = tcp_socket_of(file_of_descriptor(fd));
 	__u64 key = (__u64)sk;
 	struct attempt *attempt;
 	int error = -result;
 
-	if (file_type(file) != S_IFSOCK || (family != AF_INET && family != AF_INET6) || !is_tcp(sk))
+	if (!sk)
 		return 0;
 	attempt = bpf_map_lookup_elem(&connects, &key);
 	if (error == EINPROGRESS || error == EALREADY || error == EISCONN || error == EINTR ||

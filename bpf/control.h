@@ -6,6 +6,8 @@
 #define MAX_SEGMENTS 262144
 #define MAX_SHARERS 131072
 #define MAX_CONNECTS 65536
+#define MAX_MOUNT_VIEWS 256
+#define MAX_MOUNTS 1024
 
 /* Where Slurm may keep jobs. The freezer is first because it alone sets slurmstepd apart. */
 enum hierarchy {
@@ -48,7 +50,29 @@ struct settings {
 	__u64 page_size;
 	__u32 unlinks;
 	__u32 admit_slurm_jobs;
+	__u32 cpus;
+	__u32 inventory; /* for `ls`: any process may be inspected, and any hold on a segment counts */
 };
+
+/* inspect_process does a little at a time, and leaves its place in `inspection_cursor`. */
+enum inspection_phase { PHASE_BEGIN, PHASE_MAPPINGS, PHASE_DESCRIPTORS, PHASE_END };
+enum inspection_depth { INSPECT_SAMPLE, INSPECT_SNAPSHOT };
+enum inspection_result {
+	INSPECTION_PHASE_DONE,
+	INSPECTION_MORE,
+	INSPECTION_RING_FULL,
+	INSPECTION_LEAVING, /* it is exiting, and its record may be yet to come */
+	INSPECTION_GONE,    /* from the job */
+};
+
+/* A bit for the start of an absolute path. A mount view has those of its tmpfs mount points set. */
+static inline __u64 path_start_bit(const char *path)
+{
+	unsigned int first = (unsigned char)path[1];
+	unsigned int second = first && path[2] != '/' ? (unsigned char)path[2] : 0;
+
+	return 1ULL << ((first * 7 + second) & 63);
+}
 
 enum loss {
 	LOSS_RING,
@@ -56,6 +80,7 @@ enum loss {
 	LOSS_SEGMENT_TABLE,
 	LOSS_SHARER_TABLE,
 	LOSS_CONNECT_TABLE,
+	LOSS_MOUNT_TABLE,
 	LOSS_UNREADABLE, /* another thread changed what a call made before we could look */
 	LOSS_HOOK_BUSY,	 /* counted by the kernel, as recursion_misses */
 	LOSS_BACKLOG,	 /* counted by user space */

@@ -166,6 +166,17 @@ TRACEPOINT(cgroup_rmdir)
 	return 0;
 }
 
+/* As pam_slurm_adopt does with sshd. The command of `shmwatch run` brings nothing. */
+static __always_inline void report_adoption(struct task_struct *moved)
+{
+	__u64 membership = membership_of((__u64)moved);
+	struct record_bare *record;
+
+	if (membership & WATCHED && BPF_CORE_READ(moved, real_parent, tgid) != (int)watcher_tgid &&
+	    RESERVE(record, RECORD_ADOPT, IMPORTANT, moved, membership))
+		submit(record);
+}
+
 /*
  * A SLUID directory does not hold its job's id; slurmstepd's title does. When it moves itself in,
  * the title can be read here, even for a job too short for user space to find in /proc.
@@ -178,6 +189,8 @@ TRACEPOINT(cgroup_attach_task)
 	struct task_struct *task = current_task();
 	struct record_cgroup *record;
 
+	if (entry && entry->holds_tasks)
+		report_adoption(moved);
 	if (!entry || entry->holds_tasks || entry->depth != 2 ||
 	    !RESERVE(record, RECORD_CGROUP_ENTERED, CRITICAL, moved, 0))
 		return 0;

@@ -21,14 +21,18 @@ static __always_inline __u64 untyped_argument(const __u64 *context, int index)
 	return read_word(&context[index]);
 }
 
-static __always_inline struct file *file_of_descriptor(int fd)
+static __always_inline struct file *file_of_task(struct task_struct *task, int fd)
 {
-	struct task_struct *task = current_task();
 	struct fdtable *table = BPF_CORE_READ(task, files, fdt);
 
 	if ((unsigned int)fd >= BPF_CORE_READ(table, max_fds))
 		return NULL;
 	return (struct file *)read_word(BPF_CORE_READ(table, fd) + fd);
+}
+
+static __always_inline struct file *file_of_descriptor(int fd)
+{
+	return file_of_task(current_task(), fd);
 }
 
 static __always_inline __u32 file_type(struct file *file)
@@ -57,24 +61,33 @@ static __always_inline struct cgroup *cgroup_parent(struct cgroup *cgroup)
 	return BPF_CORE_READ(cgroup, self.parent, cgroup);
 }
 
-/* The figure of the kernel's own OOM log. Since 6.2 it lags by up to a batch of pages per CPU. */
-static __always_inline __u64 resident_pages(struct mm_struct *mm)
+static __always_inline __u64 at_least_zero(__s64 count)
 {
-	struct mm_struct___before_6_2 *old = (void *)mm;
-	__u64 stride = sizeof(long);
-	void *first;
-	__s64 pages;
+	return count > 0 ? count : 0;
+}
 
-	if (bpf_core_field_exists(old->rss_stat.count)) {
-		first = &old->rss_stat.count[0];
-	} else {
-		first = &mm->rss_stat[0].count;
-		stride = bpf_core_type_size(struct percpu_counter);
-	}
-	pages = (__s64)(read_word(first + MM_FILEPAGES * stride) +
-			read_word(first + MM_ANONPAGES * stride) +
-			read_word(first + MM_SHMEMPAGES * stride));
-	return pages > 0 ? pages : 0;
+/* The entries that name an inode, the newest first. Newer kernels have no d_u. */
+static __always_inline struct dentry *alias_at(struct hlist_node *node)
+{
+	struct dentry___with_d_u *old = NULL;
+
+	if (!node)
+		return NULL;
+	if (bpf_core_field_exists(old->d_u.d_alias))
+		return (void *)node - bpf_core_field_offset(old->d_u.d_alias);
+	return (void *)node - bpf_core_field_offset(struct dentry, d_alias);
+}
+
+/* An unlinked entry lives on, unhashed, for as long as a file is open through it. */
+static __always_inline bool is_name_of(struct dentry *dentry, struct inode *inode)
+{
+	return BPF_CORE_READ(dentry, d_hash.pprev) && BPF_CORE_READ(dentry, d_inode) == inode;
+}
+
+/* ovl_inode.__upperdentry. It has followed the inode since 4.13, and a module may have no BTF. */
+static __always_inline struct dentry *overlay_upper(struct inode *inode)
+{
+	return (void *)read_word((void *)inode + bpf_core_type_size(struct inode));
 }
 
 /* A bit field until 5.6. */
@@ -82,4 +95,16 @@ static __always_inline bool is_tcp(struct sock *sk)
 {
 	return BPF_CORE_READ_BITFIELD_PROBED(sk, sk_protocol) == IPPROTO_TCP &&
 	       BPF_CORE_READ_BITFIELD_PROBED(sk, sk_type) == SOCK_STREAM;
+}
+
+/* NULL unless the file is a TCP socket. */
+static __always_inline struct sock *tcp_socket_of(struct file *file)
+{
+	struct socket *socket = BPF_CORE_READ(file, private_data);
+	struct sock *sk = BPF_CORE_READ(socket, sk);
+	__u16 family = BPF_CORE_READ(sk, __sk_common.skc_family);
+
+	if (file_type(file) != S_IFSOCK || (family != AF_INET && family != AF_INET6))
+		return NULL;
+	return is_tcp(sk) ? sk : NULL;
 }

@@ -4,6 +4,7 @@
 #include "mappings.h"
 
 #include "jobs.h"
+#include "paths.h"
 #include "segments.h"
 #include "syscalls.h"
 
@@ -21,22 +22,24 @@ static __always_inline struct file *file_mapped_at(__u64 address)
 	return NULL;
 }
 
-static __always_inline void send_map(struct file *file, __u64 membership, __u64 address,
-				     __u64 length, enum mapping_call call, bool fixed, bool created)
+/* `file` gives the name; on an overlay it is not the inode's own. */
+static __always_inline void send_map(struct file *file, struct inode *inode, __u64 membership,
+				     const struct record_map *call, bool created)
 {
-	struct inode *inode = BPF_CORE_READ(file, f_inode);
-	__u64 id = follow_segment((__u64)file, membership, created);
+	__u64 id = follow_segment(DRAFT_SYSCALL, (__u64)file, (__u64)inode, membership,
+				  created ? SEGMENT_CREATED : 0);
 	struct record_map *record;
 
 	if (!id || !add_sharer(own_tgid()) ||
 	    !RESERVE(record, RECORD_MAP, ROUTINE, current_task(), membership))
 		return;
 	read_segment(&record->segment, inode, id);
-	record->address = address;
+	record->address = call->address;
 	/* The block size is the page size, huge or not. */
-	record->length = round_up(length, BPF_CORE_READ(inode, i_sb, s_blocksize));
-	record->call = call;
-	record->fixed = fixed;
+	record->length = round_up(call->length, BPF_CORE_READ(inode, i_sb, s_blocksize));
+	record->attachment = object_id((__u64)file, 0);
+	record->call = call->call;
+	record->fixed = call->fixed;
 	submit(record);
 }
 
@@ -44,6 +47,8 @@ __noinline int after_shared_mmap(__u64 address, __u64 length, __u64 flags, int f
 {
 	__u64 membership = own_membership();
 	struct file *file = file_of_descriptor(fd);
+	struct file *mapped = file;
+	struct inode *inode;
 	bool anonymous;
 
 	if (!(membership & WATCHED))
@@ -52,9 +57,16 @@ __noinline int after_shared_mmap(__u64 address, __u64 length, __u64 flags, int f
 	anonymous = flags & MAP_ANONYMOUS || (file_type(file) == S_IFCHR &&
 					      BPF_CORE_READ(file, f_inode, i_rdev) == DEV_ZERO);
 	if (anonymous || !file)
-		file = file_mapped_at(address);
-	if (is_segment(BPF_CORE_READ(file, f_inode)))
-		send_map(file, membership, address, length, CALL_MMAP, flags & MAP_FIXED,
+		file = mapped = file_mapped_at(address);
+	else if (BPF_CORE_READ(file, f_inode, i_sb, s_magic) == OVERLAYFS_SUPER_MAGIC)
+		mapped = file_mapped_at(address);
+	inode = segment_behind(mapped);
+	if (inode)
+		send_map(file, inode, membership,
+			 &(struct record_map){.address = address,
+					      .length = length,
+					      .call = CALL_MMAP,
+					      .fixed = (flags & MAP_FIXED) != 0},
 			 anonymous);
 	else if (flags & MAP_FIXED)
 		after_range_call(address, length, CALL_MAP_FIXED);
@@ -64,19 +76,25 @@ __noinline int after_shared_mmap(__u64 address, __u64 length, __u64 flags, int f
 __noinline int after_shmat(__u64 address, __u64 flags)
 {
 	__u64 membership = own_membership();
+	struct inode *inode;
 	struct file *file;
 
 	if (!(membership & WATCHED))
 		return 0;
 	file = file_mapped_at(address);
-	if (is_segment(BPF_CORE_READ(file, f_inode)))
-		send_map(file, membership, address, BPF_CORE_READ(file, f_inode, i_size),
-			 CALL_SHMAT, flags & SHM_REMAP, false);
+	inode = segment_behind(file);
+	if (inode)
+		send_map(file, inode, membership,
+			 &(struct record_map){.address = address,
+					      .length = BPF_CORE_READ(inode, i_size),
+					      .call = CALL_SHMAT,
+					      .fixed = (flags & SHM_REMAP) != 0},
+			 false);
 	return 0;
 }
 
 static __always_inline struct record_range *reserve_range(__u64 address, __u64 length,
-							  enum mapping_call call)
+							  enum call call)
 {
 	enum record_type type = call >= CALL_DONTFORK ? RECORD_ADVISE : RECORD_UNMAP;
 	__u64 membership = own_membership();

@@ -23,5 +23,10 @@ static __always_inline __u32 own_tgid(void)
 	return bpf_get_current_pid_tgid() >> 32;
 }
 
-/* The current process's first VMA that ends above the address, or 0. In vma.bpf.c. */
-__u64 find_vma(__u64 address);
+/* The task's first VMA that ends above the address, or 0. In vma.bpf.c. */
+__u64 find_vma_of(__u64 task_address, __u64 address);
+
+static __always_inline __u64 find_vma(__u64 address)
+{
+	return find_vma_of(bpf_get_current_task(), address);
+}

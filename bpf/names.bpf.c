@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * unlink, link and rename show only strings. Their last component picks candidates among the
- * followed segments, and the inode then proves which of them the call touched.
+ * followed segments, and the directory entry then proves which of them the call touched.
  */
 #include "jobs.h"
 #include "paths.h"
@@ -12,7 +12,7 @@
 
 struct listed_name {
 	__u64 id;
-	__u64 dentry;	/* 0 if not known */
+	__u64 dentry;	/* a tmpfs keeps it for as long as the name exists */
 	__u64 hash_len; /* the dentry's, which any rename changes */
 };
 
@@ -35,7 +35,7 @@ __noinline int list_name(__u64 name_hash, __u64 id, __u64 dentry_address)
 	if (!namesakes)
 		return 0;
 	for (int i = 0; i < NAMESAKES; i++)
-		if (namesakes->listed[i].id == id)
+		if (namesakes->listed[i].id == id && namesakes->listed[i].dentry == dentry_address)
 			return 0;
 	for (int i = 0; i < NAMESAKES; i++) {
 		struct listed_name *name = &namesakes->listed[i];
@@ -51,7 +51,8 @@ __noinline int list_name(__u64 name_hash, __u64 id, __u64 dentry_address)
 	return 0;
 }
 
-__noinline int unlist_name(__u64 name_hash, __u64 id)
+/* With a dentry, only that name of the segment's. */
+__noinline int unlist(__u64 name_hash, __u64 id, __u64 dentry)
 {
 	struct namesakes *namesakes = bpf_map_lookup_elem(&names, &name_hash);
 	__u64 left;
@@ -60,16 +61,23 @@ __noinline int unlist_name(__u64 name_hash, __u64 id)
 		return 0;
 	left = namesakes->crowded;
 	for (int i = 0; i < NAMESAKES; i++) {
-		if (namesakes->listed[i].id == id)
-			namesakes->listed[i].id = 0;
-		left |= namesakes->listed[i].id;
+		struct listed_name *name = &namesakes->listed[i];
+
+		if (name->id == id && (!dentry || name->dentry == dentry))
+			name->id = 0;
+		left |= name->id;
 	}
 	if (!left)
 		bpf_map_delete_elem(&names, &name_hash);
 	return 0;
 }
 
-enum change { LOST_LINK, GAINED_LINK, MOVED, REMOVED_BY_ID };
+__noinline int unlist_name(__u64 name_hash, __u64 id)
+{
+	return unlist(name_hash, id, 0);
+}
+
+enum change { UNLINKED, LINKED_TO, MOVED, REMOVED_BY_ID };
 
 __noinline int has_changed(__u64 id, __u64 address, __u64 hash_len, __u32 change)
 {
@@ -81,24 +89,24 @@ __noinline int has_changed(__u64 id, __u64 address, __u64 hash_len, __u32 change
 		return true;
 	/* The last unlink frees the segment before it returns. */
 	if (!followed || !is_alive((void *)followed->inode, id))
-		return change == LOST_LINK;
+		return change == UNLINKED;
 	inode = (void *)followed->inode;
-	if (change == LOST_LINK)
-		return BPF_CORE_READ(inode, i_nlink) < followed->links;
-	if (change == GAINED_LINK)
+	if (!is_name_of(dentry, inode))
+		return change == UNLINKED;
+	if (change == LINKED_TO)
 		return BPF_CORE_READ(inode, i_nlink) > followed->links;
-	return dentry && BPF_CORE_READ(dentry, d_name.hash_len) != hash_len;
+	return change == MOVED && BPF_CORE_READ(dentry, d_name.hash_len) != hash_len;
 }
 
-/* The id of the segment of this name that has changed so, or 0. Marks the draft if in doubt. */
-__noinline __u64 find_changed(__u64 name_hash, __u32 change)
+/* The place of the name that has changed so, or NAMESAKES. Marks the draft if in doubt. */
+__noinline int place_of_changed(__u64 name_hash, __u32 change)
 {
 	struct namesakes *namesakes = bpf_map_lookup_elem(&names, &name_hash);
 	struct draft *draft = draft_of(DRAFT_SYSCALL);
-	__u64 found = 0;
+	int found = NAMESAKES;
 
 	if (!namesakes || !draft)
-		return 0;
+		return NAMESAKES;
 	if (namesakes->crowded)
 		draft->record.flags |= PATH_AMBIGUOUS;
 	for (int i = 0; i < NAMESAKES; i++) {
@@ -106,11 +114,24 @@ __noinline __u64 find_changed(__u64 name_hash, __u32 change)
 
 		if (!name->id || !has_changed(name->id, name->dentry, name->hash_len, change))
 			continue;
-		if (found)
+		if (found != NAMESAKES)
 			draft->record.flags |= PATH_AMBIGUOUS;
-		found = name->id;
+		found = i;
 	}
 	return found;
+}
+
+/* Its id is 0 if there is none. */
+static __always_inline struct listed_name find_changed(__u64 name_hash, enum change change)
+{
+	__u64 place = (__u32)place_of_changed(name_hash, change);
+	struct namesakes *namesakes;
+
+	if (place >= NAMESAKES)
+		return (struct listed_name){};
+	namesakes = bpf_map_lookup_elem(&names, &name_hash);
+	barrier_var(place);
+	return namesakes ? namesakes->listed[place % NAMESAKES] : (struct listed_name){};
 }
 
 /* Puts the segment into the draft, as it is after the call. */
@@ -131,16 +152,16 @@ __noinline int draft_add_segment(__u64 id)
 	return 0;
 }
 
-/* Whether the draft's argument named a segment until this call. If so, the draft gets it. */
-static __always_inline bool take_name(__u64 name_hash, enum change change)
+/* Takes the changed name off the list, and puts its segment into the draft. */
+static __always_inline struct listed_name take_name(__u64 name_hash, enum change change)
 {
-	__u64 id = find_changed(name_hash, change);
+	struct listed_name name = find_changed(name_hash, change);
 
-	if (!id)
-		return false;
-	unlist_name(name_hash, id);
-	draft_add_segment(id);
-	return true;
+	if (name.id) {
+		unlist(name_hash, name.id, name.dentry);
+		draft_add_segment(name.id);
+	}
+	return name;
 }
 
 __noinline int send_unlink(__u64 membership)
@@ -176,7 +197,7 @@ __noinline int after_unlink(int directory_fd, __u64 path, int result)
 		return 0;
 	draft_begin(DRAFT_SYSCALL, path, true);
 	draft->record.error = -result;
-	of_segment = !result && take_name(draft_hash_name(DRAFT_SYSCALL), LOST_LINK);
+	of_segment = !result && take_name(draft_hash_name(DRAFT_SYSCALL), UNLINKED).id;
 	if (!of_segment && !(membership & WATCHED && policy_allows(&draft->record))) {
 		if (!(draft->record.flags & PATH_AMBIGUOUS))
 			return 0;
@@ -189,12 +210,12 @@ __noinline int after_unlink(int directory_fd, __u64 path, int result)
 __noinline int after_ipc_rmid(int shmid)
 {
 	draft_begin(DRAFT_SYSCALL, 0, false);
-	if (!take_name(sysv_name_hash(shmid), REMOVED_BY_ID))
+	if (!take_name(object_id(own_ipc_namespace(), shmid), REMOVED_BY_ID).id)
 		return 0;
 	return send_unlink(own_membership());
 }
 
-__noinline int give_name(__u64 id, __u64 dentry, int directory_fd, __u64 path, __u32 type)
+__noinline int give_name(__u64 id, __u64 dentry, int directory_fd, __u64 path)
 {
 	struct followed *followed = bpf_map_lookup_elem(&segments, &id);
 
@@ -205,7 +226,7 @@ __noinline int give_name(__u64 id, __u64 dentry, int directory_fd, __u64 path, _
 	list_name(followed->name_hash, id, dentry);
 	draft_add_segment(id);
 	draft_add_directory(DRAFT_SYSCALL, directory_fd);
-	return draft_send(DRAFT_SYSCALL, type, ROUTINE, own_membership());
+	return draft_send(DRAFT_SYSCALL, RECORD_NAME_ADDED, ROUTINE, own_membership());
 }
 
 static __always_inline __u64 hash_of_argument(__u64 path)
@@ -214,37 +235,71 @@ static __always_inline __u64 hash_of_argument(__u64 path)
 	return draft_hash_name(DRAFT_SYSCALL);
 }
 
-__noinline int after_link(__u64 old_path, int directory_fd, __u64 new_path)
+/* A file made with O_TMPFILE is linked by its descriptor: as "", or as /proc/self/fd/N. */
+__noinline int descriptor_in_argument(int directory_fd)
 {
-	__u64 id = find_changed(hash_of_argument(old_path), GAINED_LINK);
+	static const char prefix[] = "/proc/self/fd/";
+	struct draft *draft = draft_of(DRAFT_SYSCALL);
+	int fd = 0;
 
-	return id ? give_name(id, 0, directory_fd, new_path, RECORD_LINK) : 0;
+	if (!draft || !draft->record.text[0])
+		return directory_fd;
+	if (!STARTS_WITH(draft->record.text, "/proc/self/fd/"))
+		return -1;
+	for (__u32 at = sizeof(prefix) - 1; at < sizeof(prefix) + 8 && draft->record.text[at]; at++)
+		fd = 10 * fd + draft->record.text[at] - '0';
+	return fd;
 }
 
-__noinline __u64 listed_dentry(__u64 name_hash, __u64 id)
+__noinline int after_link(int old_directory, __u64 old_path, int new_directory, __u64 new_path)
 {
-	struct namesakes *namesakes = bpf_map_lookup_elem(&names, &name_hash);
+	__u64 id = find_changed(hash_of_argument(old_path), LINKED_TO).id;
+	struct followed *followed;
+	struct inode *inode;
 
-	for (int i = 0; namesakes && i < NAMESAKES; i++)
-		if (namesakes->listed[i].id == id)
-			return namesakes->listed[i].dentry;
-	return 0;
-}
-
-__noinline int after_rename(__u64 old_path, int directory_fd, __u64 new_path)
-{
-	__u64 old_hash, dentry, id;
-
-	/* A rename over a segment unlinks it. */
-	if (take_name(hash_of_argument(new_path), LOST_LINK)) {
-		draft_add_directory(DRAFT_SYSCALL, directory_fd);
-		send_unlink(own_membership());
+	if (!id) {
+		inode = segment_behind(file_of_descriptor(descriptor_in_argument(old_directory)));
+		id = inode ? segment_id(inode) : 0;
 	}
-	old_hash = hash_of_argument(old_path);
-	id = find_changed(old_hash, MOVED);
-	if (!id)
+	followed = bpf_map_lookup_elem(&segments, &id);
+	if (!followed)
 		return 0;
-	dentry = listed_dentry(old_hash, id);
-	unlist_name(old_hash, id);
-	return give_name(id, dentry, directory_fd, new_path, RECORD_RENAME);
+	inode = (void *)followed->inode;
+	return give_name(id, (__u64)alias_at(BPF_CORE_READ(inode, i_dentry.first)), new_directory,
+			 new_path);
+}
+
+static __always_inline struct listed_name take_moved_name(int directory_fd, __u64 path)
+{
+	struct listed_name name = take_name(hash_of_argument(path), MOVED);
+
+	if (name.id) {
+		draft_add_directory(DRAFT_SYSCALL, directory_fd);
+		draft_send(DRAFT_SYSCALL, RECORD_NAME_REMOVED, ROUTINE, own_membership());
+	}
+	return name;
+}
+
+__noinline int unlink_by_rename(int directory_fd, __u64 path)
+{
+	if (!take_name(hash_of_argument(path), UNLINKED).id)
+		return 0;
+	draft_add_directory(DRAFT_SYSCALL, directory_fd);
+	return send_unlink(own_membership());
+}
+
+__noinline int after_rename(int old_directory, __u64 old_path, int new_directory, __u64 new_path,
+			    __u32 flags)
+{
+	struct listed_name forth, back = {};
+
+	unlink_by_rename(new_directory, new_path);
+	forth = take_moved_name(old_directory, old_path);
+	if (flags & RENAME_EXCHANGE)
+		back = take_moved_name(new_directory, new_path);
+	if (forth.id)
+		give_name(forth.id, forth.dentry, new_directory, new_path);
+	if (back.id)
+		give_name(back.id, back.dentry, old_directory, old_path);
+	return 0;
 }

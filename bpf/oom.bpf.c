@@ -6,12 +6,11 @@
  *
  * Both run in the task that needed memory, which may be another job's.
  */
+#include "oom.h"
+
 #include "jobs.h"
 
 #define MAX_MEMCG_DEPTH 16
-
-/* In place of a siginfo: SEND_SIG_PRIV, or SEND_SIG_FORCED before 4.20. */
-#define SENT_BY_KERNEL(info) ((info) == 1 || (info) == 2)
 
 /* Pages come and go between the failed charge and the kill, so "full" has a margin. */
 #define FULL_ENOUGH(usage, limit) ((usage) >= (limit) - (limit) / 8)
@@ -38,16 +37,13 @@ static __always_inline struct kill *last_kill_here(void)
 	return bpf_map_lookup_elem(&last_kill, &only);
 }
 
-TRACEPOINT(signal_generate)
+__noinline int note_kill_by_kernel(__u64 victim_address)
 {
-	struct kill *kill;
+	struct kill *kill = last_kill_here();
 
-	if ((int)context[0] != SIGKILL || !SENT_BY_KERNEL(untyped_argument(context, 1)))
-		return 0;
-	kill = last_kill_here();
 	if (kill) {
 		kill->sender = bpf_get_current_pid_tgid();
-		kill->victim = untyped_argument(context, 2);
+		kill->victim = victim_address;
 	}
 	return 0;
 }
@@ -133,7 +129,7 @@ TRACEPOINT(mark_victim)
 	if (!(membership & WATCHED) ||
 	    !RESERVE(record, RECORD_OOM_KILL, CRITICAL, victim, membership))
 		return 0;
-	record->resident = resident_pages(BPF_CORE_READ(victim, mm)) * settings.page_size;
+	read_rss(&record->rss, BPF_CORE_READ(victim, mm));
 	if (memcg) {
 		record->scope = scope_of((void *)memcg);
 		record->limit = BPF_CORE_READ(memcg, memory.max) * settings.page_size;

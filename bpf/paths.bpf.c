@@ -13,6 +13,7 @@ __noinline int draft_begin(__u32 owner, __u64 string, int in_user_memory)
 	if (!draft)
 		return 0;
 	draft->record.segment = (struct segment_state){};
+	draft->record.identity = (struct segment_identity){};
 	draft->record.error = 0;
 	draft->record.flags = 0;
 	draft->record.text[0] = '\0';
@@ -56,15 +57,18 @@ __noinline int draft_add_name(__u32 owner, __u64 address)
 
 __noinline int draft_add_path(__u32 owner, __u64 vfsmount, __u64 dentry_address)
 {
-	struct task_struct *task = current_task();
-	struct dentry *root = BPF_CORE_READ(task, fs, root.dentry);
-	__u64 root_mount = (__u64)BPF_CORE_READ(task, fs, root.mnt);
 	__u64 mount_offset = bpf_core_field_offset(struct mount, mnt);
-	struct draft *draft = draft_of(owner);
 	struct dentry *dentry = (void *)dentry_address;
+	struct draft *draft = draft_of(owner);
+	struct task_struct *task;
+	struct dentry *root;
+	__u64 root_mount;
 
 	if (!draft)
 		return 0;
+	task = draft_task(draft);
+	root = BPF_CORE_READ(task, fs, root.dentry);
+	root_mount = (__u64)BPF_CORE_READ(task, fs, root.mnt);
 	draft->record.flags |= PATH_IN_DIRECTORY;
 	for (int step = 0; step < MAX_PATH_STEPS; step++) {
 		struct mount *mount = (void *)(vfsmount - mount_offset);
@@ -141,7 +145,7 @@ __noinline int draft_send(__u32 owner, __u32 type, __u32 priority, __u64 members
 
 	if (!draft)
 		return false;
-	fill_header(&draft->record.header, type, current_task(), membership);
+	fill_header(&draft->record.header, type, draft_task(draft), membership);
 	size = __builtin_offsetof(struct record_path, text) + (__u64)draft->used;
 	barrier_var(size);
 	return size <= sizeof(draft->record) && send_copy(&draft->record.header, size, priority);

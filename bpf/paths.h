@@ -5,10 +5,11 @@
 #include "common.h"
 
 /* One for each program, since one program may interrupt another on its CPU, but not itself. */
-enum draft_owner { DRAFT_SYSCALL, DRAFT_EXEC, DRAFT_COUNT };
+enum draft_owner { DRAFT_SYSCALL, DRAFT_EXEC, DRAFT_INSPECTION, DRAFT_COUNT };
 
 struct draft {
 	struct record_path record;
+	__u64 inspected; /* the task that DRAFT_INSPECTION is about */
 	__u32 used; /* bytes of record.text */
 };
 
@@ -19,10 +20,15 @@ static __always_inline struct draft *draft_of(__u32 owner)
 	return bpf_map_lookup_elem(&drafts, &owner);
 }
 
+static __always_inline struct task_struct *draft_task(const struct draft *draft)
+{
+	return draft->inspected ? (void *)draft->inspected : current_task();
+}
+
 /* Starts a draft afresh with a string as its argument; 0 gives an empty one. */
 int draft_begin(__u32 owner, __u64 string, int in_user_memory);
 
-/* Appends the way from this directory entry up to the root of the current process. */
+/* Appends the way from this directory entry up to the root of the draft's task. */
 int draft_add_path(__u32 owner, __u64 vfsmount, __u64 dentry_address);
 
 /* Appends the directory that the argument is relative to, if it is relative. */

@@ -26,6 +26,8 @@ TRACEPOINT(task_newtask)
 		add_sharer(BPF_CORE_READ(child, tgid));
 	if (!RESERVE(record, RECORD_FORK, ROUTINE, child, membership))
 		return 0;
+	record->started = BPF_CORE_READ(child, start_time);
+	record->forker_has_threads = BPF_CORE_READ(task, signal, live.counter) > 1;
 	record->forker = visible_pid(BPF_CORE_READ(task, group_leader));
 	record->shares_memory = (flags & CLONE_VM) != 0;
 	submit(record);

@@ -10,30 +10,46 @@
 #define PATH_PART_SIZE 4096
 #define PATH_TEXT_SIZE (2 * PATH_PART_SIZE + 256)
 
+/* clang-format off */
 enum record_type {
-	RECORD_CGROUP_MADE = 1,	 /* record_cgroup: text is its name */
-	RECORD_CGROUP_REMOVED,	 /* record_cgroup */
-	RECORD_CGROUP_ENTERED,	 /* record_cgroup: text is the title of the daemon that entered */
+	/* These go no further than user/capture/. */
+	RECORD_CGROUP_MADE = 1,  /* record_cgroup: text is its name */
+	RECORD_CGROUP_REMOVED,   /* record_cgroup */
+	RECORD_CGROUP_ENTERED,   /* record_cgroup: text is the title of the daemon that entered */
 	RECORD_CGROUP_ABANDONED, /* record_cgroup: its slurmstepd has exited in it */
-	RECORD_FORK,		 /* record_fork */
-	RECORD_EXEC,		 /* record_path */
-	RECORD_EXIT,		 /* record_exit */
-	RECORD_OOM_KILL,	 /* record_oom_kill */
-	RECORD_SEGMENT,		 /* record_path: precedes every other record of the segment */
-	RECORD_RESIZE,		 /* record_segment */
-	RECORD_SAMPLE,		 /* record_segment */
-	RECORD_FREE,		 /* record_segment */
-	RECORD_UNLINK,		 /* record_path */
-	RECORD_LINK,		 /* record_path: a segment gains a name */
-	RECORD_RENAME,		 /* record_path: a segment changes its name */
-	RECORD_MAP,		 /* record_map */
-	RECORD_UNMAP,		 /* record_range */
-	RECORD_ADVISE,		 /* record_range */
-	RECORD_REMAP,		 /* record_remap */
-	RECORD_CONNECT_START,	 /* record_connect */
-	RECORD_CONNECT_END,	 /* record_connect */
+	RECORD_MOUNT,            /* record_path */
+
+	RECORD_FORK,             /* record_fork */
+	RECORD_ADOPT,            /* record_bare: the process was moved into the job */
+	RECORD_EXEC,             /* record_path */
+	RECORD_EXIT,             /* record_exit */
+	RECORD_SIGNAL,           /* record_signal */
+	RECORD_OOM_KILL,         /* record_oom_kill */
+	RECORD_SEGMENT,          /* record_path: precedes every other record of the segment */
+	RECORD_RESIZE,           /* record_segment */
+	RECORD_FREE,             /* record_segment */
+	RECORD_UNLINK,           /* record_path */
+	RECORD_NAME_ADDED,       /* record_path: by link or rename */
+	RECORD_NAME_REMOVED,     /* record_path: by rename */
+	RECORD_MAP,              /* record_map */
+	RECORD_UNMAP,            /* record_range */
+	RECORD_ADVISE,           /* record_range */
+	RECORD_REMAP,            /* record_remap */
+	RECORD_CALL_FAILED,      /* record_failure */
+	RECORD_OPEN_FAILED,      /* record_path */
+	RECORD_CONNECT_START,    /* record_connect */
+	RECORD_CONNECT_END,      /* record_connect */
+	RECORD_LISTEN,           /* record_listen */
+
+	/* Answers to shmwatch's questions. */
+	RECORD_SAMPLE,           /* record_segment */
+	RECORD_PROCESS,          /* record_process: what it holds follows */
+	RECORD_DESCRIPTOR,       /* record_segment */
+	RECORD_PROCESS_DONE,     /* record_bare */
+
 	RECORD_FIRST_OF_USER_SPACE = 128,
 };
+/* clang-format on */
 
 /* When, and which process. */
 struct record_header {
@@ -54,6 +70,10 @@ struct record_header {
 	char comm[COMM_SIZE];
 };
 
+struct record_bare {
+	struct record_header header;
+};
+
 struct record_cgroup {
 	struct record_header header;
 	__u64 key;
@@ -63,8 +83,27 @@ struct record_cgroup {
 
 struct record_fork {
 	struct record_header header; /* the child */
-	__u32 forker;		     /* not its parent after CLONE_PARENT */
-	__u32 shares_memory;
+	__u64 started;
+	__u32 forker; /* not its parent after CLONE_PARENT */
+	__u16 shares_memory;
+	__u16 forker_has_threads;
+};
+
+/* A process's resident bytes. */
+struct rss {
+	__u64 anon;
+	__u64 shmem;
+	__u64 file;
+};
+
+struct record_process {
+	struct record_header header;
+	__u64 started;
+	__u64 memory_id; /* the same for processes that share an address space */
+	struct rss rss;
+	__u64 peak_rss;
+	__u32 is_snapshot; /* its mappings and sockets follow, and not only its descriptors */
+	__u32 may_share_memory;
 };
 
 struct record_exit {
@@ -79,7 +118,7 @@ enum oom_scope { OOM_NODE, OOM_ANCESTOR, OOM_JOB, OOM_STEP };
 
 struct record_oom_kill {
 	struct record_header header; /* the victim */
-	__u64 resident;
+	struct rss rss;
 	__u64 limit;
 	__u32 scope;
 	__u32 padding;
@@ -89,7 +128,7 @@ struct segment_state {
 	__u64 id; /* 0: no segment */
 	__u64 bytes;
 	__u64 resident;
-	__u32 links;
+	__u32 links; /* for System V memory, 1 until IPC_RMID */
 	__u32 flags;
 };
 
@@ -98,6 +137,7 @@ enum segment_flag {
 	SEGMENT_INTERNAL = 1 << 1, /* on no mounted filesystem: memfd, System V, anonymous */
 	SEGMENT_HUGE = 1 << 2,
 	SEGMENT_GONE = 1 << 3, /* found dead, so that its size and resident bytes are unknown */
+	SEGMENT_FOUND = 1 << 4, /* by looking at the process, and not by a call of its own */
 };
 
 struct record_segment {
@@ -112,18 +152,38 @@ enum path_flag {
 	PATH_AMBIGUOUS = 1 << 3,       /* several segments have this last component */
 	PATH_ONLY_IF_SEGMENT = 1 << 4, /* not to be shown unless it names a segment */
 	PATH_OF_32_BIT_PROGRAM = 1 << 5,
+	PATH_OF_TMPFS = 1 << 6, /* or of hugetlbfs */
+};
+
+/* How /proc and stat name a segment. System V inode numbers are ids, and repeat. */
+struct segment_identity {
+	__u64 inode;
+	__u32 device; /* major << 20 | minor */
+	__u32 ipc_namespace; /* 0 unless it is System V memory */
+	__u32 owner;
+	__u32 padding;
+};
+
+/* The mounts that a process sees, as they stand between two changes. */
+struct mount_view {
+	__u64 id;
+	__u64 ordinal; /* of a RECORD_MOUNT: 0, 1... parents first */
 };
 
 struct record_path {
 	struct record_header header;
 	struct segment_state segment;
+	union {
+		struct segment_identity identity; /* RECORD_SEGMENT */
+		struct mount_view view; /* RECORD_MOUNT and RECORD_OPEN_FAILED */
+	};
 	__u32 error;
 	__u32 flags;
 	/* The argument, then the directories from the innermost outwards; each ends in a NUL. */
 	char text[PATH_TEXT_SIZE];
 };
 
-enum mapping_call {
+enum call {
 	CALL_MMAP,
 	CALL_SHMAT,
 	CALL_MUNMAP,
@@ -131,6 +191,14 @@ enum mapping_call {
 	CALL_MAP_FIXED,
 	CALL_DONTFORK,
 	CALL_DOFORK,
+	CALL_FTRUNCATE,
+	CALL_FALLOCATE,
+	CALL_WRITE,
+	CALL_SHMGET,
+	CALL_MEMFD_CREATE,
+	CALL_BIND,
+	CALL_LISTEN,
+	CALL_NONE, /* it was found to exist */
 };
 
 struct record_map {
@@ -138,9 +206,37 @@ struct record_map {
 	struct segment_state segment;
 	__u64 address;
 	__u64 length;
+	__u64 offset;	  /* in the segment; given only for System V memory */
+	__u64 attachment; /* the same for all that one shmat mapped */
 	__u32 call;
-	__u32 fixed; /* the caller chose the address, and so replaced what was there */
+	__u16 fixed; /* the caller chose the address, and so replaced what was there */
+	__u16 dont_fork;
 };
+
+enum failure_subject { OF_SEGMENT, OF_ANONYMOUS, OF_MEMFD, OF_SYSV_KEY, OF_SYSV_ID };
+
+struct record_failure {
+	struct record_header header;
+	struct segment_state segment;
+	__u64 bytes; /* that the call asked for */
+	__u32 call;
+	__u32 error;
+	__u32 subject;
+	__u32 sysv; /* the key or the id */
+};
+
+struct record_signal {
+	struct record_header header; /* who gets it */
+	struct segment_state segment; /* where a SIGBUS struck */
+	__u64 address;
+	__u64 tmpfs_size; /* 0 if it has no limit */
+	__u64 tmpfs_free;
+	__u32 number;
+	__u32 sender; /* a pid, or SENT_BY_KERNEL */
+	char sender_comm[COMM_SIZE];
+};
+
+#define SENT_BY_KERNEL 0xffffffffU
 
 struct record_range {
 	struct record_header header;
@@ -169,10 +265,19 @@ struct endpoint {
 struct record_connect {
 	struct record_header header; /* whoever called connect */
 	__u64 id;
-	__u64 started;
+	__u64 started; /* 0 if that was before the watch */
 	struct endpoint local;
 	struct endpoint remote;
 	char interface[INTERFACE_SIZE];
+	__u32 error;
+	__u32 padding;
+};
+
+struct record_listen {
+	struct record_header header;
+	__u64 id;
+	struct endpoint local;
+	__u32 call;
 	__u32 error;
 	__u32 padding;
 };

@@ -6,46 +6,125 @@
 #include "paths.h"
 #include "syscalls.h"
 
-static __always_inline bool announce(struct file *file, struct followed *followed, __u64 id,
-				     __u64 membership, bool created)
-{
-	struct inode *inode = (void *)followed->inode;
-	struct dentry *dentry = BPF_CORE_READ(file, f_path.dentry);
-	struct draft *draft = draft_of(DRAFT_SYSCALL);
-	struct segment_state *state;
+/* The names of one segment that are looked for when it is first met. */
+#define MAX_ALIASES 8
 
-	if (!draft)
-		return false;
-	state = &draft->record.segment;
-	draft_begin(DRAFT_SYSCALL, (__u64)BPF_CORE_READ(dentry, d_name.name), false);
-	read_segment(state, inode, id);
-	if (!(state->flags & SEGMENT_INTERNAL)) {
-		if (state->links) {
-			followed->name_hash = draft_hash_name(DRAFT_SYSCALL);
-			list_name(followed->name_hash, id, (__u64)dentry);
-		}
-		draft_add_path(DRAFT_SYSCALL, (__u64)BPF_CORE_READ(file, f_path.mnt),
-			       (__u64)BPF_CORE_READ(dentry, d_parent));
-	} else if (STARTS_WITH(draft->record.text, "SYSV")) {
-		/* The inode has no link; its number is the shmid. */
-		followed->name_hash = sysv_name_hash(BPF_CORE_READ(inode, i_ino));
-		list_name(followed->name_hash, id, 0);
-	}
-	if (created)
-		state->flags |= SEGMENT_CREATED;
-	return draft_send(DRAFT_SYSCALL, RECORD_SEGMENT, ROUTINE, membership);
+__noinline int internal_links(__u64 id)
+{
+	struct followed *followed = bpf_map_lookup_elem(&segments, &id);
+	struct shmid_kernel *sysv = followed ? (void *)followed->sysv : NULL;
+
+	return sysv && !(BPF_CORE_READ(sysv, shm_perm.mode) & SHM_DEST);
 }
 
-__noinline __u64 follow_segment(__u64 file_address, __u64 membership, int created)
+/* Starts the draft as a record of the segment, with the last component of this name. */
+static __always_inline void draft_segment(__u32 owner, struct draft *draft, struct dentry *dentry,
+					  struct inode *inode, __u64 id)
 {
+	draft_begin(owner, (__u64)BPF_CORE_READ(dentry, d_name.name), false);
+	read_segment(&draft->record.segment, inode, id);
+	draft->record.identity = (struct segment_identity){
+		.inode = BPF_CORE_READ(inode, i_ino),
+		.device = BPF_CORE_READ(inode, i_sb, s_dev),
+		.owner = BPF_CORE_READ(inode, i_uid.val),
+	};
+}
+
+/* shmat's file says which namespace the segment is of; shmget's is of the caller's. */
+static __always_inline void identify_sysv(struct draft *draft, struct followed *followed,
+					  struct file *file, __u64 id)
+{
+	struct shm_file_data *attached = BPF_CORE_READ(file, private_data);
+	struct ipc_namespace *namespace =
+		attached ? BPF_CORE_READ(attached, ns) : (void *)own_ipc_namespace();
+	__u32 shmid = draft->record.identity.inode;
+	struct shmid_kernel *sysv = (void *)find_sysv((__u64)namespace, shmid);
+
+	followed->sysv = (__u64)sysv;
+	followed->name_hash = object_id((__u64)namespace, shmid);
+	draft->record.identity.ipc_namespace = BPF_CORE_READ(namespace, ns.inum);
+	draft->record.identity.owner = BPF_CORE_READ(sysv, shm_perm.uid.val);
+	draft->record.segment.links = internal_links(id);
+	if (draft->record.segment.links)
+		list_name(followed->name_hash, id, 0);
+}
+
+/* Sends the segment's names other than the file's own. sem_open leaves it only such a one. */
+__noinline int announce_aliases(__u32 owner, __u64 file_address, __u64 id, __u64 membership)
+{
+	struct followed *followed = bpf_map_lookup_elem(&segments, &id);
 	struct file *file = (void *)file_address;
 	struct inode *inode = BPF_CORE_READ(file, f_inode);
+	struct hlist_node *node = BPF_CORE_READ(inode, i_dentry.first);
+	struct draft *draft = draft_of(owner);
+
+	if (!followed || !draft)
+		return 0;
+	for (int i = 0; i < MAX_ALIASES && node; i++, node = BPF_CORE_READ(node, next)) {
+		struct dentry *alias = alias_at(node);
+
+		if (alias == BPF_CORE_READ(file, f_path.dentry) || !is_name_of(alias, inode))
+			continue;
+		draft_segment(owner, draft, alias, inode, id);
+		followed->name_hash = draft_hash_name(owner);
+		list_name(followed->name_hash, id, (__u64)alias);
+		draft_add_path(owner, (__u64)BPF_CORE_READ(file, f_path.mnt),
+			       (__u64)BPF_CORE_READ(alias, d_parent));
+		draft_send(owner, RECORD_NAME_ADDED, IMPORTANT, membership);
+	}
+	return 0;
+}
+
+__noinline int announce(__u32 owner, __u64 file_address, __u64 id, __u64 membership, __u32 flags)
+{
+	struct followed *followed = bpf_map_lookup_elem(&segments, &id);
+	struct file *file = (void *)file_address;
+	struct dentry *dentry = BPF_CORE_READ(file, f_path.dentry);
+	struct draft *draft = draft_of(owner);
+	struct inode *inode;
+	__u32 other_names = 0;
+
+	if (!followed || !draft)
+		return false;
+	inode = (void *)followed->inode;
+	draft_segment(owner, draft, dentry, inode, id);
+	draft->record.segment.flags |= flags;
+	if (!(draft->record.segment.flags & SEGMENT_INTERNAL)) {
+		struct inode *seen = BPF_CORE_READ(file, f_inode);
+		struct dentry *real = seen == inode ? dentry : overlay_upper(seen);
+		bool named = is_name_of(real, inode);
+
+		if (named) {
+			followed->name_hash = draft_hash_name(owner);
+			list_name(followed->name_hash, id, (__u64)real);
+		}
+		/* The others come as records of their own. */
+		if (seen == inode && draft->record.segment.links) {
+			other_names = draft->record.segment.links - named;
+			draft->record.segment.links = named;
+		}
+		draft_add_path(owner, (__u64)BPF_CORE_READ(file, f_path.mnt),
+			       (__u64)BPF_CORE_READ(dentry, d_parent));
+	} else if (STARTS_WITH(draft->record.text, "SYSV")) {
+		identify_sysv(draft, followed, file, id);
+	}
+	if (!draft_send(owner, RECORD_SEGMENT, flags & SEGMENT_FOUND ? IMPORTANT : ROUTINE, membership))
+		return false;
+	if (other_names)
+		announce_aliases(owner, file_address, id, membership);
+	return true;
+}
+
+__noinline __u64 follow_segment(__u32 owner, __u64 file_address, __u64 inode_address,
+				__u64 membership, __u32 flags)
+{
+	struct inode *inode = (void *)inode_address;
 	__u64 id = segment_id(inode);
 	struct followed *followed = bpf_map_lookup_elem(&segments, &id);
 
 	if (!followed) {
 		struct followed first = {
-			.inode = (__u64)inode,
+			.inode = inode_address,
 			.links = BPF_CORE_READ(inode, i_nlink),
 		};
 
@@ -53,39 +132,39 @@ __noinline __u64 follow_segment(__u64 file_address, __u64 membership, int create
 		followed = bpf_map_lookup_elem(&segments, &id);
 		if (!followed)
 			return 0;
-	} else if (followed->announced && !created) {
-		followed->bytes = BPF_CORE_READ(inode, i_size);
-		return id;
+		/* Nothing holds another process's file for us. From here on, its end is seen. */
+		if (!is_alive(inode, id)) {
+			bpf_map_delete_elem(&segments, &id);
+			return 0;
+		}
 	}
 	followed->bytes = BPF_CORE_READ(inode, i_size);
-	if (!announce(file, followed, id, membership, created))
+	if (followed->announced && !(flags & SEGMENT_CREATED))
+		return id;
+	if (!announce(owner, file_address, id, membership, flags))
 		return 0;
 	followed->announced = true;
 	return id;
 }
 
-/* The membership of the caller, if it is watched and the file is a segment; else 0. */
-static __always_inline __u64 watched_user_of(struct file *file)
+/* Follows the file if it is a segment and the caller is watched. */
+__noinline int follow_own(__u64 file_address, __u32 flags)
 {
-	__u64 membership;
+	struct inode *inode = segment_behind((void *)file_address);
+	__u64 membership = inode ? own_membership() : 0;
 
-	if (!is_segment(BPF_CORE_READ(file, f_inode)))
-		return 0;
-	membership = own_membership();
-	return membership & WATCHED ? membership : 0;
+	if (membership & WATCHED)
+		follow_segment(DRAFT_SYSCALL, file_address, (__u64)inode, membership, flags);
+	return 0;
 }
 
 __noinline int after_open(int fd, int always_creates)
 {
 	struct file *file = file_of_descriptor(fd);
-	__u64 membership;
 
 	if (!always_creates && !(BPF_CORE_READ(file, f_mode) & FMODE_CREATED))
 		return 0;
-	membership = watched_user_of(file);
-	if (membership)
-		follow_segment((__u64)file, membership, true);
-	return 0;
+	return follow_own((__u64)file, SEGMENT_CREATED);
 }
 
 /* A new segment is put first in its creator's list. shmget also returns old ones. */
@@ -95,33 +174,37 @@ __noinline int after_shmget(int shmid)
 	struct list_head *first = BPF_CORE_READ(task, sysvshm.shm_clist.next);
 	struct shmid_kernel *newest =
 		(void *)first - bpf_core_field_offset(struct shmid_kernel, shm_clist);
-	__u64 membership;
 	struct file *file;
 	__u64 id;
 
 	if (first == &task->sysvshm.shm_clist || BPF_CORE_READ(newest, shm_perm.id) != shmid)
 		return 0;
 	file = BPF_CORE_READ(newest, shm_file);
-	membership = watched_user_of(file);
 	id = segment_id(BPF_CORE_READ(file, f_inode));
-	if (membership && !bpf_map_lookup_elem(&segments, &id))
-		follow_segment((__u64)file, membership, true);
-	return 0;
+	return bpf_map_lookup_elem(&segments, &id) ? 0 : follow_own((__u64)file, SEGMENT_CREATED);
 }
 
+/* An outsider's counts too: shrinking a segment under the job ends in SIGBUS. */
 __noinline int after_resize(int fd)
 {
 	struct file *file = file_of_descriptor(fd);
-	__u64 membership = watched_user_of(file);
+	struct inode *inode = segment_behind(file);
 	struct record_segment *record;
-	__u64 id;
+	struct followed *followed;
+	__u64 id, membership;
 
-	if (!membership)
+	if (!inode)
 		return 0;
-	id = follow_segment((__u64)file, membership, false);
-	if (!id || !RESERVE(record, RECORD_RESIZE, ROUTINE, current_task(), membership))
+	follow_own((__u64)file, 0);
+	id = segment_id(inode);
+	followed = bpf_map_lookup_elem(&segments, &id);
+	if (!followed)
 		return 0;
-	read_segment(&record->segment, BPF_CORE_READ(file, f_inode), id);
+	followed->bytes = BPF_CORE_READ(inode, i_size);
+	membership = own_membership();
+	if (!RESERVE(record, RECORD_RESIZE, ROUTINE, current_task(), membership))
+		return 0;
+	read_segment(&record->segment, inode, id);
 	submit(record);
 	return 0;
 }
@@ -129,12 +212,7 @@ __noinline int after_resize(int fd)
 /* A write is no event, but it makes the file the job's, and may change its size. */
 __noinline int after_write(int fd)
 {
-	struct file *file = file_of_descriptor(fd);
-	__u64 membership = watched_user_of(file);
-
-	if (membership)
-		follow_segment((__u64)file, membership, false);
-	return 0;
+	return follow_own((__u64)file_of_descriptor(fd), 0);
 }
 
 /* Runs in whichever task dropped the last reference, inside the job or not. */
@@ -153,11 +231,13 @@ __noinline int after_page_of_dying_segment(__u64 address)
 	if (RESERVE(record, RECORD_FREE, IMPORTANT, current_task(), membership)) {
 		read_segment(&record->segment, inode, id);
 		record->segment.bytes = followed->bytes;
+		if (followed->sysv)
+			record->segment.links = 0;
 		submit(record);
 	}
 	/* An unlink in progress will look for the name. An unmount, which leaves links, will not.
 	 */
-	if (BPF_CORE_READ(inode, i_nlink))
+	if (BPF_CORE_READ(inode, i_nlink) && !followed->sysv)
 		unlist_name(followed->name_hash, id);
 	bpf_map_delete_elem(&segments, &id);
 	return 0;

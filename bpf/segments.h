@@ -8,6 +8,7 @@ struct followed {
 	__u64 inode; /* not a reference: test it with is_alive() */
 	__u64 bytes; /* as last seen; the kernel zeroes the size before it frees the pages */
 	__u64 name_hash;
+	__u64 sysv; /* its struct shmid_kernel, or 0 */
 	__u32 links;
 	__u32 announced; /* user space has its RECORD_SEGMENT */
 };
@@ -22,6 +23,22 @@ static __always_inline bool is_segment(struct inode *inode)
 	       (BPF_CORE_READ(inode, i_mode) & S_IFMT) == S_IFREG;
 }
 
+/* The segment that holds the file's data, or NULL. A container's overlay may write to a tmpfs. */
+static __always_inline struct inode *segment_behind(struct file *file)
+{
+	struct inode *inode = BPF_CORE_READ(file, f_inode);
+	unsigned long magic = BPF_CORE_READ(inode, i_sb, s_magic);
+
+	if (magic == OVERLAYFS_SUPER_MAGIC) {
+		struct dentry *upper = overlay_upper(inode);
+
+		inode = BPF_CORE_READ(upper, d_inode);
+	} else if (magic != TMPFS_MAGIC && magic != HUGETLBFS_MAGIC) {
+		return NULL;
+	}
+	return is_segment(inode) ? inode : NULL;
+}
+
 static __always_inline __u64 segment_id(struct inode *inode)
 {
 	return object_id((__u64)inode, (__u64)BPF_CORE_READ(inode, i_generation) << 31 ^
@@ -34,6 +51,9 @@ static __always_inline bool is_alive(struct inode *inode, __u64 id)
 	return BPF_CORE_READ(inode, i_count.counter) > 0 && segment_id(inode) == id;
 }
 
+/* 1 until IPC_RMID. Other internal segments have none, whatever their inode says. */
+int internal_links(__u64 id);
+
 static __always_inline void read_segment(struct segment_state *state, struct inode *inode, __u64 id)
 {
 	struct super_block *filesystem = BPF_CORE_READ(inode, i_sb);
@@ -42,6 +62,8 @@ static __always_inline void read_segment(struct segment_state *state, struct ino
 	state->bytes = BPF_CORE_READ(inode, i_size);
 	state->links = BPF_CORE_READ(inode, i_nlink);
 	state->flags = BPF_CORE_READ(filesystem, s_flags) & SB_KERNMOUNT ? SEGMENT_INTERNAL : 0;
+	if (state->flags)
+		state->links = internal_links(id);
 	/* i_blocks includes swap, but huge pages never swap, and the unit of their nrpages varies.
 	 */
 	if (BPF_CORE_READ(filesystem, s_magic) == HUGETLBFS_MAGIC) {
@@ -52,21 +74,27 @@ static __always_inline void read_segment(struct segment_state *state, struct ino
 	}
 }
 
-/* Follows the segment behind a file, and gives its id; 0 if that failed, which is then counted. */
-__u64 follow_segment(__u64 file_address, __u64 membership, int created);
+/*
+ * Follows a segment, named as `file` names it, and gives its id; 0 if that failed. `flags` may have
+ * SEGMENT_CREATED or SEGMENT_FOUND.
+ */
+__u64 follow_segment(__u32 owner, __u64 file_address, __u64 inode_address, __u64 membership,
+		     __u32 flags);
+
+/* The struct shmid_kernel of this id in an IPC namespace, or 0. In sysv.bpf.c. */
+__u64 find_sysv(__u64 namespace_address, __u32 shmid);
 
 /* Sends RECORD_FREE, and forgets the segment, if its inode has died without a page to tell of it.
  */
 int bury_if_dead(__u64 id, int by_caller);
 
-/* The index of names, in names.bpf.c. The dentry may be 0. */
+/* The index of names, in names.bpf.c. System V segments are listed by shmid, with no dentry. */
 int list_name(__u64 name_hash, __u64 id, __u64 dentry_address);
 int unlist_name(__u64 name_hash, __u64 id);
 
-/* System V segments are listed too, under their shmid. */
-static __always_inline __u64 sysv_name_hash(__u32 shmid)
+static __always_inline __u64 own_ipc_namespace(void)
 {
 	struct task_struct *task = current_task();
 
-	return object_id((__u64)BPF_CORE_READ(task, nsproxy, ipc_ns), shmid);
+	return (__u64)BPF_CORE_READ(task, nsproxy, ipc_ns);
 }

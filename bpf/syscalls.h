@@ -10,6 +10,11 @@ int after_shmget(int shmid);
 int after_resize(int fd);
 int after_write(int fd);
 
+/* failures.bpf.c */
+int after_failure_on_file(int fd, __u32 call, __u64 bytes, int result);
+int after_failure(__u32 subject, __u32 sysv, __u32 call, __u64 bytes, int result);
+int after_failed_open(int directory_fd, __u64 path, int result);
+
 /* mappings.bpf.c */
 int after_shared_mmap(__u64 address, __u64 length, __u64 flags, int fd);
 int after_shmat(__u64 address, __u64 flags);
@@ -20,9 +25,13 @@ int after_range_call(__u64 address, __u64 length, __u32 call);
 
 /* names.bpf.c */
 int after_unlink(int directory_fd, __u64 path, int result);
-int after_link(__u64 old_path, int directory_fd, __u64 new_path);
-int after_rename(__u64 old_path, int directory_fd, __u64 new_path);
+int after_link(int old_directory, __u64 old_path, int new_directory, __u64 new_path);
+int after_rename(int old_directory, __u64 old_path, int new_directory, __u64 new_path, __u32 flags);
 int after_ipc_rmid(int shmid);
 
 /* connects.bpf.c */
 int after_connect(int fd, __u64 address, int result);
+
+/* listeners.bpf.c */
+int after_listen(int fd, int result);
+int after_failed_bind(int fd, __u64 address, int result);

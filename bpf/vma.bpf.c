@@ -90,9 +90,9 @@ static __always_inline __u64 search_maple_tree(__u64 mm, __u64 address)
 	return found & 1 ? 0 : found;
 }
 
-__noinline __u64 find_vma(__u64 address)
+__noinline __u64 find_vma_of(__u64 task_address, __u64 address)
 {
-	struct task_struct *task = current_task();
+	struct task_struct *task = (void *)task_address;
 	struct mm_struct *mm = BPF_CORE_READ(task, mm);
 
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {

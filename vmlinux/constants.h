@@ -4,6 +4,7 @@
 
 enum {
 	BPF_MAP_TYPE_HASH = 1,
+	BPF_MAP_TYPE_ARRAY = 2,
 	BPF_MAP_TYPE_PERCPU_ARRAY = 6,
 	BPF_MAP_TYPE_LRU_HASH = 9,
 	BPF_MAP_TYPE_RINGBUF = 27,
@@ -15,6 +16,7 @@ enum {
 
 #define EINTR 4
 #define EEXIST 17
+#define ENOSPC 28
 #define EISCONN 106
 #define EALREADY 114
 #define EINPROGRESS 115
@@ -23,8 +25,10 @@ enum {
 
 #define AT_FDCWD (-100)
 #define AT_REMOVEDIR 0x200
+#define RENAME_EXCHANGE 2
 #define O_CREAT 0100
 #define __O_TMPFILE 020000000
+#define FMODE_WRITE 0x2
 #define FMODE_CREATED 0x100000
 #define S_IFMT 0170000
 #define S_IFSOCK 0140000
@@ -33,6 +37,7 @@ enum {
 #define SB_KERNMOUNT (1 << 22)
 #define TMPFS_MAGIC 0x01021994
 #define HUGETLBFS_MAGIC 0x958458f6
+#define OVERLAYFS_SUPER_MAGIC 0x794c7630
 #define NAME_MAX 255
 #define DEV_ZERO (1 << 20 | 5)
 
@@ -45,7 +50,10 @@ enum {
 #define MADV_DOFORK 11
 #define SHM_REMAP 040000
 #define IPC_RMID 0
+#define IPC_SHM_IDS 2
+#define SHM_DEST 01000
 #define VM_MAYSHARE 0x80
+#define VM_DONTCOPY 0x20000
 #define MM_FILEPAGES 0
 #define MM_ANONPAGES 1
 #define MM_SHMEMPAGES 3
@@ -53,7 +61,10 @@ enum {
 #define CLONE_VM 0x100
 #define CLONE_VFORK 0x4000
 #define CLONE_THREAD 0x10000
+#define SIGBUS 7
 #define SIGKILL 9
+#define SIGTERM 15
+#define SI_KERNEL 0x80
 #define SIGNAL_GROUP_EXIT 0x4
 
 #define AF_INET 2
@@ -65,8 +76,9 @@ enum {
 #define TCP_SYN_SENT 2
 #define TCP_SYN_RECV 3
 #define TCP_CLOSE 7
+#define TCP_LISTEN 10
 
 /* A program's context, which is fixed and so is not relocated. */
 struct bpf_raw_tracepoint_args {
-	__u64 args[1];
+	__u64 args[3];
 };

@@ -31,3 +31,9 @@ struct mm_rss_stat {
 struct mm_struct___before_6_2 {
 	struct mm_rss_stat rss_stat;
 };
+
+struct dentry___with_d_u {
+	union {
+		struct hlist_node d_alias;
+	} d_u;
+};

@@ -37,6 +37,44 @@ struct list_head {
 	struct list_head *next;
 };
 
+struct hlist_node {
+	struct hlist_node *next;
+};
+
+struct hlist_head {
+	struct hlist_node *first;
+};
+
+struct hlist_bl_node {
+	struct hlist_bl_node **pprev;
+};
+
+struct xarray {
+	void *xa_head;
+};
+
+struct xa_node {
+	unsigned char shift;
+	void *slots[64];
+};
+
+struct idr {
+	struct xarray idr_rt;
+};
+
+struct ns_common {
+	unsigned int inum;
+};
+
+struct percpu_counter {
+	__s64 count;
+	__s32 *counters;
+};
+
+struct bpf_array {
+	void *pptrs[0];
+};
+
 struct rb_node {
 	struct rb_node *rb_right;
 	struct rb_node *rb_left;
@@ -48,7 +86,14 @@ struct rb_root {
 
 /* Files */
 
+struct file_system_type {
+	const char *name;
+};
+
 struct super_block {
+	__u32 s_dev;
+	struct file_system_type *s_type;
+	void *s_fs_info;
 	unsigned long s_blocksize;
 	unsigned long s_flags;
 	unsigned long s_magic;
@@ -61,6 +106,8 @@ struct address_space {
 
 struct inode {
 	unsigned short i_mode;
+	kuid_t i_uid;
+	struct hlist_head i_dentry;
 	struct super_block *i_sb;
 	unsigned long i_ino;
 	unsigned int i_nlink;
@@ -78,18 +125,39 @@ struct qstr {
 };
 
 struct dentry {
+	struct hlist_bl_node d_hash;
+	struct hlist_node d_alias;
+	struct inode *d_inode;
 	struct dentry *d_parent;
 	struct qstr d_name;
 };
 
 struct vfsmount {
 	struct dentry *mnt_root;
+	struct super_block *mnt_sb;
 };
 
 struct mount {
 	struct mount *mnt_parent;
 	struct dentry *mnt_mountpoint;
 	struct vfsmount mnt;
+	struct list_head mnt_mounts;
+	struct list_head mnt_child;
+};
+
+struct mnt_namespace {
+	struct ns_common ns;
+	__u64 event;
+};
+
+struct proc_inode {
+	struct pid *pid;
+	struct inode vfs_inode;
+};
+
+struct shmem_sb_info {
+	unsigned long max_blocks;
+	struct percpu_counter used_blocks;
 };
 
 struct path {
@@ -128,6 +196,7 @@ struct vm_area_struct {
 	unsigned long vm_start;
 	unsigned long vm_end;
 	unsigned long vm_flags;
+	unsigned long vm_pgoff;
 	struct mm_struct *vm_mm;
 	struct file *vm_file;
 };
@@ -140,20 +209,33 @@ struct maple_range_64 {
 	unsigned long pivot[15];
 };
 
-struct percpu_counter {
-	__s64 count;
-};
-
 struct mm_struct {
 	struct maple_tree mm_mt;
 	unsigned long task_size;
 	unsigned long arg_start;
+	unsigned long hiwater_rss;
 	atomic_t mm_users;
 	struct percpu_counter rss_stat[4];
 };
 
 struct kern_ipc_perm {
 	int id;
+	int key;
+	kuid_t uid;
+	unsigned short mode;
+};
+
+struct ipc_ids {
+	struct idr ipcs_idr;
+};
+
+struct ipc_namespace {
+	struct ipc_ids ids[3];
+	struct ns_common ns;
+};
+
+struct shm_file_data {
+	struct ipc_namespace *ns;
 };
 
 struct shmid_kernel {
@@ -224,6 +306,7 @@ struct upid {
 
 struct pid {
 	unsigned int level;
+	struct hlist_head tasks[1];
 	struct upid numbers[1];
 };
 
@@ -234,6 +317,8 @@ struct cred {
 
 struct signal_struct {
 	atomic_t live;
+	int nr_threads;
+	struct list_head thread_head;
 	int group_exit_code;
 	unsigned int flags;
 	unsigned long maxrss;
@@ -241,6 +326,7 @@ struct signal_struct {
 
 struct nsproxy {
 	struct ipc_namespace *ipc_ns;
+	struct mnt_namespace *mnt_ns;
 };
 
 struct thread_info {
@@ -250,7 +336,10 @@ struct thread_info {
 struct task_struct {
 	struct thread_info thread_info;
 	struct mm_struct *mm;
+	int exit_state;
 	int exit_code;
+	struct hlist_node pid_links[1];
+	struct list_head thread_node;
 	int pid;
 	int tgid;
 	struct task_struct *real_parent;
@@ -266,6 +355,15 @@ struct task_struct {
 	struct signal_struct *signal;
 	__u64 self_exec_id;
 	struct css_set *cgroups;
+};
+
+struct kernel_siginfo {
+	int si_code;
+	union {
+		struct {
+			void *_addr;
+		} _sigfault;
+	} _sifields;
 };
 
 struct linux_binprm {

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Addresses, for connects and listeners. */
+#pragma once
+
+#include "common.h"
+
+/* For sockets that a process is found to have. */
+int report_pending_connect(__u64 socket, __u64 task_address, __u64 membership);
+int report_listener(__u64 file_address, __u64 task_address, __u64 membership, __u32 call, int error);
+
+static __always_inline bool is_ipv4(const struct endpoint *endpoint)
+{
+	const __u32 *words = (const __u32 *)endpoint->address;
+
+	return !words[0] && !words[1] && words[2] == bpf_htonl(0xffff);
+}
+
+static __always_inline void set_ipv4(struct endpoint *endpoint, __be32 address)
+{
+	__u32 *words = (__u32 *)endpoint->address;
+
+	words[0] = 0;
+	words[1] = 0;
+	words[2] = bpf_htonl(0xffff);
+	words[3] = address;
+}
+
+static __always_inline bool read_user_address(struct endpoint *endpoint, const void *address)
+{
+	struct {
+		__u16 family;
+		__be16 port;
+		__be32 ipv4; /* or the flow label, which the IPv6 address follows */
+	} start;
+
+	if (bpf_probe_read_user(&start, sizeof(start), address))
+		return false;
+	if (start.family == AF_INET)
+		set_ipv4(endpoint, start.ipv4);
+	else if (start.family != AF_INET6 ||
+		 bpf_probe_read_user(endpoint->address, sizeof(endpoint->address),
+				     address + sizeof(start)))
+		return false;
+	endpoint->port = bpf_ntohs(start.port);
+	endpoint->known = true;
+	return true;
+}
