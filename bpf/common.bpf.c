@@ -41,8 +41,9 @@ int learn_cpu_offset(void *context __attribute__((unused)))
 	void *map = &yardstick;
 
 	if (here && offset)
-		*offset = read_word(&here) - read_word((void *)read_word(&map) +
-						       bpf_core_field_offset(struct bpf_array, pptrs));
+		*offset = read_word(&here) -
+			  read_word((void *)read_word(&map) +
+				    bpf_core_field_offset(struct bpf_array, pptrs));
 	return 0;
 }
 

@@ -158,10 +158,11 @@ static __always_inline void read_rss(struct rss *rss, struct mm_struct *mm)
 {
 	struct mm_struct___before_6_2 *old = (void *)mm;
 
-#define RSS_BYTES(kind) \
-	(settings.page_size * (bpf_core_field_exists(old->rss_stat.count) \
-				       ? at_least_zero(BPF_CORE_READ(old, rss_stat.count[kind].counter)) \
-				       : counter_sum((__u64)&mm->rss_stat[kind])))
+#define RSS_BYTES(kind)                                                                            \
+	(settings.page_size *                                                                      \
+	 (bpf_core_field_exists(old->rss_stat.count)                                               \
+		  ? at_least_zero(BPF_CORE_READ(old, rss_stat.count[kind].counter))                \
+		  : counter_sum((__u64)&mm->rss_stat[kind])))
 	rss->anon = RSS_BYTES(MM_ANONPAGES);
 	rss->shmem = RSS_BYTES(MM_SHMEMPAGES);
 	rss->file = RSS_BYTES(MM_FILEPAGES);

@@ -51,7 +51,8 @@ struct settings {
 	__u32 unlinks;
 	__u32 admit_slurm_jobs;
 	__u32 cpus;
-	__u32 inventory; /* for `ls`: any process may be inspected, and any hold on a segment counts */
+	__u32 inventory; /* for `ls`: any process may be inspected, and any hold on a segment counts
+			  */
 };
 
 /* inspect_process does a little at a time, and leaves its place in `inspection_cursor`. */

@@ -118,7 +118,8 @@ __noinline int send_mount(__u64 address, __u64 view, __u64 ordinal)
 	draft->record.view = (struct mount_view){view, ordinal};
 	if (is_tmpfs(BPF_CORE_READ(mount, mnt.mnt_sb)))
 		draft->record.flags = PATH_OF_TMPFS;
-	draft_add_path(DRAFT_SYSCALL, (__u64)&mount->mnt, (__u64)BPF_CORE_READ(mount, mnt.mnt_root));
+	draft_add_path(DRAFT_SYSCALL, (__u64)&mount->mnt,
+		       (__u64)BPF_CORE_READ(mount, mnt.mnt_root));
 	return draft_send(DRAFT_SYSCALL, RECORD_MOUNT, ROUTINE, 0);
 }
 

@@ -99,7 +99,8 @@ __noinline int report_vma(__u64 task_address, __u64 vma_address, __u64 membershi
 		if (!id && !ring_admits(IMPORTANT))
 			return false;
 		if (id) {
-			if (!RESERVE(record, RECORD_MAP, IMPORTANT, (void *)task_address, membership))
+			if (!RESERVE(record, RECORD_MAP, IMPORTANT, (void *)task_address,
+				     membership))
 				return false;
 			read_segment(&record->segment, inode, id);
 			record->address = start;
@@ -124,7 +125,7 @@ __noinline int report_vma(__u64 task_address, __u64 vma_address, __u64 membershi
 	return true;
 }
 
-__noinline int inspect_mappings(__u64 task, __u64 membership)
+static __always_inline int inspect_mappings(__u64 task, __u64 membership)
 {
 	for (int i = 0; i < VMAS_AT_ONCE; i++) {
 		__u64 vma = find_vma_of(task, inspection_cursor);
@@ -168,7 +169,8 @@ __noinline int report_descriptor(__u64 task, __u64 slot, __u64 membership, __u32
 	    BPF_CORE_READ(inode, i_nlink) && !bpf_map_lookup_elem(&segments, &id))
 		return 0;
 	if (read_word((void *)slot) != (__u64)file ||
-	    !follow_segment(DRAFT_INSPECTION, (__u64)file, (__u64)inode, membership, SEGMENT_FOUND) ||
+	    !follow_segment(DRAFT_INSPECTION, (__u64)file, (__u64)inode, membership,
+			    SEGMENT_FOUND) ||
 	    !RESERVE(record, RECORD_DESCRIPTOR, IMPORTANT, (void *)task, membership))
 		return 0;
 	read_segment(&record->segment, inode, id);

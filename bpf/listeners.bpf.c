@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* TCP listeners. They are taken from the call, as the change of state precedes the choice of port. */
+/* TCP listeners. They are taken from the call, as the change of state precedes the choice of port.
+ */
 #include "jobs.h"
 #include "sockets.h"
 #include "syscalls.h"

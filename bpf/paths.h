@@ -10,7 +10,7 @@ enum draft_owner { DRAFT_SYSCALL, DRAFT_EXEC, DRAFT_INSPECTION, DRAFT_COUNT };
 struct draft {
 	struct record_path record;
 	__u64 inspected; /* the task that DRAFT_INSPECTION is about */
-	__u32 used; /* bytes of record.text */
+	__u32 used;	 /* bytes of record.text */
 };
 
 DEFINE_PER_CPU(drafts, struct draft, DRAFT_COUNT) __weak;

@@ -136,7 +136,7 @@ enum segment_flag {
 	SEGMENT_CREATED = 1 << 0,  /* by this very call */
 	SEGMENT_INTERNAL = 1 << 1, /* on no mounted filesystem: memfd, System V, anonymous */
 	SEGMENT_HUGE = 1 << 2,
-	SEGMENT_GONE = 1 << 3, /* found dead, so that its size and resident bytes are unknown */
+	SEGMENT_GONE = 1 << 3,	/* found dead, so that its size and resident bytes are unknown */
 	SEGMENT_FOUND = 1 << 4, /* by looking at the process, and not by a call of its own */
 };
 
@@ -158,7 +158,7 @@ enum path_flag {
 /* How /proc and stat name a segment. System V inode numbers are ids, and repeat. */
 struct segment_identity {
 	__u64 inode;
-	__u32 device; /* major << 20 | minor */
+	__u32 device;	     /* major << 20 | minor */
 	__u32 ipc_namespace; /* 0 unless it is System V memory */
 	__u32 owner;
 	__u32 padding;
@@ -175,7 +175,7 @@ struct record_path {
 	struct segment_state segment;
 	union {
 		struct segment_identity identity; /* RECORD_SEGMENT */
-		struct mount_view view; /* RECORD_MOUNT and RECORD_OPEN_FAILED */
+		struct mount_view view;		  /* RECORD_MOUNT and RECORD_OPEN_FAILED */
 	};
 	__u32 error;
 	__u32 flags;
@@ -206,7 +206,7 @@ struct record_map {
 	struct segment_state segment;
 	__u64 address;
 	__u64 length;
-	__u64 offset;	  /* in the segment; given only for System V memory */
+	__u64 offset;	  /* in the segment; given only with CALL_NONE */
 	__u64 attachment; /* the same for all that one shmat mapped */
 	__u32 call;
 	__u16 fixed; /* the caller chose the address, and so replaced what was there */
@@ -226,7 +226,7 @@ struct record_failure {
 };
 
 struct record_signal {
-	struct record_header header; /* who gets it */
+	struct record_header header;  /* who gets it */
 	struct segment_state segment; /* where a SIGBUS struck */
 	__u64 address;
 	__u64 tmpfs_size; /* 0 if it has no limit */

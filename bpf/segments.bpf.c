@@ -7,7 +7,7 @@
 #include "syscalls.h"
 
 /* The names of one segment that are looked for when it is first met. */
-#define MAX_ALIASES 8
+#define MAX_ALIASES 16
 
 __noinline int internal_links(__u64 id)
 {
@@ -18,9 +18,14 @@ __noinline int internal_links(__u64 id)
 }
 
 /* Starts the draft as a record of the segment, with the last component of this name. */
-static __always_inline void draft_segment(__u32 owner, struct draft *draft, struct dentry *dentry,
-					  struct inode *inode, __u64 id)
+__noinline int draft_segment(__u32 owner, __u64 dentry_address, __u64 inode_address, __u64 id)
 {
+	struct dentry *dentry = (void *)dentry_address;
+	struct inode *inode = (void *)inode_address;
+	struct draft *draft = draft_of(owner);
+
+	if (!draft)
+		return 0;
 	draft_begin(owner, (__u64)BPF_CORE_READ(dentry, d_name.name), false);
 	read_segment(&draft->record.segment, inode, id);
 	draft->record.identity = (struct segment_identity){
@@ -28,6 +33,7 @@ static __always_inline void draft_segment(__u32 owner, struct draft *draft, stru
 		.device = BPF_CORE_READ(inode, i_sb, s_dev),
 		.owner = BPF_CORE_READ(inode, i_uid.val),
 	};
+	return 0;
 }
 
 /* shmat's file says which namespace the segment is of; shmget's is of the caller's. */
@@ -38,10 +44,10 @@ static __always_inline void identify_sysv(struct draft *draft, struct followed *
 	struct ipc_namespace *namespace =
 		attached ? BPF_CORE_READ(attached, ns) : (void *)own_ipc_namespace();
 	__u32 shmid = draft->record.identity.inode;
-	struct shmid_kernel *sysv = (void *)find_sysv((__u64)namespace, shmid);
+	struct shmid_kernel *sysv = (void *)find_sysv((__u64) namespace, shmid);
 
 	followed->sysv = (__u64)sysv;
-	followed->name_hash = object_id((__u64)namespace, shmid);
+	followed->name_hash = object_id((__u64) namespace, shmid);
 	draft->record.identity.ipc_namespace = BPF_CORE_READ(namespace, ns.inum);
 	draft->record.identity.owner = BPF_CORE_READ(sysv, shm_perm.uid.val);
 	draft->record.segment.links = internal_links(id);
@@ -49,31 +55,26 @@ static __always_inline void identify_sysv(struct draft *draft, struct followed *
 		list_name(followed->name_hash, id, 0);
 }
 
-/* Sends the segment's names other than the file's own. sem_open leaves it only such a one. */
-__noinline int announce_aliases(__u32 owner, __u64 file_address, __u64 id, __u64 membership)
+/* Sends a name other than the file's own. sem_open leaves its segment only such a one. */
+__noinline int announce_alias(__u32 owner, __u64 file_address, __u64 alias_address, __u64 id,
+			      __u64 membership)
 {
 	struct followed *followed = bpf_map_lookup_elem(&segments, &id);
+	struct dentry *alias = (void *)alias_address;
 	struct file *file = (void *)file_address;
-	struct inode *inode = BPF_CORE_READ(file, f_inode);
-	struct hlist_node *node = BPF_CORE_READ(inode, i_dentry.first);
-	struct draft *draft = draft_of(owner);
 
-	if (!followed || !draft)
+	if (!followed || alias == BPF_CORE_READ(file, f_path.dentry) ||
+	    !is_name_of(alias, (void *)followed->inode))
 		return 0;
-	for (int i = 0; i < MAX_ALIASES && node; i++, node = BPF_CORE_READ(node, next)) {
-		struct dentry *alias = alias_at(node);
-
-		if (alias == BPF_CORE_READ(file, f_path.dentry) || !is_name_of(alias, inode))
-			continue;
-		draft_segment(owner, draft, alias, inode, id);
-		followed->name_hash = draft_hash_name(owner);
-		list_name(followed->name_hash, id, (__u64)alias);
-		draft_add_path(owner, (__u64)BPF_CORE_READ(file, f_path.mnt),
-			       (__u64)BPF_CORE_READ(alias, d_parent));
-		draft_send(owner, RECORD_NAME_ADDED, IMPORTANT, membership);
-	}
-	return 0;
+	draft_segment(owner, alias_address, followed->inode, id);
+	followed->name_hash = draft_hash_name(owner);
+	list_name(followed->name_hash, id, alias_address);
+	draft_add_path(owner, (__u64)BPF_CORE_READ(file, f_path.mnt),
+		       (__u64)BPF_CORE_READ(alias, d_parent));
+	return draft_send(owner, RECORD_NAME_ADDED, IMPORTANT, membership);
 }
+
+enum announcement { NOT_SENT, SENT, SENT_WITHOUT_ALIASES };
 
 __noinline int announce(__u32 owner, __u64 file_address, __u64 id, __u64 membership, __u32 flags)
 {
@@ -85,9 +86,9 @@ __noinline int announce(__u32 owner, __u64 file_address, __u64 id, __u64 members
 	__u32 other_names = 0;
 
 	if (!followed || !draft)
-		return false;
+		return NOT_SENT;
 	inode = (void *)followed->inode;
-	draft_segment(owner, draft, dentry, inode, id);
+	draft_segment(owner, (__u64)dentry, (__u64)inode, id);
 	draft->record.segment.flags |= flags;
 	if (!(draft->record.segment.flags & SEGMENT_INTERNAL)) {
 		struct inode *seen = BPF_CORE_READ(file, f_inode);
@@ -108,19 +109,19 @@ __noinline int announce(__u32 owner, __u64 file_address, __u64 id, __u64 members
 	} else if (STARTS_WITH(draft->record.text, "SYSV")) {
 		identify_sysv(draft, followed, file, id);
 	}
-	if (!draft_send(owner, RECORD_SEGMENT, flags & SEGMENT_FOUND ? IMPORTANT : ROUTINE, membership))
-		return false;
-	if (other_names)
-		announce_aliases(owner, file_address, id, membership);
-	return true;
+	if (!draft_send(owner, RECORD_SEGMENT, flags & SEGMENT_FOUND ? IMPORTANT : ROUTINE,
+			membership))
+		return NOT_SENT;
+	followed->announced = true;
+	return other_names ? SENT_WITHOUT_ALIASES : SENT;
 }
 
-__noinline __u64 follow_segment(__u32 owner, __u64 file_address, __u64 inode_address,
-				__u64 membership, __u32 flags)
+enum standing { NOT_FOLLOWED, UNANNOUNCED, ANNOUNCED };
+
+__noinline int enter_segment(__u64 inode_address, __u64 id)
 {
-	struct inode *inode = (void *)inode_address;
-	__u64 id = segment_id(inode);
 	struct followed *followed = bpf_map_lookup_elem(&segments, &id);
+	struct inode *inode = (void *)inode_address;
 
 	if (!followed) {
 		struct followed first = {
@@ -131,19 +132,37 @@ __noinline __u64 follow_segment(__u32 owner, __u64 file_address, __u64 inode_add
 		table_add(&segments, &id, &first, LOSS_SEGMENT_TABLE);
 		followed = bpf_map_lookup_elem(&segments, &id);
 		if (!followed)
-			return 0;
+			return NOT_FOLLOWED;
 		/* Nothing holds another process's file for us. From here on, its end is seen. */
 		if (!is_alive(inode, id)) {
 			bpf_map_delete_elem(&segments, &id);
-			return 0;
+			return NOT_FOLLOWED;
 		}
 	}
 	followed->bytes = BPF_CORE_READ(inode, i_size);
-	if (followed->announced && !(flags & SEGMENT_CREATED))
-		return id;
-	if (!announce(owner, file_address, id, membership, flags))
+	return followed->announced ? ANNOUNCED : UNANNOUNCED;
+}
+
+/* Its steps are functions of their own, as all the frames of a call chain share 512 bytes. */
+__noinline __u64 follow_segment(__u32 owner, __u64 file_address, __u64 inode_address,
+				__u64 membership, __u32 flags)
+{
+	struct inode *inode = (void *)inode_address;
+	__u64 id = segment_id(inode);
+	int standing = enter_segment(inode_address, id);
+	struct hlist_node *node;
+	int sent;
+
+	if (standing == NOT_FOLLOWED)
 		return 0;
-	followed->announced = true;
+	if (standing == ANNOUNCED && !(flags & SEGMENT_CREATED))
+		return id;
+	sent = announce(owner, file_address, id, membership, flags);
+	if (sent != SENT_WITHOUT_ALIASES)
+		return sent == SENT ? id : 0;
+	node = BPF_CORE_READ(inode, i_dentry.first);
+	for (int i = 0; i < MAX_ALIASES && node; i++, node = BPF_CORE_READ(node, next))
+		announce_alias(owner, file_address, (__u64)alias_at(node), id, membership);
 	return id;
 }
 

@@ -28,8 +28,9 @@ static __always_inline void add_fault(struct record_signal *record, struct kerne
 	tmpfs = BPF_CORE_READ(inode, i_sb, s_fs_info);
 	blocks = BPF_CORE_READ(tmpfs, max_blocks);
 	record->tmpfs_size = blocks * settings.page_size;
-	record->tmpfs_free = at_least_zero((__s64)(blocks - counter_sum((__u64)&tmpfs->used_blocks))) *
-			     settings.page_size;
+	record->tmpfs_free =
+		at_least_zero((__s64)(blocks - counter_sum((__u64)&tmpfs->used_blocks))) *
+		settings.page_size;
 }
 
 __noinline int report_signal(int number, __u64 info_address, __u64 target_address, int result)

@@ -6,7 +6,8 @@
 
 /* For sockets that a process is found to have. */
 int report_pending_connect(__u64 socket, __u64 task_address, __u64 membership);
-int report_listener(__u64 file_address, __u64 task_address, __u64 membership, __u32 call, int error);
+int report_listener(__u64 file_address, __u64 task_address, __u64 membership, __u32 call,
+		    int error);
 
 static __always_inline bool is_ipv4(const struct endpoint *endpoint)
 {

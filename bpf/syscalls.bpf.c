@@ -71,11 +71,13 @@ static __always_inline int dispatch(const REGISTERS *regs, long result)
 	case NR_link:
 		return WHEN(ok, after_link(AT_FDCWD, ARGUMENT_1(regs), AT_FDCWD, ARGUMENT_2(regs)));
 	case NR_rename:
-		return WHEN(ok, after_rename(AT_FDCWD, ARGUMENT_1(regs), AT_FDCWD, ARGUMENT_2(regs), 0));
+		return WHEN(ok, after_rename(AT_FDCWD, ARGUMENT_1(regs), AT_FDCWD, ARGUMENT_2(regs),
+					     0));
 #endif
 	case NR_openat:
 		return WHEN(!ok || MAY_CREATE(ARGUMENT_3(regs)),
-			    after_open_call(value, ARGUMENT_1(regs), ARGUMENT_2(regs), ARGUMENT_3(regs)));
+			    after_open_call(value, ARGUMENT_1(regs), ARGUMENT_2(regs),
+					    ARGUMENT_3(regs)));
 	case NR_openat2:
 		return WHEN(true, after_open_call(value, ARGUMENT_1(regs), ARGUMENT_2(regs),
 						  openat2_flags(ARGUMENT_3(regs))));
@@ -87,9 +89,11 @@ static __always_inline int dispatch(const REGISTERS *regs, long result)
 				     : after_failure(OF_SYSV_KEY, ARGUMENT_1(regs), CALL_SHMGET,
 						     ARGUMENT_2(regs), value));
 	case NR_ftruncate:
-		return WHEN(true, after_resize_call(value, ARGUMENT_1(regs), CALL_FTRUNCATE, ARGUMENT_2(regs)));
+		return WHEN(true, after_resize_call(value, ARGUMENT_1(regs), CALL_FTRUNCATE,
+						    ARGUMENT_2(regs)));
 	case NR_fallocate:
-		return WHEN(true, after_resize_call(value, ARGUMENT_1(regs), CALL_FALLOCATE, ARGUMENT_4(regs)));
+		return WHEN(true, after_resize_call(value, ARGUMENT_1(regs), CALL_FALLOCATE,
+						    ARGUMENT_4(regs)));
 	case NR_write:
 	case NR_writev:
 	case NR_pwrite64:
@@ -100,12 +104,14 @@ static __always_inline int dispatch(const REGISTERS *regs, long result)
 	case NR_splice:
 	case NR_copy_file_range:
 		/* Their callers try them on any file, and fall back to write. */
-		return WHEN(result > 0 || result == -ENOSPC, after_write_call(result, ARGUMENT_3(regs)));
+		return WHEN(result > 0 || result == -ENOSPC,
+			    after_write_call(result, ARGUMENT_3(regs)));
 	case NR_mmap:
 		return WHEN(ARGUMENT_4(regs) & (MAP_SHARED | MAP_FIXED), after_mmap(regs, result));
 	case NR_shmat:
-		return WHEN(true, ok ? after_shmat(result, ARGUMENT_3(regs))
-				     : after_failure(OF_SYSV_ID, ARGUMENT_1(regs), CALL_SHMAT, 0, value));
+		return WHEN(true,
+			    ok ? after_shmat(result, ARGUMENT_3(regs))
+			       : after_failure(OF_SYSV_ID, ARGUMENT_1(regs), CALL_SHMAT, 0, value));
 	case NR_munmap:
 		return WHEN(ok, after_munmap(ARGUMENT_1(regs), ARGUMENT_2(regs)));
 	case NR_shmdt:
@@ -124,11 +130,14 @@ static __always_inline int dispatch(const REGISTERS *regs, long result)
 		return WHEN(!(ARGUMENT_3(regs) & AT_REMOVEDIR),
 			    after_unlink(ARGUMENT_1(regs), ARGUMENT_2(regs), result));
 	case NR_linkat:
-		return WHEN(ok, after_link(ARGUMENT_1(regs), ARGUMENT_2(regs), ARGUMENT_3(regs), ARGUMENT_4(regs)));
+		return WHEN(ok, after_link(ARGUMENT_1(regs), ARGUMENT_2(regs), ARGUMENT_3(regs),
+					   ARGUMENT_4(regs)));
 	case NR_renameat:
 	case NR_renameat2:
-		return WHEN(ok, after_rename(ARGUMENT_1(regs), ARGUMENT_2(regs), ARGUMENT_3(regs), ARGUMENT_4(regs),
-					     SYSCALL_NUMBER(regs) == NR_renameat2 ? ARGUMENT_5(regs) : 0));
+		return WHEN(ok, after_rename(ARGUMENT_1(regs), ARGUMENT_2(regs), ARGUMENT_3(regs),
+					     ARGUMENT_4(regs),
+					     SYSCALL_NUMBER(regs) == NR_renameat2 ? ARGUMENT_5(regs)
+										  : 0));
 	case NR_shmctl:
 		return WHEN(ok && (int)ARGUMENT_2(regs) == IPC_RMID,
 			    after_ipc_rmid(ARGUMENT_1(regs)));

@@ -50,6 +50,11 @@ def shmwatch(*arguments, env=None, before=(), **options):
     )
 
 
+def cgroups_named(pattern):
+    """os.walk, unlike glob, does not mind a directory going while it looks."""
+    return [path for path, _, _ in os.walk(CGROUPS) if Path(path).match(pattern)]
+
+
 def until(condition, what):
     """For states that nothing announces, such as Slurm's."""
     deadline = time.monotonic() + TIMEOUT

@@ -82,7 +82,7 @@ def test_a_job_whose_cgroup_goes_between_steps_has_not_ended(tmp_path):
     watch = Watch(tmp_path, "-j", job)
     for step in "01":
         output_of("srun", "--jobid", job, "rm", "-f", f"/mark-{step}")
-        until(lambda: not list(CGROUPS.glob(f"**/job_{job}")), "its cgroup has gone")
+        until(lambda: not cgroups_named(f"job_{job}"), "its cgroup has gone")
     assert watch.process.poll() is None
     output_of("scancel", job)
     rows = watch.finish()
@@ -113,7 +113,8 @@ def test_a_requeue_is_a_new_run(tmp_path):
 @pytest.fixture
 def running_job(tmp_path):
     gate = Gate(tmp_path)
-    job = submit(tmp_path, f"srun touch began; srun sh -c '{gate.script}; echo x >/dev/shm/kept-$SLURM_JOB_ID; {gate.script}'")
+    step = f"{gate.script}; echo x >/dev/shm/kept-$SLURM_JOB_ID; {Gate(tmp_path, 'never').script}"
+    job = submit(tmp_path, f"srun touch began; srun sh -c '{step}'")
     release(job)
     gate.await_arrival()
     return job, gate
@@ -143,7 +144,7 @@ def test_what_cannot_be_watched_is_refused_at_once(tmp_path, running_job):
     output_of("scancel", done)
     elsewhere = ["unshare", "--uts", "--mount", "sh", "-c"]
     # Another machine: another name, and none of the job's cgroups.
-    elsewhere += [f"hostname login; for d in {' '.join(map(str, CGROUPS.glob(f'**/job_{job}')))}; "
+    elsewhere += [f"hostname login; for d in {' '.join(cgroups_named(f'job_{job}'))}; "
                   'do mount -t tmpfs none $d; done; exec "$@"', "sh"]  # fmt: skip
     kept = tmp_path / "kept.csv"
     kept.write_text("precious")

@@ -10,7 +10,7 @@ from lab import *
 @pytest.fixture(autouse=True)
 def no_cgroup_is_left():
     yield
-    assert not list(CGROUPS.glob("**/shmwatch-??????"))
+    assert not cgroups_named("shmwatch-??????")
 
 
 def test_the_demo_shows_each_kind_of_trouble(tmp_path):

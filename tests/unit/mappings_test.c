@@ -54,7 +54,7 @@ static void replace_by_fork(struct script *script, __u32 child, __u32 parent)
 	if (child == parent)
 		return;
 	PUT(script, EXIT, child, .exit.started = script->time);
-	PUT(script, FORK, child, .fork.forker = parent);
+	PUT(script, FORK, child, .fork = {.forker = parent, .started = script->time});
 	for (__u32 page = 0; page < PAGES; page++)
 		set_pages(child, page, 1, dont_fork[parent][page] ? 0 : model[parent][page]);
 }

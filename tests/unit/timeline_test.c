@@ -120,8 +120,8 @@ TEST(time_never_goes_back_and_job_end_is_last)
 
 TEST(a_process_is_oom_killed_once)
 {
-	PUT(&script, OOM_KILL, 1, .oom_kill = {.resident = 3, .scope = OOM_NODE});
-	PUT(&script, OOM_KILL, 1, .oom_kill = {.resident = 3, .scope = OOM_NODE});
+	PUT(&script, OOM_KILL, 1, .oom_kill = {.rss.anon = 3, .scope = OOM_NODE});
+	PUT(&script, OOM_KILL, 1, .oom_kill = {.rss.anon = 3, .scope = OOM_NODE});
 	assert_log("1 oom_kill 3 node; ");
 }
 

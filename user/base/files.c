@@ -59,3 +59,19 @@ bool has_word(const char *list, const char *word, const char *separators)
 	}
 	return false;
 }
+
+__u64 figure_after(const char *lines, const char *label)
+{
+	for (; *lines; lines += *lines == '\n') {
+		const char *figure = after_prefix(lines, label);
+
+		if (figure) {
+			char *end;
+			__u64 number = strtoull(figure, &end, 10);
+
+			return end == figure ? UNKNOWN : number;
+		}
+		lines = strchrnul(lines, '\n');
+	}
+	return UNKNOWN;
+}

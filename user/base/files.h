@@ -12,3 +12,6 @@ bool write_file(const char *directory, const char *name, const char *content);
 
 /* Whether `word` is in the list, between any of the separators. */
 bool has_word(const char *list, const char *word, const char *separators);
+
+/* The number on the first line that starts with the label; UNKNOWN if there is none. */
+__u64 figure_after(const char *lines, const char *label);

@@ -162,6 +162,7 @@ static struct tracked_cgroup *add_cgroup(struct job_table *table, __u64 key, __u
 	if (parent) {
 		cgroup.job = parent->job;
 		cgroup.step = parent->step;
+		cgroup.path = parent->path ? formatted("%s/%s", parent->path, name) : NULL;
 		cgroup.filter = child_cgroup(parent->filter, !strcmp(name, "slurm"));
 	} else if (layout_parse_job(name, &id)) {
 		HASH_FIND_STR(table->jobs, name, cgroup.job);
@@ -186,6 +187,7 @@ static void remove_cgroup(struct job_table *table, struct tracked_cgroup *cgroup
 	close_step(cgroup, time);
 	DL_DELETE(job->cgroups, cgroup);
 	TABLE_DELETE(table->cgroups, cgroup);
+	free(cgroup->path);
 	free(cgroup);
 }
 
@@ -236,12 +238,14 @@ static __u64 to_monotonic(__u64 time, int clock)
 /* NEVER if the process is no slurmstepd. */
 static __u64 start_of_daemon(__u32 pid)
 {
-	char *name = formatted("%u/stat", pid);
+	char *directory = formatted("/proc/%u", pid);
 	struct text stat = {0};
 	__u64 started = NEVER;
 	const char *field;
 
-	read_file(&stat, "/proc", name);
+	/* Reading stat waits for an exec, and a task's may be stuck on a dead filesystem. */
+	if (read_file(&stat, directory, "comm") && !strcmp(text_string(&stat), "slurmstepd\n"))
+		read_file(&stat, directory, "stat");
 	field = strchr(text_string(&stat), '(');
 	field = field ? after_prefix(field, "(slurmstepd)") : NULL;
 	/* From the 2nd field to the 22nd, which counts clock ticks since boot. */
@@ -251,7 +255,7 @@ static __u64 start_of_daemon(__u32 pid)
 		started = to_monotonic(strtoull(field, NULL, 10) * (SECOND / sysconf(_SC_CLK_TCK)),
 				       CLOCK_BOOTTIME);
 	text_free(&stat);
-	free(name);
+	free(directory);
 	return started;
 }
 
@@ -275,7 +279,7 @@ static void look_inside(struct tracked_cgroup *cgroup, const char *path, const s
 	for (size_t i = 0; i < count; i++) {
 		job->populated = true;
 		if (first_sight) {
-			job->joined_late = true;
+			job->joined_late = job->needs_snapshot = true;
 			if (!cgroup->filter.holds_tasks || is_step(cgroup))
 				job->appeared = min_u64(job->appeared, start_of_daemon(pids[i]));
 		}
@@ -297,6 +301,8 @@ static void visit_found(const struct found_cgroup *found, void *context)
 			return;
 		probes_add_cgroup(table->probes, cgroup->key, cgroup->filter);
 	}
+	free(cgroup->path);
+	cgroup->path = duplicate(found->path);
 	/* If it went before the kernel's filter had it, no record will say so. */
 	cgroup->found_again = !stat(found->path, &status);
 	if (cgroup->found_again)
@@ -324,11 +330,16 @@ void job_table_sweep(struct job_table *table)
 	}
 }
 
-struct tracked_job *job_table_add_own(struct job_table *table, __u64 key)
+struct tracked_job *job_table_add_own(struct job_table *table, __u64 key, const char *path)
 {
 	struct tracked_job *job = add_job(table, "", 0, now());
 	struct tracked_cgroup model = {
-		.key = key, .job = job, .step = NO_STEP, .filter.holds_tasks = true};
+		.key = key,
+		.job = job,
+		.step = NO_STEP,
+		.path = duplicate(path),
+		.filter.holds_tasks = true,
+	};
 
 	job->interest = WANTED;
 	*APPEND(job->wanted_as, job->wanted_as_count) = (struct job_id){.step = NO_STEP};

@@ -26,6 +26,7 @@ struct tracked_job {
 	__u64 last_step_began;
 	bool joined_late;
 	bool had_lasting_step; /* batch or extern, which end only with the job */
+	bool needs_snapshot;   /* it had processes before we had it */
 	bool populated;	       /* at the last scan */
 	__u32 *past_steps;     /* not kept unless single steps may be wanted */
 	size_t past_step_count;
@@ -39,6 +40,7 @@ struct tracked_cgroup {
 	__u64 key;
 	struct tracked_job *job;
 	__u32 step;
+	char *path; /* NULL until a scan has found it, or its parent */
 	struct job_cgroup filter;
 	bool open_step; /* a step's own directory, and the step is not known to be over */
 	bool found_again;
@@ -62,7 +64,7 @@ void job_table_scan(struct job_table *table, const struct hierarchies *hierarchi
 void job_table_sweep(struct job_table *table);
 
 /* Job 0, which is wanted whole and is no job of Slurm's. */
-struct tracked_job *job_table_add_own(struct job_table *table, __u64 key);
+struct tracked_job *job_table_add_own(struct job_table *table, __u64 key, const char *path);
 
 /* Sets the interest, and the kernel's filter by it and by `wanted_as`. */
 void job_table_decide(struct job_table *table, struct tracked_job *job, enum interest interest);

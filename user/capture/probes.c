@@ -6,12 +6,17 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
+
+/* Far above 65,530 mappings or a million descriptors. It ends a walk that changes keep undoing. */
+#define MAX_INSPECTION_STEPS 50000
+#define MAX_FULL_RINGS 1000
 
 struct probes {
 	struct shmwatch_bpf *bpf;
@@ -57,6 +62,27 @@ static int run_program(const struct bpf_program *program, __u64 argument)
 	return bpf_prog_test_run_opts(bpf_program__fd(program), &run);
 }
 
+static bool learn_machine(const struct shmwatch_bpf *bpf, __u32 cpus, int *error)
+{
+	/* It fails on a CPU that is offline, which then has no share in any counter either. */
+	for (__u32 cpu = 0; cpu < cpus; cpu++) {
+		LIBBPF_OPTS(bpf_test_run_opts, run, .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = cpu);
+
+		bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.learn_cpu_offset), &run);
+	}
+	*error = run_program(bpf->progs.learn_watcher, 0);
+	return !*error;
+}
+
+static void leave_out_hooks(const struct shmwatch_bpf *bpf)
+{
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(program, bpf->obj) if (bpf_program__type(program) ==
+							    BPF_PROG_TYPE_TRACING)
+		bpf_program__set_autoload(program, false);
+}
+
 static bool refused(const char *action, int error)
 {
 	if (error == -EPERM || error == -EACCES)
@@ -71,17 +97,24 @@ static bool refused(const char *action, int error)
 static bool start(struct probes *probes, const struct settings *settings)
 {
 	struct shmwatch_bpf *bpf = probes->bpf = shmwatch_bpf__open();
+	int cpus = libbpf_num_possible_cpus();
 	int error;
 
 	if (!bpf)
 		return refused("open the BPF programs", -errno);
+	if (cpus < 0)
+		return refused("count the CPUs", cpus);
 	bpf->rodata->settings = *settings;
+	bpf->rodata->settings.cpus = cpus;
+	bpf->rodata->settings.page_size = sysconf(_SC_PAGESIZE);
+	bpf_map__set_max_entries(bpf->maps.cpu_offsets, cpus);
+	if (settings->inventory)
+		leave_out_hooks(bpf);
 	bpf_map__set_max_entries(bpf->maps.ring, settings->ring_size);
 	error = shmwatch_bpf__load(bpf);
 	if (error)
 		return refused("load the BPF programs", error);
-	error = run_program(bpf->progs.learn_pid_level, 0);
-	if (error)
+	if (!learn_machine(bpf, cpus, &error))
 		return refused("run a BPF program", error);
 	probes->ring = ring_buffer__new(bpf_map__fd(bpf->maps.ring), take_record, probes, NULL);
 	if (!probes->ring)
@@ -150,6 +183,61 @@ void probes_remove_cgroup(struct probes *probes, __u64 key)
 void probes_inspect_segment(struct probes *probes, __u64 id)
 {
 	run_program(probes->bpf->progs.inspect_segment, id);
+}
+
+static enum inspection_result run_phase(struct probes *probes, int proc_fd,
+					enum inspection_phase phase, enum inspection_depth depth)
+{
+	int program = bpf_program__fd(probes->bpf->progs.inspect_process);
+	__u64 arguments[] = {proc_fd, phase, depth};
+	int full_rings = 0;
+
+	probes->bpf->bss->inspection_cursor = 0;
+	for (int step = 0; step < MAX_INSPECTION_STEPS && full_rings < MAX_FULL_RINGS; step++) {
+		LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = arguments,
+			    .ctx_size_in = sizeof(arguments));
+
+		if (bpf_prog_test_run_opts(program, &run))
+			break;
+		if (run.retval == INSPECTION_RING_FULL) {
+			full_rings++;
+			probes_drain(probes);
+		} else if (run.retval != INSPECTION_MORE) {
+			return run.retval;
+		}
+	}
+	probes_count_loss(probes, LOSS_UNREADABLE);
+	return INSPECTION_MORE;
+}
+
+enum inspection_result probes_inspect_process(struct probes *probes, __u32 pid,
+					      enum inspection_depth depth)
+{
+	enum inspection_result result = INSPECTION_PHASE_DONE;
+	char path[32];
+	int fd;
+
+	(void)snprintf(path, sizeof(path), "/proc/%u", pid);
+	fd = open(path, O_PATH | O_CLOEXEC);
+	if (fd < 0)
+		return errno == ENOENT ? INSPECTION_GONE : INSPECTION_LEAVING;
+	for (int phase = PHASE_BEGIN; phase <= PHASE_END && result == INSPECTION_PHASE_DONE;
+	     phase++)
+		if (phase != PHASE_MAPPINGS || depth == INSPECT_SNAPSHOT)
+			result = run_phase(probes, fd, phase, depth);
+	close(fd);
+	return result;
+}
+
+void probes_set_mount_view(struct probes *probes, __u64 view, __u64 path_start_bits)
+{
+	bpf_map_update_elem(bpf_map__fd(probes->bpf->maps.mount_views), &view, &path_start_bits,
+			    BPF_ANY);
+}
+
+void probes_forget_mount_view(struct probes *probes, __u64 view)
+{
+	bpf_map_delete_elem(bpf_map__fd(probes->bpf->maps.mount_views), &view);
 }
 
 /* The kernel skips a program that an interrupt would enter a second time on one CPU. */

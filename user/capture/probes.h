@@ -12,7 +12,7 @@ typedef void record_consumer(void *context, const union record *record);
 /* False, with a message, if this user or this kernel cannot run the programs at all. */
 bool probes_can_run(void);
 
-/* Loads and attaches. NULL, with a message, on failure. */
+/* Loads, and attaches unless it is for an inventory. NULL, with a message, on failure. */
 struct probes *probes_start(const struct settings *settings, bool verbose, record_consumer *consume,
 			    void *context);
 void probes_stop(struct probes *probes);
@@ -30,6 +30,14 @@ void probes_remove_cgroup(struct probes *probes, __u64 key);
 
 /* The answer comes through the ring, as RECORD_SAMPLE or RECORD_FREE. */
 void probes_inspect_segment(struct probes *probes, __u64 id);
+
+/* Has the kernel send what the process holds, and drains the ring whenever it fills. */
+enum inspection_result probes_inspect_process(struct probes *probes, __u32 pid,
+					      enum inspection_depth depth);
+
+/* Tells the kernel which absolute paths may lead to a tmpfs in a view; or to send the view anew. */
+void probes_set_mount_view(struct probes *probes, __u64 view, __u64 path_start_bits);
+void probes_forget_mount_view(struct probes *probes, __u64 view);
 
 /* Totals since the start. LOSS_HOOK_BUSY costs system calls, and is renewed only if `thorough`. */
 void probes_read_losses(struct probes *probes, bool thorough, __u64 totals[LOSS_COUNT]);

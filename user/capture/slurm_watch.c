@@ -50,10 +50,7 @@ void slurm_watch_close(struct slurm_watch *watch)
 static void scan(struct slurm_watch *watch)
 {
 	watch->scanned = now();
-	watch->stream->lost_since_scan = false;
-	job_table_scan(&watch->stream->jobs, watch->hierarchies);
-	stream_drain(watch->stream);
-	job_table_sweep(&watch->stream->jobs);
+	stream_scan(watch->stream, watch->hierarchies);
 }
 
 static bool learn_id(struct slurm_watch *watch, struct tracked_job *job)

@@ -18,7 +18,7 @@ static void send(struct stream *stream, const void *record)
 }
 
 /* The timeline is given whole records to read, whatever their own size. */
-static void send_own(struct stream *stream, const struct record_header *header)
+void stream_send(struct stream *stream, const struct record_header *header)
 {
 	memcpy(&stream->copy, header, header->size);
 	send(stream, &stream->copy);
@@ -35,7 +35,7 @@ void stream_start_job(struct stream *stream, struct tracked_job *job)
 	if (job->phase != NOT_STARTED)
 		return;
 	job->phase = LIVE;
-	send_own(stream, &record.header);
+	stream_send(stream, &record.header);
 }
 
 /* These tell of a segment that a wanted job may be using, whoever made them. */
@@ -46,8 +46,9 @@ static bool concerns_outsiders(const struct record_header *header)
 	case RECORD_SAMPLE:
 	case RECORD_FREE:
 	case RECORD_UNLINK:
-	case RECORD_LINK:
-	case RECORD_RENAME:
+	case RECORD_RESIZE:
+	case RECORD_NAME_ADDED:
+	case RECORD_NAME_REMOVED:
 		return true;
 	default:
 		return false;
@@ -136,6 +137,13 @@ static void take(void *context, const union record *record)
 		job_table_apply(&stream->jobs, &record->cgroup);
 		return;
 	}
+	if (header->type == RECORD_MOUNT) {
+		mount_views_add(&stream->views, &record->path);
+		return;
+	}
+	if (header->type == RECORD_OPEN_FAILED &&
+	    !mount_views_is_under_tmpfs(&stream->views, &record->path))
+		return;
 	cgroup = job_table_find(&stream->jobs, header->cgroup);
 	if (cgroup)
 		origin = (struct origin){cgroup->job, cgroup->step};
@@ -176,7 +184,8 @@ static void tell_losses(struct stream *stream, bool thorough)
 		record.counts[loss] = totals[loss] - stream->losses_told[loss];
 	memcpy(stream->losses_told, totals, sizeof(totals));
 	stream->losses_quiet_until = now() + SECOND;
-	send_own(stream, &record.header);
+	stream->lost_since_mending = true;
+	stream_send(stream, &record.header);
 }
 
 size_t stream_drain(struct stream *stream)
@@ -188,13 +197,27 @@ size_t stream_drain(struct stream *stream)
 	return bytes;
 }
 
+void stream_tell_losses(struct stream *stream)
+{
+	probes_drain(stream->probes);
+	tell_losses(stream, true);
+}
+
+void stream_scan(struct stream *stream, const struct hierarchies *hierarchies)
+{
+	stream->lost_since_scan = false;
+	job_table_scan(&stream->jobs, hierarchies);
+	stream_drain(stream);
+	job_table_sweep(&stream->jobs);
+}
+
 void stream_end_job(struct stream *stream, struct tracked_job *job, __u64 time)
 {
 	struct record_header header = make_header(RECORD_JOB_END, sizeof(header), time, job->id);
 
 	tell_losses(stream, true);
 	job->phase = ENDED;
-	send_own(stream, &header);
+	stream_send(stream, &header);
 }
 
 void stream_end(struct stream *stream)
@@ -206,7 +229,7 @@ void stream_end(struct stream *stream)
 			job->interest = UNWANTED;
 	stream_release(stream);
 	tell_losses(stream, true);
-	send_own(stream, &header);
+	stream_send(stream, &header);
 }
 
 bool stream_open(struct stream *stream, const struct settings *settings, bool verbose,
@@ -220,17 +243,19 @@ bool stream_open(struct stream *stream, const struct settings *settings, bool ve
 	stream->clock_offset = record.clock_offset;
 	stream->consume = consume;
 	stream->context = context;
-	stream->probes = stream->jobs.probes = probes_start(settings, verbose, take, stream);
+	stream->probes = probes_start(settings, verbose, take, stream);
+	stream->jobs.probes = stream->views.probes = stream->probes;
 	if (!stream->probes)
 		return false;
 	(void)snprintf(record.node, sizeof(record.node), "%s", node);
-	send_own(stream, &record.header);
+	stream_send(stream, &record.header);
 	return true;
 }
 
 void stream_close(struct stream *stream)
 {
 	job_table_free(&stream->jobs);
+	mount_views_free(&stream->views);
 	probes_stop(stream->probes);
 	text_free(&stream->backlog);
 }

@@ -6,10 +6,12 @@
 #pragma once
 
 #include "capture/job_table.h"
+#include "capture/mount_views.h"
 
 struct stream {
 	struct probes *probes;
 	struct job_table jobs;
+	struct mount_views views;
 	record_consumer *consume;
 	void *context;
 	__u64 clock_offset;
@@ -22,6 +24,7 @@ struct stream {
 	__u64 losses_renewed;
 	__u64 losses_quiet_until; /* a flood gives one row a second */
 	bool lost_since_scan;
+	bool lost_since_mending;
 	union record copy;
 };
 
@@ -33,11 +36,20 @@ void stream_close(struct stream *stream);
 /* Passes on all that has happened so far, and gives the bytes that the ring held. */
 size_t stream_drain(struct stream *stream);
 
+/* The same, and tells of any loss now rather than in a while. */
+void stream_tell_losses(struct stream *stream);
+
 /* Passes on what waited for jobs that have now been decided. */
 void stream_release(struct stream *stream);
 
 /* The undecided job that holds up the backlog, or NULL. */
 const struct tracked_job *stream_waits_for(const struct stream *stream);
+
+/* Sends a record that user space made. Nothing may be waiting in the backlog. */
+void stream_send(struct stream *stream, const struct record_header *header);
+
+/* Brings the table of jobs up to date with the cgroup filesystems. */
+void stream_scan(struct stream *stream, const struct hierarchies *hierarchies);
 
 void stream_start_job(struct stream *stream, struct tracked_job *job);
 void stream_end_job(struct stream *stream, struct tracked_job *job, __u64 time);

@@ -9,13 +9,13 @@
 #include <string.h>
 #include <strings.h>
 
-#define DEFAULT_RING_SIZE (8ULL << 20)
+#define SHORTEST_INTERVAL (10 * MILLISECOND)
 
 /* A quarter is kept for what matters, and that must hold the largest record and a 64 KiB page. */
 #define SMALLEST_RING (64ULL << 10)
 #define LARGEST_RING (1ULL << 30)
 
-enum { KEY_DURATION = 0x200, KEY_UNLINKS, KEY_RING_SIZE };
+enum { KEY_DURATION = 0x200, KEY_INTERVAL, KEY_UNLINKS, KEY_RING_SIZE };
 
 void usage_error(const char *format, ...)
 {
@@ -74,6 +74,7 @@ static error_t parse_live_option(int key, char *argument, struct argp_state *sta
 	switch (key) {
 	case ARGP_KEY_INIT:
 		options->ring_size = DEFAULT_RING_SIZE;
+		options->interval = SECOND;
 		state->child_inputs[0] = &options->output;
 		return 0;
 	case KEY_DURATION:
@@ -81,6 +82,13 @@ static error_t parse_live_option(int key, char *argument, struct argp_state *sta
 			usage_error("--duration cannot be '%s'; give a time such as 90, 90s, 5m or "
 				    "1:30:00",
 				    argument);
+		return 0;
+	case KEY_INTERVAL:
+		if (!parse_duration(argument, &options->interval) ||
+		    options->interval < SHORTEST_INTERVAL)
+			usage_error(
+				"--interval cannot be '%s'; give 10ms or more, as in 0.5 or 10s",
+				argument);
 		return 0;
 	case KEY_UNLINKS:
 		options->unlinks = parse_unlinks(argument);
@@ -99,6 +107,7 @@ static error_t parse_live_option(int key, char *argument, struct argp_state *sta
 static const struct argp_option live_option_list[] = {
 	{NULL, 0, NULL, 0, "Watching:", 2},
 	{"duration", KEY_DURATION, "TIME", 0, "Stop after TIME: 90 (seconds), 5m, 1:30:00", 0},
+	{"interval", KEY_INTERVAL, "TIME", 0, "Between samples of memory and descriptors (1s)", 0},
 	{"unlinks", KEY_UNLINKS, "WHICH", 0,
 	 "Whose names leave the kernel: all (the default), failed (and shm), or shm", 0},
 	{"ring-size", KEY_RING_SIZE, "SIZE", 0, "The kernel's buffer for events (8M)", 0},

@@ -6,9 +6,12 @@
 
 #include <argp.h>
 
+#define DEFAULT_RING_SIZE (8ULL << 20)
+
 struct live_options {
 	struct output_options output;
 	__u64 duration; /* 0: until the job ends */
+	__u64 interval;
 	__u64 ring_size;
 	enum unlink_policy unlinks;
 	bool verbose;

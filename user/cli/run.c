@@ -110,7 +110,7 @@ static int run_in(struct session *session, const struct own_cgroup *cgroup, char
 	node[strcspn(node, ".")] = '\0';
 	if (!session_attach(session, cgroup->hierarchy, node))
 		return EXIT_FAILURE;
-	job = job_table_add_own(&session->stream.jobs, cgroup->key);
+	job = job_table_add_own(&session->stream.jobs, cgroup->key, cgroup->path);
 	name = escaped(command[0]);
 	say("watching %s as job 0", name);
 	free(name);

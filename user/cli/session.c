@@ -12,6 +12,12 @@
 
 #define SWEEP_INTERVAL SECOND
 
+/* Samples of a job with very many segments or processes are spread out to this share of a core. */
+#define SAMPLING_PERCENT 5
+
+/* A process that forks during its snapshot leaves a child that needs one too. */
+#define SNAPSHOT_ROUNDS 3
+
 /* The kernel may finish tearing down a killed process after its parent has reaped it. */
 #define SETTLE_TIMEOUT (200 * MILLISECOND)
 
@@ -35,7 +41,6 @@ bool session_attach(struct session *session, enum hierarchy only, const char *no
 {
 	struct settings settings = {
 		.ring_size = session->options->ring_size,
-		.page_size = sysconf(_SC_PAGESIZE),
 		.unlinks = session->options->unlinks,
 		.admit_slurm_jobs = only == HIERARCHY_COUNT,
 	};
@@ -43,6 +48,11 @@ bool session_attach(struct session *session, enum hierarchy only, const char *no
 	for (enum hierarchy hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++)
 		if (only == HIERARCHY_COUNT || only == hierarchy)
 			settings.roots[hierarchy] = session->hierarchies.of[hierarchy].root_key;
+	session->inspector = (struct inspector){
+		.stream = &session->stream,
+		.hierarchies = &session->hierarchies,
+		.ring_size = settings.ring_size,
+	};
 	session->timeline = timeline_new(outputs_put, &session->outputs);
 	return stream_open(&session->stream, &settings, session->options->verbose, node, put_record,
 			   session);
@@ -59,17 +69,63 @@ void session_start(struct session *session)
 /* Asks the kernel about segments, and takes the answers. Gives how many were asked about. */
 static size_t inspect(struct session *session, enum segment_selection selection)
 {
-	size_t batch = session->options->ring_size / 8 / sizeof(struct record_segment);
 	size_t count;
 	__u64 *ids = timeline_select_segments(session->timeline, selection, &count);
 
-	for (size_t i = 0; i < count; i++) {
-		probes_inspect_segment(session->stream.probes, ids[i]);
-		if ((i + 1) % batch == 0 || i + 1 == count)
-			stream_drain(&session->stream);
-	}
+	inspect_segments(&session->inspector, ids, count);
 	free(ids);
 	return count;
+}
+
+static size_t inspect_some(struct session *session, enum process_selection selection,
+			   enum inspection_depth depth)
+{
+	size_t count;
+	__u32 *pids = timeline_select_processes(session->timeline, selection, &count);
+
+	inspect_processes(&session->inspector, pids, count, depth);
+	free(pids);
+	return count;
+}
+
+/* Learns what events cannot tell: what was there before we came, or changed while we were deaf. */
+static void catch_up(struct session *session)
+{
+	if (session->stream.lost_since_mending) {
+		session->stream.lost_since_mending = false;
+		inspect_some(session, PROCESSES_ALL, INSPECT_SAMPLE);
+		inspect_jobs(&session->inspector, true);
+		inspect(session, SEGMENTS_ALL);
+	}
+	inspect_jobs(&session->inspector, false);
+	for (int round = 0; round < SNAPSHOT_ROUNDS; round++)
+		if (!inspect_some(session, PROCESSES_TO_SNAPSHOT, INSPECT_SNAPSHOT))
+			break;
+}
+
+static void sample_objects(struct session *session)
+{
+	__u64 began = read_clock(CLOCK_PROCESS_CPUTIME_ID);
+
+	inspect_some(session, PROCESSES_ALL, INSPECT_SAMPLE);
+	inspect(session, SEGMENTS_ALL);
+	session->next_full_sample =
+		now() + (read_clock(CLOCK_PROCESS_CPUTIME_ID) - began) * 100 / SAMPLING_PERCENT;
+}
+
+static void sample(struct session *session)
+{
+	__u64 interval = session->options->interval;
+
+	if (now() >= session->next_full_sample)
+		sample_objects(session);
+	if (!inspect_memory(&session->inspector)) {
+		session->next_sample = 0;
+		return;
+	}
+	session->next_sample += interval;
+	if (session->next_sample <= now())
+		session->next_sample = now() + interval;
 }
 
 static struct timespec timespec_of(__u64 ns)
@@ -93,6 +149,35 @@ static __u64 flush(struct session *session)
 	return due == NEVER ? NEVER : due - session->stream.clock_offset;
 }
 
+static void write_holders(struct session *session)
+{
+	const char *path = session->options->output.paths[OUTPUT_HOLDERS_CSV];
+	struct record_header header = make_header(RECORD_CHECKPOINT, sizeof(header), now(), NO_JOB);
+
+	if (!path) {
+		say("SIGUSR1 lists who holds each segment, but only with --holders-csv");
+		return;
+	}
+	stream_tell_losses(&session->stream);
+	catch_up(session);
+	sample_objects(session);
+	stream_send(&session->stream, &header);
+	flush(session);
+	say("the holders have been written to %s", path);
+}
+
+/* Jobs are started, and their records let through, between one wait and the next. */
+static void look_around(struct session *session)
+{
+	if (session->stream.backlog.length)
+		return;
+	catch_up(session);
+	if (now() >= session->next_sample)
+		sample(session);
+	if (signals_take_checkpoint_request())
+		write_holders(session);
+}
+
 void session_wait(struct session *session, int fd, __u64 deadline)
 {
 	struct pollfd sources[] = {
@@ -103,7 +188,10 @@ void session_wait(struct session *session, int fd, __u64 deadline)
 	struct timespec timeout;
 	__u64 time;
 
+	look_around(session);
 	deadline = min_u64(min_u64(deadline, flush(session)), session->next_sweep);
+	if (session->next_sample && !session->stream.backlog.length)
+		deadline = min_u64(deadline, session->next_sample);
 	if (session->last_batch && session->last_batch < session->options->ring_size / 16)
 		pause_briefly();
 	time = now();
@@ -145,7 +233,8 @@ bool session_close(struct session *session)
 
 	if (session->started) {
 		stream_drain(&session->stream);
-		inspect(session, SEGMENTS_ALL);
+		catch_up(session);
+		sample_objects(session);
 		stream_end(&session->stream);
 	}
 	stream_close(&session->stream);

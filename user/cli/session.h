@@ -2,7 +2,7 @@
 /* What the live commands share: the way from the kernel, through the timeline, to the outputs. */
 #pragma once
 
-#include "capture/stream.h"
+#include "capture/inspector.h"
 #include "cli/options.h"
 #include "timeline/timeline.h"
 
@@ -12,10 +12,13 @@ struct session {
 	struct outputs outputs;
 	struct timeline *timeline;
 	struct stream stream;
+	struct inspector inspector;
 	bool started;
 	int signal_fd;
 	__u64 stop_at;
 	__u64 next_sweep;
+	__u64 next_sample;
+	__u64 next_full_sample;
 	size_t last_batch;
 };
 

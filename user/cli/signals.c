@@ -9,6 +9,7 @@
 static int wake_fd = -1;
 static volatile sig_atomic_t stop_request;
 static volatile sig_atomic_t from_terminal;
+static volatile sig_atomic_t checkpoint_request;
 
 static void on_signal(int number, siginfo_t *info, void *context)
 {
@@ -19,6 +20,8 @@ static void on_signal(int number, siginfo_t *info, void *context)
 		stop_request = number;
 		from_terminal = info->si_code == SI_KERNEL;
 	}
+	if (number == SIGUSR1)
+		checkpoint_request = true;
 	eventfd_write(wake_fd, 1);
 	errno = saved;
 }
@@ -31,6 +34,7 @@ int signals_catch(void)
 	wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
+	sigaction(SIGUSR1, &action, NULL);
 	sigaction(SIGCHLD, &action, NULL);
 	/* These make a write fail. Caught and not ignored, or our children would ignore them too.
 	 */
@@ -57,4 +61,9 @@ int signals_stop_request(void)
 bool signals_came_from_terminal(void)
 {
 	return from_terminal;
+}
+
+bool signals_take_checkpoint_request(void)
+{
+	return __atomic_exchange_n(&checkpoint_request, false, __ATOMIC_RELAXED);
 }

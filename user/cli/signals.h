@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* Gives a descriptor that is readable after SIGINT, SIGTERM, SIGHUP or SIGCHLD. */
+/* Gives a descriptor that is readable after SIGINT, SIGTERM, SIGHUP, SIGUSR1 or SIGCHLD. */
 int signals_catch(void);
 void signals_acknowledge(void);
 
@@ -13,3 +13,6 @@ int signals_stop_request(void);
 
 /* Whether it came from the terminal, which sends it to our children as well. */
 bool signals_came_from_terminal(void);
+
+/* Whether SIGUSR1 has come since this was last asked. */
+bool signals_take_checkpoint_request(void);

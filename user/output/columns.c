@@ -85,6 +85,40 @@ static const struct column process_columns[] = {
 	COLUMN("peak_rss", NUMBER, peak_rss, 0),
 };
 #undef ROW
+
+#define ROW memory_row
+static const struct column memory_columns[] = {
+	JOB_COLUMNS,
+	COLUMN("time", TIME, time, 0),
+	COLUMN("anon", NUMBER, use.anon, 0),
+	COLUMN("shmem", NUMBER, use.shmem, 0),
+	COLUMN("shmem_deleted", NUMBER, shmem_deleted, 0),
+	COLUMN("cache", NUMBER, use.cache, 0),
+	COLUMN("kernel", NUMBER, use.kernel, 0),
+	COLUMN("limit", NUMBER, use.limit, 0),
+};
+#undef ROW
+
+#define ROW holder_row
+static const struct column holder_columns[] = {
+	JOB_COLUMNS,
+	COLUMN("time", TIME, time, 0),
+	COLUMN("segment", NUMBER, segment, 0),
+	COLUMN("kind", TEXT, kind, 0),
+	COLUMN("name", TEXT, name, 0),
+	COLUMN("state", TEXT, state, 0),
+	COLUMN("device", DEVICE, device, 0),
+	COLUMN("inode", NUMBER, inode, 0),
+	COLUMN("bytes", NUMBER, bytes, 0),
+	COLUMN("resident", NUMBER, resident, 0),
+	COLUMN("step", STEP, process.step, 0),
+	COLUMN("pid", NUMBER, process.pid, 0),
+	COLUMN("comm", TEXT, process.comm, 0),
+	COLUMN("how", TEXT, how, 0),
+	COLUMN("address", ADDRESS, address, 0),
+	COLUMN("length", NUMBER, length, 0),
+};
+#undef ROW
 /* clang-format on */
 
 #define COLUMNS(list) ((struct columns){list, ARRAY_SIZE(list)})
@@ -98,6 +132,10 @@ struct columns columns_of(enum row_kind kind)
 		return COLUMNS(connection_columns);
 	case ROW_PROCESS:
 		return COLUMNS(process_columns);
+	case ROW_MEMORY:
+		return COLUMNS(memory_columns);
+	case ROW_HOLDER:
+		return COLUMNS(holder_columns);
 	default:
 		return COLUMNS(event_columns);
 	}
@@ -187,6 +225,8 @@ static void add_numeric(struct text *text, enum cell_type type, __u64 value)
 		return text_add_errno(text, value);
 	case CELL_STATUS:
 		return text_add_status(text, value);
+	case CELL_DEVICE:
+		return text_add_format(text, "%llu:%llu", value >> 20, value & 0xfffff);
 	case CELL_JOB:
 		return value == NO_JOB ? text_add(text, "none") : text_add_number(text, value, 1);
 	default:

@@ -17,6 +17,7 @@ enum cell_type {
 	CELL_ERRNO,
 	CELL_STATUS,
 	CELL_JOB,
+	CELL_DEVICE,
 };
 
 struct column {

@@ -36,8 +36,32 @@ static void describe_connect(struct description *description, const struct event
 		return;
 	text_add(after, event->error ? " " : " ok");
 	text_add_errno(after, event->error);
-	text_add(after, ", ");
-	text_add_duration(after, event->duration);
+	if (event->duration != UNKNOWN) {
+		text_add(after, ", ");
+		text_add_duration(after, event->duration);
+	}
+}
+
+static void describe_listen(struct description *description, const struct event *event)
+{
+	text_add_endpoint(&description->name, &event->local);
+	text_add(&description->after, event->error ? " " : "");
+	text_add_errno(&description->after, event->error);
+	add_detail_unless(&description->after, event, "");
+}
+
+static void describe_signal(struct description *description, const struct event *event)
+{
+	struct text *after = &description->after;
+
+	text_add(after, event->name ? " " : "");
+	text_add_status(after, event->status);
+	if (!event->name) {
+		text_add(after, " from ");
+		text_add_escaped(after, event->detail, "");
+	} else if (event->tmpfs_size) {
+		add_size(after, ", tmpfs has ", event->tmpfs_free, " free");
+	}
 }
 
 static void describe_oom_kill(struct text *text, const struct event *event)
@@ -104,6 +128,13 @@ static void describe_by_type(struct description *description, const struct event
 	case EVENT_CONNECT_START:
 	case EVENT_CONNECT:
 		return describe_connect(description, event);
+	case EVENT_LISTEN:
+		return describe_listen(description, event);
+	case EVENT_ERROR:
+		text_add_format(after, " %s: ", event->detail);
+		return text_add_errno(after, event->error);
+	case EVENT_SIGNAL:
+		return describe_signal(description, event);
 	case EVENT_OOM_KILL:
 		return describe_oom_kill(after, event);
 	case EVENT_LOST:

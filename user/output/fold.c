@@ -80,7 +80,7 @@ static struct burst *burst_of(struct folder *folder, const struct event *event)
 	likeness.job = event->of.job;
 	likeness.type = event->type;
 	likeness.of_segment = event->segment != UNKNOWN;
-	likeness.outcome = event->type == EVENT_EXIT ? event->status : event->error;
+	likeness.outcome = event->status != UNKNOWN ? event->status : event->error;
 	if (event->process.comm)
 		strncpy(likeness.comm, event->process.comm, COMM_SIZE);
 	TABLE_FIND(folder->bursts, likeness, burst);

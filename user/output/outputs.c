@@ -21,6 +21,8 @@ static const struct format {
 	[OUTPUT_SEGMENTS_CSV] = {ROW_SEGMENT, csv_add_header, csv_add_row},
 	[OUTPUT_CONNECTIONS_CSV] = {ROW_CONNECTION, csv_add_header, csv_add_row},
 	[OUTPUT_PROCESSES_CSV] = {ROW_PROCESS, csv_add_header, csv_add_row},
+	[OUTPUT_MEMORY_CSV] = {ROW_MEMORY, csv_add_header, csv_add_row},
+	[OUTPUT_HOLDERS_CSV] = {ROW_HOLDER, csv_add_header, csv_add_row},
 	[OUTPUT_JSONL] = {ROW_EVENT, NULL, jsonl_add_row},
 };
 

@@ -40,7 +40,8 @@ static void add_losses(struct text *text, const __u64 losses[LOSS_COUNT])
 		[LOSS_SEGMENT_TABLE] = {"the table of segments was full", MAX_SEGMENTS},
 		[LOSS_SHARER_TABLE] = {"the table of sharing processes was full", MAX_SHARERS},
 		[LOSS_CONNECT_TABLE] = {"the table of pending connects was full", MAX_CONNECTS},
-		[LOSS_UNREADABLE] = {"another thread changed a mapping before it was read", 0},
+		[LOSS_MOUNT_TABLE] = {"the table of a process's mounts was full", MAX_MOUNTS},
+		[LOSS_UNREADABLE] = {"another thread changed a mapping as it was read", 0},
 		[LOSS_HOOK_BUSY] = {"the kernel skipped a busy hook, perhaps for another job", 0},
 		[LOSS_BACKLOG] = {"Slurm was too slow to name a new job", 0},
 	};
@@ -57,6 +58,51 @@ static void add_losses(struct text *text, const __u64 losses[LOSS_COUNT])
 	}
 	if (!any)
 		add_label(text, "lost", 0);
+}
+
+static void add_figure(struct text *text, const char *before, __u64 bytes, const char *after)
+{
+	text_add(text, before);
+	text_add_size(text, bytes);
+	text_add(text, after);
+}
+
+static void add_share(struct text *text, const char *label, const struct share *share)
+{
+	text_add_format(text, "\n    %-9s", label);
+	text_add_escaped(text, share->comm, "");
+	text_add_format(text, " (pid %u): ", share->pid);
+	add_figure(text, "", share->rss.anon, " private");
+	add_figure(text, ", ", share->rss.shmem, " shared");
+}
+
+static void add_oom_account(struct text *text, const struct oom_account *oom)
+{
+	const struct memory_row *memory = &oom->memory;
+
+	text_add(text, "\n  At the first OOM kill, ");
+	if (oom->limit == UNKNOWN) {
+		text_add(text, "the node ran out of memory:");
+	} else {
+		text_add_format(text, "the %s's limit", oom->scope);
+		add_figure(text, " of ", oom->limit, " was reached:");
+	}
+	add_share(text, "victim", &oom->victim);
+	if (!memory->time)
+		return;
+	text_add(text, "\n  At the last sample, ");
+	text_add_duration(text, oom->time - memory->time);
+	text_add(text, " before:");
+	if (memory->use.anon != UNKNOWN) {
+		add_figure(text, "\n    job      ", memory->use.anon, " private");
+		add_figure(text, ", ", memory->use.shmem, " shared");
+		add_figure(text, ", of which ", memory->shmem_deleted, " deleted");
+	}
+	for (size_t i = 0; i < oom->other_count && i < LARGEST_OTHERS; i++)
+		add_share(text, i ? "" : "others", &oom->others[i]);
+	if (oom->other_count > LARGEST_OTHERS)
+		text_add_format(text, "\n%13sand %zu smaller", "",
+				oom->other_count - LARGEST_OTHERS);
 }
 
 void text_add_summary(struct text *text, const struct job_summary *summary)
@@ -82,10 +128,16 @@ void text_add_summary(struct text *text, const struct job_summary *summary)
 	add_label(text, "connects", summary->connects);
 	add_part(text, summary->failures[EVENT_CONNECT], "failed");
 	add_part(text, summary->connects - summary->events[EVENT_CONNECT], "still waiting");
+	if (summary->events[EVENT_ERROR]) {
+		add_label(text, "errors", summary->events[EVENT_ERROR]);
+		text_add(text, " on shared memory");
+	}
 	add_losses(text, summary->losses);
 	if (summary->programs_of_32_bits) {
 		add_label(text, "not seen", summary->programs_of_32_bits);
 		text_add(text, ": the segments and unlinks of 32-bit programs are not followed");
 	}
+	if (summary->events[EVENT_OOM_KILL])
+		add_oom_account(text, &summary->oom);
 	text_add_char(text, '\n');
 }

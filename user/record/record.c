@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/record.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -49,6 +50,38 @@ const char *record_full_path(const struct record_path *record, struct text *path
 	if (record->flags & PATH_ARGUMENT_CUT)
 		text_add(path, "...");
 	return text_string(path);
+}
+
+void text_add_sysv_name(struct text *text, __u32 key)
+{
+	text_add_format(text, "sysv:0x%08x", key);
+}
+
+/* On no mounted filesystem, it has a name that the kernel made up. */
+static const char *name_internal(const struct record_path *record, struct text *name)
+{
+	const char *key = after_prefix(text_string(name), "SYSV");
+	__u32 number = key ? strtoul(key, NULL, 16) : 0;
+
+	if (after_prefix(text_string(name), "memfd:"))
+		return "memfd";
+	name->length = 0;
+	if (record->identity.ipc_namespace) {
+		text_add_sysv_name(name, number);
+		return "sysv";
+	}
+	text_add(name, "anon");
+	return "anon";
+}
+
+const char *record_segment_name(const struct record_path *record, struct text *name)
+{
+	const char *kind = "posix";
+
+	record_full_path(record, name);
+	if (record->segment.flags & SEGMENT_INTERNAL)
+		kind = name_internal(record, name);
+	return record->segment.flags & SEGMENT_HUGE ? "hugetlb" : kind;
 }
 
 void text_add_step(struct text *text, __u32 step)

@@ -28,7 +28,10 @@ enum user_record_type {
 	RECORD_WATCH_END,				 /* record_header: always the last */
 	RECORD_JOB_START,				 /* record_job_start */
 	RECORD_JOB_END,					 /* record_header */
-	RECORD_LOST,					 /* record_lost */
+	RECORD_MEMORY,					 /* record_memory */
+	RECORD_PROCESS_GONE, /* record_header: it has left the job, or exited unseen */
+	RECORD_CHECKPOINT,   /* record_header: the holders are asked for */
+	RECORD_LOST,	     /* record_lost */
 };
 
 struct record_watch_start {
@@ -48,6 +51,20 @@ struct record_lost {
 	__u64 counts[LOSS_COUNT]; /* since the last such record */
 };
 
+/* What the job's cgroup is charged for. Any figure may be UNKNOWN. */
+struct memory_use {
+	__u64 anon;
+	__u64 shmem;
+	__u64 cache;
+	__u64 kernel;
+	__u64 limit;
+};
+
+struct record_memory {
+	struct record_header header;
+	struct memory_use use;
+};
+
 /* Room for any record. */
 union record {
 	struct record_header header;
@@ -61,9 +78,14 @@ union record {
 	struct record_range range;
 	struct record_remap remap;
 	struct record_connect connect;
+	struct record_listen listen;
+	struct record_failure failure;
+	struct record_signal signal;
+	struct record_process process;
 	struct record_watch_start watch_start;
 	struct record_job_start job_start;
 	struct record_lost lost;
+	struct record_memory memory;
 };
 
 /* The header of a record that user space makes, about no process. */
@@ -71,6 +93,10 @@ struct record_header make_header(int type, size_t size, __u64 time, __u32 job);
 
 /* Replaces the text with the record's whole path. "..." stands where a part is missing. */
 const char *record_full_path(const struct record_path *record, struct text *path);
+
+/* For a RECORD_SEGMENT: replaces the text with the segment's name, and gives its kind. */
+const char *record_segment_name(const struct record_path *record, struct text *name);
+void text_add_sysv_name(struct text *text, __u32 key);
 
 /* As Slurm writes it: batch, 0, 0+1. Nothing for NO_STEP. */
 void text_add_step(struct text *text, __u32 step);

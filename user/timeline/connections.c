@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A connection, from the call to its outcome. */
+/* A connection, from the call to its outcome; and listeners. */
 #include "timeline/model.h"
 
 #include <errno.h>
@@ -25,7 +25,7 @@ static struct connection *add_connection(struct timeline *timeline, struct job *
 	connection->row = (struct connection_row){
 		.of = job->summary.of,
 		.process = {header->step, header->pid, header->ppid, header->uid, connection->comm},
-		.started = record->started + timeline->clock_offset,
+		.started = record->started ? record->started + timeline->clock_offset : UNKNOWN,
 		.duration = UNKNOWN,
 		.interface = connection->interface,
 		.error = EINPROGRESS,
@@ -58,14 +58,16 @@ static void emit_connection(struct timeline *timeline, struct connection *connec
 
 void on_connect_start(struct timeline *timeline, const struct record_connect *record)
 {
-	struct process *process = current_process(timeline);
+	struct process *process =
+		record->started ? current_process(timeline) : known_process(timeline);
 	struct connection *connection;
 
 	TABLE_FIND(timeline->connections, record->id, connection);
 	if (!process || connection)
 		return;
 	connection = add_connection(timeline, process->job, record);
-	connection->row.started = timeline->time;
+	if (record->started)
+		connection->row.started = timeline->time;
 	emit_connection(timeline, connection, record, EVENT_CONNECT_START);
 }
 
@@ -80,10 +82,33 @@ void on_connect_end(struct timeline *timeline, const struct record_connect *reco
 		return;
 	if (!connection)
 		connection = add_connection(timeline, job, record);
-	connection->row.duration = timeline->time - connection->row.started;
+	if (record->started)
+		connection->row.duration = timeline->time - connection->row.started;
 	connection->row.error = record->error;
 	emit_connection(timeline, connection, record, EVENT_CONNECT);
 	close_connection(timeline, connection);
+}
+
+void on_listen(struct timeline *timeline, const struct record_listen *record)
+{
+	bool found = record->call == CALL_NONE;
+	struct process *process = found ? known_process(timeline) : current_process(timeline);
+	__u64 *recent = &timeline->recent_listeners[(record->id >> 32) % RECENT_LISTENERS];
+	struct event event;
+
+	/* Several processes may have one listener, and each snapshot finds it again. */
+	if (!process || (!record->error && *recent == record->id))
+		return;
+	if (!record->error)
+		*recent = record->id;
+	event = begin_event(timeline, process->job, EVENT_LISTEN);
+	event.local = record->local;
+	event.error = record->error;
+	if (found)
+		event.detail = "existing";
+	else if (record->error)
+		event.detail = record->call == CALL_BIND ? "bind" : "listen";
+	emit(timeline, process->job, &event);
 }
 
 void close_connections(struct timeline *timeline, struct job *job)

@@ -1,101 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Which segments each address space has mapped, and where. */
+/* Mappings coming and going, and their events. */
 #include "timeline/model.h"
 
-#include <search.h>
-
-#define EVERYWHERE 0, ~0ULL
-
-struct mapping {
-	__u64 start;
-	__u64 end;
-	__u64 origin; /* where the call put it, which is how shmdt names it after any split */
-	struct use *use;
-	bool dont_fork;
-};
-
-/* Mappings never overlap each other, so they are ordered, and a range equals any it touches. */
-static int compare_ranges(const void *left, const void *right)
-{
-	const struct mapping *a = left, *b = right;
-
-	if (a->end <= b->start)
-		return -1;
-	return b->end <= a->start;
-}
-
-/* The lowest mapping that overlaps the range. */
-static struct mapping *first_in(const struct process *process, __u64 start, __u64 end)
-{
-	struct mapping range = {.start = start, .end = end};
-	struct mapping *lowest = NULL;
-	struct mapping **found;
-
-	while (process->space && range.start < range.end &&
-	       (found = tfind(&range, &process->space->mappings, compare_ranges))) {
-		lowest = *found;
-		range.end = lowest->start;
-	}
-	return lowest;
-}
-
-static struct address_space *space_of(struct process *process)
-{
-	if (!process->space) {
-		process->space = allocate(sizeof(*process->space));
-		process->space->users = 1;
-	}
-	return process->space;
-}
-
-static struct mapping *insert(struct process *process, struct mapping mapping)
-{
-	struct mapping *copy = allocate(sizeof(*copy));
-
-	*copy = mapping;
-	copy->use->mappings++;
-	or_out_of_memory(tsearch(copy, &space_of(process)->mappings, compare_ranges));
-	return copy;
-}
-
-/* Gives the upper part. */
-static struct mapping *split(struct process *process, struct mapping *mapping, __u64 address)
-{
-	struct mapping upper = *mapping;
-
-	upper.start = address;
-	mapping->end = address;
-	return insert(process, upper);
-}
-
-/* The lowest mapping in the range, split from whatever part of it lies outside. */
-static struct mapping *isolate_first(struct process *process, __u64 start, __u64 end)
-{
-	struct mapping *mapping = first_in(process, start, end);
-
-	if (mapping && mapping->start < start)
-		mapping = split(process, mapping, start);
-	if (mapping && mapping->end > end)
-		split(process, mapping, end);
-	return mapping;
-}
-
-/* madvise splits what one call mapped; to the user it is still one mapping. */
-static void rejoin(struct process *process, struct mapping *mapping, __u64 end, bool for_fork)
-{
-	struct mapping *next;
-
-	while ((next = first_in(process, mapping->end, end)) && next->start == mapping->end &&
-	       next->use == mapping->use && next->origin == mapping->origin &&
-	       !(for_fork && next->dont_fork)) {
-		__u64 joined_end = isolate_first(process, mapping->end, end)->end;
-
-		tdelete(next, &process->space->mappings, compare_ranges);
-		free(next);
-		mapping->end = joined_end;
-		mapping->use->mappings--;
-	}
-}
+/* How far apart a call and its record may be, when judging whether two calls overlapped. */
+#define CALL_WINDOW (100 * MILLISECOND)
 
 static void count_mapper(struct use *use, __u64 serial)
 {
@@ -140,7 +48,8 @@ static void gain(struct timeline *timeline, struct process *process, struct mapp
 	if (!segment)
 		return;
 	mapping.use = use_segment(timeline, segment, process->job);
-	insert(process, mapping);
+	mapping.unconfirmed = false;
+	insert_mapping(process, mapping);
 	count_mapper(mapping.use, process->serial);
 	if (mapping.use->row.first_mapped == UNKNOWN)
 		mapping.use->row.first_mapped = timeline->time;
@@ -160,8 +69,7 @@ static struct mapping detach(struct timeline *timeline, struct process *process,
 			taken.use->row.last_unmapped = timeline->time;
 		emit_mapping(timeline, mapping, EVENT_MUNMAP, how);
 	}
-	tdelete(mapping, &process->space->mappings, compare_ranges);
-	free(mapping);
+	remove_mapping(process, mapping);
 	return taken;
 }
 
@@ -186,12 +94,18 @@ void leave_address_space(struct timeline *timeline, struct process *process, con
 }
 
 void inherit_mappings(struct timeline *timeline, struct process *child, struct process *parent,
-		      bool shares_memory)
+		      const struct record_fork *record)
 {
-	if (shares_memory) {
+	if (record->shares_memory) {
 		child->space = space_of(parent);
 		child->space->users++;
 		return;
+	}
+	if (record->forker_has_threads && parent->space) {
+		parent->space->forked = timeline->time;
+		parent->space->last_child = child->pid;
+		if (timeline->time < parent->space->changed + CALL_WINDOW)
+			request_snapshot(timeline, child);
 	}
 	for (struct mapping *at = first_in(parent, EVERYWHERE); at;
 	     at = first_in(parent, at->end, ~0ULL)) {
@@ -208,50 +122,129 @@ static const char *how_displaced(bool fixed)
 	return fixed ? "replaced" : "munmap";
 }
 
-void on_map(struct timeline *timeline, const struct record_map *record)
+/* The process of a call that changes its mappings, which a fork that overlapped may have copied. */
+static struct process *changing_process(struct timeline *timeline)
 {
 	struct process *process = current_process(timeline);
+	struct address_space *space = process ? space_of(process) : NULL;
+	struct process *child;
+
+	if (!space)
+		return NULL;
+	space->changed = timeline->time;
+	child = space->last_child ? find_process(timeline, space->last_child) : NULL;
+	if (child && timeline->time < space->forked + CALL_WINDOW)
+		request_snapshot(timeline, child);
+	space->last_child = 0;
+	return process;
+}
+
+void doubt_mappings(struct process *process)
+{
+	for (struct mapping *at = first_in(process, EVERYWHERE); at;
+	     at = first_in(process, at->end, ~0ULL))
+		at->unconfirmed = true;
+}
+
+void drop_unconfirmed_mappings(struct timeline *timeline, struct process *process)
+{
+	struct mapping *mapping;
+
+	for (__u64 from = 0; (mapping = first_in(process, from, ~0ULL));) {
+		from = mapping->end;
+		if (mapping->unconfirmed)
+			release_use(timeline, detach(timeline, process, mapping, HOW_UNSEEN).use);
+	}
+}
+
+/* Confirms what is known of the range, and puts the rest right. */
+static void reconcile(struct timeline *timeline, struct process *process, struct mapping found)
+{
+	const __u64 end = found.end;
+
+	for (; found.start < end; found.start = found.end) {
+		struct mapping *known = isolate_first(process, found.start, end);
+
+		if (known && known->start == found.start) {
+			found.end = known->end;
+			if (known->use == found.use) {
+				known->unconfirmed = false;
+				known->dont_fork = found.dont_fork;
+				continue;
+			}
+			release_use(timeline, detach(timeline, process, known, HOW_UNSEEN).use);
+		} else {
+			found.end = known ? known->start : end;
+		}
+		gain(timeline, process, found, "existing");
+	}
+}
+
+static bool was_just_found(const struct timeline *timeline, const struct process *process,
+			   const struct mapping *mapping)
+{
+	return mapping && mapping->found && timeline->time < process->snapshot_time + CALL_WINDOW;
+}
+
+void on_map(struct timeline *timeline, const struct record_map *record)
+{
+	bool found = record->call == CALL_NONE;
+	struct process *process = found ? known_process(timeline) : changing_process(timeline);
 	struct mapping mapping = {
 		.start = record->address,
 		.end = record->address + record->length,
-		.origin = record->address,
+		.origin = record->address - record->offset,
+		.attachment = record->attachment,
+		.dont_fork = record->dont_fork,
+		.found = found,
 	};
-	struct segment *segment;
+	struct segment *segment = find_segment(timeline, record->segment.id);
+	const struct mapping *there;
 
 	if (!process || mapping.end <= mapping.start)
 		return;
-	unmap_range(timeline, process, mapping.start, mapping.end, how_displaced(record->fixed));
-	segment = find_segment(timeline, record->segment.id);
+	there = first_in(process, mapping.start, mapping.end);
+	/* A snapshot may have seen this very mapping before its call returned. */
+	found |= segment && !record->fixed && was_just_found(timeline, process, there) &&
+		 there->use->segment == segment;
+	if (!found) {
+		unmap_range(timeline, process, mapping.start, mapping.end,
+			    how_displaced(record->fixed));
+		segment = find_segment(timeline, record->segment.id);
+	}
 	if (!segment)
 		return;
 	mapping.use = use_segment(timeline, segment, process->job);
 	update_segment(segment, &record->segment);
-	gain(timeline, process, mapping, record->call == CALL_SHMAT ? "shmat" : "mmap");
+	if (found)
+		reconcile(timeline, process, mapping);
+	else
+		gain(timeline, process, mapping, record->call == CALL_SHMAT ? "shmat" : "mmap");
 }
 
+/* As in the kernel: the first piece that was attached there says which attachment is meant. */
 static void detach_sysv(struct timeline *timeline, struct process *process, __u64 address)
 {
-	const struct use *use = NULL;
 	struct mapping *mapping;
+	__u64 attachment = 0;
 
 	for (__u64 from = address; (mapping = first_in(process, from, ~0ULL));) {
 		const struct segment *segment = mapping->use->segment;
 
 		from = mapping->end;
-		if (mapping->origin != address || (use && mapping->use != use) || !segment ||
-		    !segment->is_sysv)
+		if (mapping->origin != address || !segment || !segment->is_sysv ||
+		    (attachment && mapping->attachment != attachment))
 			continue;
-		use = mapping->use;
-		/* As in the kernel, the first piece decides how far to look. */
-		if (from - address >= segment->bytes)
-			from = ~0ULL;
+		attachment = mapping->attachment;
+		rejoin(process, mapping, ~0ULL, false);
+		from = mapping->end - address >= segment->bytes ? ~0ULL : mapping->end;
 		release_use(timeline, detach(timeline, process, mapping, "shmdt").use);
 	}
 }
 
 void on_unmap(struct timeline *timeline, const struct record_range *record)
 {
-	struct process *process = current_process(timeline);
+	struct process *process = changing_process(timeline);
 
 	if (!process)
 		return;
@@ -264,7 +257,7 @@ void on_unmap(struct timeline *timeline, const struct record_range *record)
 
 void on_advise(struct timeline *timeline, const struct record_range *record)
 {
-	struct process *process = current_process(timeline);
+	struct process *process = changing_process(timeline);
 	__u64 end = record->address + record->length;
 	struct mapping *mapping;
 
@@ -306,12 +299,16 @@ void on_remap(struct timeline *timeline, const struct record_remap *record)
 {
 	__u64 shift = record->new_address - record->old_address;
 	__u64 new_end = record->new_address + record->new_length;
-	struct process *process = current_process(timeline);
+	struct process *process = changing_process(timeline);
 	struct mapping *pieces;
 	size_t count = 0;
 
 	if (!process)
 		return;
+	/* A snapshot may have missed the mapping as it moved, or seen it only where it went. */
+	if (process->in_snapshot ||
+	    was_just_found(timeline, process, first_in(process, record->new_address, new_end)))
+		request_snapshot(timeline, process);
 	pieces = take_for_remap(timeline, process, record, &count);
 	unmap_range(timeline, process, record->new_address, new_end, how_displaced(record->fixed));
 	for (size_t i = 0; i < count; i++) {

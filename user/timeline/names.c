@@ -2,19 +2,30 @@
 /* Names: a segment's, and those of the other files that a job unlinks. */
 #include "timeline/model.h"
 
-/* A deleted segment keeps its last name, but can no longer be found by it. */
-void drop_name(struct timeline *timeline, struct segment *segment)
+#define MAX_OTHER_NAMES 64
+
+static void unindex(struct timeline *timeline, struct segment *segment)
 {
 	if (segment->named && !segment->is_sysv)
 		HASH_DELETE(by_name, timeline->segments_by_name, segment);
 	segment->named = false;
 }
 
+/* A deleted segment keeps its last name, but can no longer be found by it. */
+void drop_name(struct timeline *timeline, struct segment *segment)
+{
+	unindex(timeline, segment);
+	while (segment->other_name_count)
+		free(segment->other_names[--segment->other_name_count]);
+	free(segment->other_names);
+	segment->other_names = NULL;
+}
+
 void set_name(struct timeline *timeline, struct segment *segment, const char *name, bool named)
 {
 	char *copy = duplicate(name);
 
-	drop_name(timeline, segment);
+	unindex(timeline, segment);
 	free(segment->name);
 	segment->name = copy;
 	segment->named = named;
@@ -39,19 +50,32 @@ static struct segment *unlinked_segment(struct timeline *timeline, const struct 
 	return segment ? segment : find_segment(timeline, record->segment.id);
 }
 
-static void remove_link(struct timeline *timeline, struct segment *segment,
-			const struct record_path *record, const char *path)
+/* Two paths may lead to one name, so the same last component is the next best to the same path. */
+static int likeness(const char *name, const char *path)
 {
-	char *other = segment->other_name;
+	return !strcmp(name, path) + !strcmp(last_component(name), last_component(path));
+}
 
-	if (record->segment.id != segment->id || !record->segment.links || segment->is_sysv) {
-		drop_name(timeline, segment);
-		return;
+/* Forgets one of the names of a segment that has others. The last that we know of stays. */
+static void forget_name(struct timeline *timeline, struct segment *segment, const char *path)
+{
+	char **names = segment->other_names;
+	size_t count = segment->other_name_count;
+	int best = likeness(segment->name, path);
+	size_t chosen = count;
+
+	for (size_t i = 0; i < count; i++) {
+		if (likeness(names[i], path) > best) {
+			best = likeness(names[i], path);
+			chosen = i;
+		}
 	}
-	if (other && !strcmp(last_component(path), last_component(segment->name)))
-		set_name(timeline, segment, other, true);
-	free(other);
-	segment->other_name = NULL;
+	if (!count || !best)
+		return;
+	if (chosen == count)
+		set_name(timeline, segment, names[--chosen], true);
+	free(names[chosen]);
+	names[chosen] = names[--segment->other_name_count];
 }
 
 void on_unlink(struct timeline *timeline, const struct record_path *record)
@@ -77,7 +101,10 @@ void on_unlink(struct timeline *timeline, const struct record_path *record)
 		use_segment(timeline, segment, process->job);
 	if (record->segment.id == segment->id)
 		update_segment(segment, &record->segment);
-	remove_link(timeline, segment, record, path);
+	if (record->segment.id == segment->id && record->segment.links)
+		forget_name(timeline, segment, path);
+	else
+		drop_name(timeline, segment);
 	LL_FOREACH (segment->uses, use) {
 		struct event event = begin_segment_event(timeline, use, EVENT_UNLINK);
 
@@ -90,17 +117,27 @@ void on_unlink(struct timeline *timeline, const struct record_path *record)
 	review_segment(timeline, segment);
 }
 
-void on_new_name(struct timeline *timeline, const struct record_path *record)
+void on_name_added(struct timeline *timeline, const struct record_path *record)
+{
+	struct segment *segment = find_segment(timeline, record->segment.id);
+	const char *path = record_full_path(record, &timeline->path);
+
+	if (!segment || (segment->named && !strcmp(segment->name, path)))
+		return;
+	if (segment->named && segment->other_name_count < MAX_OTHER_NAMES)
+		*APPEND(segment->other_names, segment->other_name_count) = duplicate(segment->name);
+	set_name(timeline, segment, path, true);
+	update_segment(segment, &record->segment);
+	review_segment(timeline, segment);
+}
+
+/* Its new name follows at once, so it is not in doubt meanwhile. */
+void on_name_removed(struct timeline *timeline, const struct record_path *record)
 {
 	struct segment *segment = find_segment(timeline, record->segment.id);
 
-	if (!segment)
-		return;
-	if (record->header.type == RECORD_LINK && segment->named) {
-		free(segment->other_name);
-		segment->other_name = duplicate(segment->name);
-	}
-	set_name(timeline, segment, record_full_path(record, &timeline->path), true);
-	update_segment(segment, &record->segment);
-	review_segment(timeline, segment);
+	if (segment && segment->other_name_count)
+		forget_name(timeline, segment, record_full_path(record, &timeline->path));
+	else if (segment)
+		drop_name(timeline, segment);
 }

@@ -2,7 +2,7 @@
 /* A process, from its fork to its exit. */
 #include "timeline/model.h"
 
-static struct process *find_process(struct timeline *timeline, __u32 pid)
+struct process *find_process(struct timeline *timeline, __u32 pid)
 {
 	struct process *process;
 
@@ -15,7 +15,33 @@ static void close_process(struct timeline *timeline, struct process *process)
 	leave_address_space(timeline, process, NULL);
 	timeline->consume(timeline->context, ROW_PROCESS, &process->row);
 	TABLE_DELETE(timeline->processes, process);
+	free(process->descriptors);
 	free(process);
+}
+
+/* Its end was not seen. The current record is another's, so it is given a header of its own. */
+static void close_unseen(struct timeline *timeline, struct process *process)
+{
+	const struct record_header *current = timeline->header;
+	struct record_header own = {
+		.job = process->job->id,
+		.step = process->row.process.step,
+		.pid = process->pid,
+		.ppid = process->row.process.ppid,
+		.uid = process->row.process.uid,
+	};
+
+	timeline->header = &own;
+	memcpy(timeline->comm, process->comm, COMM_SIZE);
+	leave_address_space(timeline, process, HOW_UNSEEN);
+	timeline->header = current;
+	memcpy(timeline->comm, current->comm, COMM_SIZE);
+	close_process(timeline, process);
+}
+
+void request_snapshot(struct timeline *timeline, struct process *process)
+{
+	process->needs_snapshot = timeline->snapshots_needed = true;
 }
 
 static struct process *add_process(struct timeline *timeline, struct job *job)
@@ -48,31 +74,64 @@ struct process *current_process(struct timeline *timeline)
 	if (!job)
 		return NULL;
 	process = find_process(timeline, header->pid);
-	/* It was moved to another job, or its exit was lost and its pid is in use again. */
-	if (process && (process->job != job || header->type == RECORD_FORK)) {
-		close_process(timeline, process);
+	if (process && process->job != job) {
+		close_unseen(timeline, process);
 		process = NULL;
 	}
-	if (!process)
+	if (!process) {
 		process = add_process(timeline, job);
+		/* Only a fork or an exec tells all that a process has mapped. */
+		if (header->type != RECORD_FORK && header->type != RECORD_EXEC)
+			request_snapshot(timeline, process);
+	}
 	memcpy(process->comm, timeline->comm, sizeof(process->comm));
 	process->row.process.uid = header->uid;
 	return process;
 }
 
+struct process *known_process(struct timeline *timeline)
+{
+	struct process *process = find_process(timeline, timeline->header->pid);
+
+	return process && process->job == watched_job(timeline) ? process : NULL;
+}
+
+void on_adopt(struct timeline *timeline)
+{
+	current_process(timeline);
+}
+
+void on_process_gone(struct timeline *timeline)
+{
+	struct process *process = find_process(timeline, timeline->header->pid);
+
+	if (process)
+		close_unseen(timeline, process);
+}
+
 void on_fork(struct timeline *timeline, const struct record_fork *record)
 {
-	struct process *child = current_process(timeline);
-	struct process *parent = find_process(timeline, record->forker);
+	struct process *child = find_process(timeline, record->header.pid);
+	struct process *parent;
 	struct event event;
+	/* A child is in its cgroup a moment before its fork is reported. */
+	bool already_found = child && child->started == record->started;
 
+	if (child && !already_found)
+		close_unseen(timeline, child);
+	child = current_process(timeline);
 	if (!child)
 		return;
+	child->started = record->started;
 	child->row.started = timeline->time;
 	event = begin_event(timeline, child->job, EVENT_FORK);
 	emit(timeline, child->job, &event);
-	if (parent && parent != child)
-		inherit_mappings(timeline, child, parent, record->shares_memory);
+	parent = find_process(timeline, record->forker);
+	if (!parent || parent == child || child->space || parent->needs_snapshot ||
+	    parent->in_snapshot)
+		request_snapshot(timeline, child);
+	if (parent && parent != child && !child->space)
+		inherit_mappings(timeline, child, parent, record);
 }
 
 void on_exec(struct timeline *timeline, const struct record_path *record)
@@ -88,6 +147,7 @@ void on_exec(struct timeline *timeline, const struct record_path *record)
 	if (record->flags & PATH_OF_32_BIT_PROGRAM)
 		process->job->summary.programs_of_32_bits++;
 	leave_address_space(timeline, process, "exec");
+	process->needs_snapshot = process->in_snapshot = false;
 	event = begin_event(timeline, process->job, EVENT_EXEC);
 	event.name = record_full_path(record, &timeline->path);
 	emit(timeline, process->job, &event);
@@ -126,28 +186,6 @@ void on_exit_record(struct timeline *timeline, const struct record_exit *record)
 	close_process(timeline, process);
 }
 
-void on_oom_kill(struct timeline *timeline, const struct record_oom_kill *record)
-{
-	static const char *const scopes[] = {
-		[OOM_NODE] = "node",
-		[OOM_ANCESTOR] = "ancestor",
-		[OOM_JOB] = "job",
-		[OOM_STEP] = "step",
-	};
-	struct process *victim = current_process(timeline);
-	struct event event;
-
-	/* A group kill may mark a second thread of its first victim. */
-	if (!victim || victim->oom_killed)
-		return;
-	victim->oom_killed = true;
-	event = begin_event(timeline, victim->job, EVENT_OOM_KILL);
-	event.resident = record->resident;
-	event.bytes = record->limit ? record->limit : UNKNOWN;
-	event.detail = record->scope < ARRAY_SIZE(scopes) ? scopes[record->scope] : NULL;
-	emit(timeline, victim->job, &event);
-}
-
 void close_processes(struct timeline *timeline, struct job *job)
 {
 	struct process *process, *next;
@@ -155,4 +193,20 @@ void close_processes(struct timeline *timeline, struct job *job)
 	HASH_ITER (hh, timeline->processes, process, next)
 		if (process->job == job)
 			close_process(timeline, process);
+}
+
+__u32 *timeline_select_processes(struct timeline *timeline, enum process_selection selection,
+				 size_t *count)
+{
+	bool all = selection == PROCESSES_ALL;
+	__u32 *pids = NULL;
+
+	*count = 0;
+	if (!all && !timeline->snapshots_needed)
+		return NULL;
+	timeline->snapshots_needed &= all;
+	for (struct process *process = timeline->processes; process; process = process->hh.next)
+		if (all || process->needs_snapshot)
+			*APPEND(pids, *count) = process->pid;
+	return pids;
 }

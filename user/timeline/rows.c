@@ -9,7 +9,8 @@ const char *const event_names[EVENT_TYPE_COUNT] = {
 	[EVENT_MMAP] = "mmap",		 [EVENT_MUNMAP] = "munmap",
 	[EVENT_UNLINK] = "unlink",	 [EVENT_CONNECT_START] = "connect_start",
 	[EVENT_CONNECT] = "connect",	 [EVENT_OOM_KILL] = "oom_kill",
-	[EVENT_LOST] = "lost",
+	[EVENT_LISTEN] = "listen",	 [EVENT_ERROR] = "error",
+	[EVENT_SIGNAL] = "signal",	 [EVENT_LOST] = "lost",
 };
 
 bool event_is_failure(const struct event *event)

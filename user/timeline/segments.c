@@ -13,13 +13,20 @@ struct segment *find_segment(struct timeline *timeline, __u64 id)
 	return segment;
 }
 
-struct use *use_segment(struct timeline *timeline, struct segment *segment, struct job *job)
+struct use *find_use(const struct segment *segment, const struct job *job)
 {
 	struct use *use;
 
-	LL_FOREACH (segment->uses, use)
-		if (use->job == job)
-			return use;
+	LL_SEARCH_SCALAR(segment->uses, use, job, job);
+	return use;
+}
+
+struct use *use_segment(struct timeline *timeline, struct segment *segment, struct job *job)
+{
+	struct use *use = find_use(segment, job);
+
+	if (use)
+		return use;
 	if (!segment->number)
 		segment->number = ++timeline->last_segment_number;
 	use = allocate(sizeof(*use));
@@ -124,7 +131,6 @@ static void forget_segment(struct timeline *timeline, struct segment *segment)
 	TABLE_DELETE(timeline->segments, segment);
 	free(segment->early_free);
 	free(segment->name);
-	free(segment->other_name);
 	free(segment);
 }
 
@@ -170,41 +176,16 @@ void review_segment(struct timeline *timeline, struct segment *segment)
 		set_doubt(timeline, segment, segment->early_free || !is_held(segment));
 }
 
-/* The kernel's own names for segments that lie on no mounted filesystem. */
-static void name_internal(struct timeline *timeline, struct segment *segment, const char *name)
-{
-	const char *key = after_prefix(name, "SYSV");
-
-	if (after_prefix(name, "memfd:")) {
-		segment->kind = "memfd";
-		set_name(timeline, segment, name, false);
-	} else if (key) {
-		char *sysv = formatted("sysv:0x%s", key);
-
-		segment->kind = "sysv";
-		segment->is_sysv = true;
-		set_name(timeline, segment, sysv, true);
-		free(sysv);
-	} else {
-		segment->kind = "anon";
-		set_name(timeline, segment, "anon", false);
-	}
-}
-
 static struct segment *add_segment(struct timeline *timeline, const struct record_path *record)
 {
-	const char *name = record_full_path(record, &timeline->path);
 	struct segment *segment = allocate(sizeof(*segment));
 
 	segment->id = record->segment.id;
-	if (record->segment.flags & SEGMENT_INTERNAL) {
-		name_internal(timeline, segment, name);
-	} else {
-		segment->kind = "posix";
-		set_name(timeline, segment, name, record->segment.links);
-	}
-	if (record->segment.flags & SEGMENT_HUGE)
-		segment->kind = "hugetlb";
+	segment->identity = record->identity;
+	segment->is_sysv = record->identity.ipc_namespace;
+	segment->is_huge = record->segment.flags & SEGMENT_HUGE;
+	segment->kind = record_segment_name(record, &timeline->path);
+	set_name(timeline, segment, text_string(&timeline->path), record->segment.links);
 	TABLE_ADD(timeline->segments, id, segment);
 	return segment;
 }
@@ -212,7 +193,8 @@ static struct segment *add_segment(struct timeline *timeline, const struct recor
 void on_segment(struct timeline *timeline, const struct record_path *record)
 {
 	struct segment *segment = find_segment(timeline, record->segment.id);
-	struct process *process = current_process(timeline);
+	struct process *process = record->segment.flags & SEGMENT_FOUND ? known_process(timeline)
+									: current_process(timeline);
 
 	if (!segment)
 		segment = add_segment(timeline, record);
@@ -236,22 +218,35 @@ void on_resize(struct timeline *timeline, const struct record_segment *record)
 {
 	struct process *process = current_process(timeline);
 	struct segment *segment = find_segment(timeline, record->segment.id);
-	struct event event;
+	struct use *use;
 
-	if (!segment || !process)
+	if (!segment)
 		return;
+	if (process)
+		use_segment(timeline, segment, process->job);
 	update_segment(segment, &record->segment);
-	event = begin_segment_event(timeline, use_segment(timeline, segment, process->job),
-				    EVENT_RESIZE);
-	emit(timeline, process->job, &event);
+	LL_FOREACH (segment->uses, use) {
+		struct event event = begin_segment_event(timeline, use, EVENT_RESIZE);
+
+		emit(timeline, use->job, &event);
+	}
 }
 
 void on_sample(struct timeline *timeline, const struct record_segment *record)
 {
 	struct segment *segment = find_segment(timeline, record->segment.id);
+	bool nameless = !record->segment.links;
 
-	if (segment)
-		update_segment(segment, &record->segment);
+	if (!segment)
+		return;
+	update_segment(segment, &record->segment);
+	/* Its unlink was lost, or went through io_uring. Or it has yet to return: so ask twice. */
+	if (nameless && segment->named && (segment->found_nameless || timeline->has_lost)) {
+		drop_name(timeline, segment);
+		review_segment(timeline, segment);
+		return;
+	}
+	segment->found_nameless = nameless;
 }
 
 void on_free(struct timeline *timeline, const struct record_segment *record)
@@ -280,10 +275,10 @@ void on_free(struct timeline *timeline, const struct record_segment *record)
 void close_segments(struct timeline *timeline, struct job *job)
 {
 	struct segment *segment, *next;
-	struct use *use;
 
 	HASH_ITER (hh, timeline->segments, segment, next) {
-		LL_SEARCH_SCALAR(segment->uses, use, job, job);
+		struct use *use = find_use(segment, job);
+
 		if (use && segment->early_free)
 			free_segment(timeline, segment, segment->early_free);
 		else if (use)

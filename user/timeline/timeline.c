@@ -74,6 +74,7 @@ void emit(struct timeline *timeline, struct job *job, const struct event *event)
 
 static void close_job(struct timeline *timeline, struct job *job, bool ended)
 {
+	list_holders(timeline, job);
 	close_connections(timeline, job);
 	close_processes(timeline, job);
 	close_segments(timeline, job);
@@ -117,6 +118,7 @@ static void on_job_start(struct timeline *timeline, const struct record_job_star
 /* Whose records they were is lost with them, so every running job is told. */
 static void on_lost(struct timeline *timeline, const struct record_lost *record)
 {
+	timeline->has_lost = true;
 	for (struct job *job = timeline->jobs; job; job = job->hh.next) {
 		struct event event = begin_event(timeline, job, EVENT_LOST);
 		char count[24];
@@ -130,6 +132,12 @@ static void on_lost(struct timeline *timeline, const struct record_lost *record)
 		event.detail = count;
 		emit(timeline, job, &event);
 	}
+}
+
+static void on_checkpoint(struct timeline *timeline)
+{
+	for (struct job *job = timeline->jobs; job; job = job->hh.next)
+		list_holders(timeline, job);
 }
 
 static void on_watch_end(struct timeline *timeline)
@@ -178,9 +186,10 @@ void timeline_put(struct timeline *timeline, const union record *record)
 		return on_free(timeline, &record->segment);
 	case RECORD_UNLINK:
 		return on_unlink(timeline, &record->path);
-	case RECORD_LINK:
-	case RECORD_RENAME:
-		return on_new_name(timeline, &record->path);
+	case RECORD_NAME_ADDED:
+		return on_name_added(timeline, &record->path);
+	case RECORD_NAME_REMOVED:
+		return on_name_removed(timeline, &record->path);
 	case RECORD_MAP:
 		return on_map(timeline, &record->map);
 	case RECORD_UNMAP:
@@ -193,6 +202,28 @@ void timeline_put(struct timeline *timeline, const union record *record)
 		return on_connect_start(timeline, &record->connect);
 	case RECORD_CONNECT_END:
 		return on_connect_end(timeline, &record->connect);
+	case RECORD_LISTEN:
+		return on_listen(timeline, &record->listen);
+	case RECORD_CALL_FAILED:
+		return on_call_failed(timeline, &record->failure);
+	case RECORD_OPEN_FAILED:
+		return on_open_failed(timeline, &record->path);
+	case RECORD_SIGNAL:
+		return on_signal(timeline, &record->signal);
+	case RECORD_ADOPT:
+		return on_adopt(timeline);
+	case RECORD_PROCESS:
+		return on_process(timeline, &record->process);
+	case RECORD_DESCRIPTOR:
+		return on_descriptor(timeline, &record->segment);
+	case RECORD_PROCESS_DONE:
+		return on_process_done(timeline);
+	case RECORD_PROCESS_GONE:
+		return on_process_gone(timeline);
+	case RECORD_MEMORY:
+		return on_memory(timeline, find_job(timeline, record->header.job), &record->memory);
+	case RECORD_CHECKPOINT:
+		return on_checkpoint(timeline);
 	default:
 		return;
 	}

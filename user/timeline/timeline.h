@@ -21,3 +21,12 @@ enum segment_selection {
 /* Gives an array of the kernel's ids, to be freed. */
 __u64 *timeline_select_segments(struct timeline *timeline, enum segment_selection selection,
 				size_t *count);
+
+enum process_selection {
+	PROCESSES_TO_SNAPSHOT, /* events alone cannot tell what they hold */
+	PROCESSES_ALL,
+};
+
+/* Gives an array of pids, to be freed. */
+__u32 *timeline_select_processes(struct timeline *timeline, enum process_selection selection,
+				 size_t *count);

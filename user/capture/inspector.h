@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Puts questions to the kernel. Each function returns once the answers have gone down the stream.
+ */
+#pragma once
+
+#include "capture/stream.h"
+
+struct inspector {
+	struct stream *stream;
+	const struct hierarchies *hierarchies;
+	__u64 ring_size;
+};
+
+void inspect_segments(struct inspector *inspector, const __u64 *ids, size_t count);
+void inspect_processes(struct inspector *inspector, const __u32 *pids, size_t count,
+		       enum inspection_depth depth);
+
+/* Takes a snapshot of every process in the live jobs' cgroups: of all, or of those joined late. */
+void inspect_jobs(struct inspector *inspector, bool all);
+
+/* Samples each live job's memory cgroup. False if no job is live. */
+bool inspect_memory(struct inspector *inspector);
