@@ -22,3 +22,10 @@ def slurm():
     yield
     subprocess.run(["scancel", "--state=PENDING"], check=True)
     subprocess.run(["scancel", "--state=RUNNING"], check=True)
+
+
+@pytest.fixture
+def tree():
+    tree = lab.Tree()
+    yield tree
+    tree.remove()

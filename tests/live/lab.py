@@ -99,9 +99,10 @@ class Lines:
             self.ended = True
             self.changed.notify_all()
 
-    def wait_for(self, *parts):
+    def wait_for(self, *parts, times=1):
         def find():
-            return next((line for line in self.lines if all(p in line for p in parts)), None)
+            found = [line for line in self.lines if all(part in line for part in parts)]
+            return len(found) >= times and found[times - 1]
 
         with self.changed:
             self.changed.wait_for(lambda: self.ended or find(), TIMEOUT)
@@ -117,7 +118,7 @@ class Lines:
 class Watch:
     """A shmwatch whose hooks are live, writing every table into a directory."""
 
-    TABLES = {"events": "--csv", **{t: f"--{t}-csv" for t in ("segments", "connections", "processes")}}
+    TABLES = {"events": "--csv", **{t: f"--{t}-csv" for t in "segments connections processes memory holders".split()}}
     running = []
 
     def __init__(self, directory, *arguments, env=None, before=(), **options):
@@ -189,6 +190,55 @@ class Gate:
         os.write(self.fd, b"\n")
         os.close(self.fd)
         self.fd = None
+
+
+class Tree:
+    """Cgroups laid out as Slurm would, and the processes in them."""
+
+    def __init__(self):
+        self.made, self.processes = [], []
+
+    def make(self, path):
+        for directory in [*reversed(path.parents), path]:
+            if not directory.exists():
+                directory.mkdir()
+                self.made.append(directory)
+        return path
+
+    def start(self, path, *command, **options):
+        enter = ["sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', self.make(path)]
+        process = subprocess.Popen([*enter, *command], text=True, **options)
+        self.processes.append(process)
+        return process
+
+    def run(self, path, *command):
+        assert self.start(path, *command).wait(TIMEOUT) == 0
+
+    def start_daemon(self, path, title, program="/bin/sh"):
+        """Like slurmstepd, it has its title before it moves itself in."""
+        script = f'echo $$ >"{self.make(path)}/cgroup.procs"; rm -f /mark-daemon; echo; read _'
+        daemon = subprocess.Popen(
+            [title, "-c", script], executable=program, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
+        self.processes.append(daemon)
+        daemon.stdout.readline()
+        return daemon
+
+    def remove(self):
+        while self.processes:
+            self.processes[-1].kill()
+            self.processes.pop().wait()
+        for directory in self.made:
+            until(lambda: not (directory / "cgroup.procs").read_text(), "its processes have gone")
+        while self.made:
+            self.made.pop().rmdir()
+
+
+def memory_jobs(tree):
+    """A directory for jobs that can have memory limits, and the names of the files that set one."""
+    if not IS_V2:
+        return tree.make(CGROUPS / "memory/slurm/uid_0"), ["memory.limit_in_bytes", "memory.memsw.limit_in_bytes"]
+    return tree.make(CGROUPS / "slurmstepd.scope"), ["memory.max"]
 
 
 def assert_as_expected(rows, printed):

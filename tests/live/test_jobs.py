@@ -186,6 +186,6 @@ def test_an_oom_kill_in_a_step_of_an_ordinary_user(tmp_path):
     (kill,) = select(rows, event="oom_kill")
     assert (kill["comm"], kill["step"], kill["uid"]) == ("hog", "0", str(NOBODY))
     assert (kill["detail"], kill["bytes"]) == ("step", str(40 << 20))
-    assert column(rows, "event", pid=kill["pid"]) == ["exec", "oom_kill", "exit"]
+    assert column(rows, "event", pid=kill["pid"]) == ["exec", "signal", "oom_kill", "exit"]
     assert column(rows, "status", pid=kill["pid"], event="exit") == ["SIGKILL"]
     assert "slurmstepd" not in column(rows, "comm")

@@ -11,51 +11,6 @@ SLUID = "sEKNKTV3WPV500"
 JOB = 4000000123  # a federation's ids pass INT_MAX
 
 
-class Tree:
-    def __init__(self):
-        self.made, self.processes = [], []
-
-    def make(self, path):
-        for directory in [*reversed(path.parents), path]:
-            if not directory.exists():
-                directory.mkdir()
-                self.made.append(directory)
-        return path
-
-    def start(self, path, *command, **options):
-        enter = ["sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', self.make(path)]
-        process = subprocess.Popen([*enter, *command], text=True, **options)
-        self.processes.append(process)
-        return process
-
-    def run(self, path, *command):
-        assert self.start(path, *command).wait(TIMEOUT) == 0
-
-    def start_daemon(self, path, title, program="/bin/sh"):
-        """Like slurmstepd, it has its title before it moves itself in."""
-        script = f'echo $$ >"{self.make(path)}/cgroup.procs"; rm -f /mark-daemon; echo; read _'
-        daemon = subprocess.Popen(
-            [title, "-c", script], executable=program, stdin=subprocess.PIPE, stdout=subprocess.PIPE
-        )
-        self.processes.append(daemon)
-        daemon.stdout.readline()
-        return daemon
-
-    def remove(self):
-        while self.processes:
-            self.processes[-1].kill()
-            self.processes.pop().wait()
-        while self.made:
-            self.made.pop().rmdir()
-
-
-@pytest.fixture
-def tree():
-    tree = Tree()
-    yield tree
-    tree.remove()
-
-
 def v1(controller, parent, daemon, task):
     skip = pytest.mark.skipif(IS_V2, reason="this kernel is booted without cgroup v1")
     return pytest.param(CGROUPS / controller / parent, "job_{}", daemon, task, marks=skip, id=controller)
@@ -121,13 +76,6 @@ def test_a_job_ends_although_slurmstepd_leaves_its_cgroups_behind(tmp_path, tree
     tree.run(step / "user/task_0", "rm", "-f", "/mark")
     daemon.kill()
     assert column(watch.finish(), "event") == ["job_start", "exec", "unlink", "exit", "job_end"]
-
-
-def memory_jobs(tree):
-    """A directory for jobs that can have memory limits, and the names of the files that set one."""
-    if not IS_V2:
-        return tree.make(CGROUPS / "memory/slurm/uid_0"), ["memory.limit_in_bytes", "memory.memsw.limit_in_bytes"]
-    return tree.make(CGROUPS / "slurmstepd.scope"), ["memory.max"]
 
 
 def test_an_oom_kill_that_another_job_sets_off(tmp_path, tree):

@@ -53,7 +53,7 @@ def test_delivered_and_lost_add_up_and_an_oom_kill_still_arrives(tmp_path):
     watch.process.send_signal(signal.SIGCONT)
     rows = watch.finish()
     lost = sum(map(int, column(rows, "detail", event="lost")))
-    processes_rows, job_rows, kills = 2 * 3 + 2, 2, 1
+    processes_rows, job_rows, kills = 2 * 3 + 2, 2, 2  # a kill is a signal too
     assert lost > 0
     assert len(rows) - len(select(rows, event="lost")) + lost == 20000 + processes_rows + job_rows + kills
     assert column(rows, "comm", event="oom_kill") == ["hog"]

@@ -21,7 +21,7 @@ def assert_refused(result, status, words):
         (["-j", ""], "is not a job id"),
         (["-j1", "--duration", "soon"], "such as 90"),
         (["-j1", "--events", "mmmap"], "choose from job_start"),
-        (["-j1", "-o", "out.csv"], "--csv a file"),
+        (["-j1", "-o", "out.csv"], "never a file"),
         (["-j1", "--csv", "--failed"], "needs a file name"),
         (["-j1", "--csv", "-", "--jsonl", "-"], "give one a file"),
         (["-j1", "--csv", "a", "--jsonl", "./a"], "a file of its own"),

@@ -63,8 +63,11 @@ static int open_port(const struct peer *peer, bool listens)
 	int fd = socket_for(peer, SOCK_STREAM);
 
 	CHECK(bind(fd, &address.any, sizeof(address)));
-	if (listens)
+	if (listens) {
 		CHECK(listen(fd, 8));
+		CHECK(listen(fd, 16));
+		expect("listen\tlocal=%s:%d\terrno=", peer->shown_as, port_of(fd));
+	}
 	return port_of(fd);
 }
 
@@ -107,6 +110,15 @@ static void attempt(const struct peer *peer, int port, enum manner manner, int w
 	       error ? strerrorname_np(error) : "", peer->interface);
 }
 
+static void port_in_use(const struct peer *peer)
+{
+	int port = open_port(peer, true);
+	union address address = address_of(peer, port);
+
+	MUST_FAIL(bind(socket_for(peer, SOCK_STREAM), &address.any, sizeof(address)));
+	expect("listen\tlocal=%s:%d\terrno=EADDRINUSE\tdetail=bind", peer->shown_as, port);
+}
+
 static void no_tcp(void)
 {
 	struct sockaddr nowhere = {.sa_family = AF_UNIX, .sa_data = "/missing"};
@@ -135,6 +147,8 @@ int main(int argc, char **argv)
 	attempt(&silent6, SILENT_PORT, BLOCKING, ETIMEDOUT);
 	attempt(&silent4, SILENT_PORT, GIVING_UP, ECANCELED);
 	attempt(&silent6, SILENT_PORT, GIVING_UP, ECANCELED);
+	port_in_use(&loopback4);
+	port_in_use(&loopback6);
 	no_tcp();
 	expected_exit(0);
 }

@@ -177,6 +177,7 @@ static void inherited(void)
 	reap(pid);
 	pid = fork_with(at);
 	if (pid == 0) {
+		expect("signal\tstatus=SIGKILL\tdetail=pid %d (segments)", getpid());
 		expect_range("munmap", "anon", at, 1, "exit");
 		expect("exit\tstatus=SIGKILL");
 		CHECK(raise(SIGKILL));

@@ -15,6 +15,10 @@
 /* How long records wait for a SLUID's job id. slurmstepd has its title before it has a task. */
 #define NAMING_TIMEOUT (2 * SECOND)
 
+#define START_EARLIER                                                                              \
+	"to see the next one whole, submit it with sbatch --hold and release it once shmwatch is " \
+	"waiting"
+
 #define for_each_target(watch, target)                                                             \
 	for (struct target *target = (watch)->targets.list;                                        \
 	     target < (watch)->targets.list + (watch)->targets.count; target++)
@@ -28,17 +32,10 @@ bool slurm_watch_open(struct slurm_watch *watch, const struct job_id *ids, size_
 	const char *names;
 
 	*watch = (struct slurm_watch){.hierarchies = hierarchies};
-	targets_open(&watch->targets, ids, count);
+	if (!targets_open(&watch->targets, ids, count))
+		return false;
 	names = watch->targets.node_names;
 	(void)snprintf(watch->node, sizeof(watch->node), "%.*s", (int)strcspn(names, " "), names);
-	for_each_target(watch, target) if (
-		!target->answered &&
-		(target->id.array_task != NO_PART ||
-		 target->id.het_offset !=
-			 NO_PART)) return complain("only Slurm can tell which job %s is, and it "
-						   "cannot be asked "
-						   "(%s); mend that, or give the raw job id",
-						   target->text, target->failure);
 	return true;
 }
 
@@ -275,7 +272,7 @@ static void finish_target(struct slurm_watch *watch, struct target *target, stru
 {
 	target->over = true;
 	if (!seen.started)
-		target_explain_absence(target, watch->node);
+		target_explain_absence(target, watch->node, START_EARLIER);
 	else if (!seen.step_ran)
 		say("the job ended and step %s had not run on %s; check the step's id with sacct",
 		    target->text, watch->node);
@@ -352,7 +349,7 @@ bool slurm_watch_begin(struct slurm_watch *watch, struct stream *stream)
 	for_each_target(watch, target)
 	{
 		if (!has_processes_here(watch, target) && !may_come(watch, target, false)) {
-			target_explain_absence(target, watch->node);
+			target_explain_absence(target, watch->node, START_EARLIER);
 			return false;
 		}
 		if (!step_may_come(watch, target))

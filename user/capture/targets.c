@@ -24,7 +24,7 @@ void targets_listen(struct targets *targets)
 	targets->asking = NULL;
 }
 
-void targets_open(struct targets *targets, const struct job_id *ids, size_t count)
+bool targets_open(struct targets *targets, const struct job_id *ids, size_t count)
 {
 	*targets = (struct targets){
 		.list = allocate(count * sizeof(*targets->list)),
@@ -42,7 +42,14 @@ void targets_open(struct targets *targets, const struct job_id *ids, size_t coun
 		targets_ask(targets, target);
 		command_wait(&targets->question);
 		targets_listen(targets);
+		if (!target->answered &&
+		    (ids[i].array_task != NO_PART || ids[i].het_offset != NO_PART))
+			return complain(
+				"only Slurm can tell which job %s is, and it cannot be asked "
+				"(%s); mend that, or give the raw job id",
+				target->text, target->failure);
 	}
+	return true;
 }
 
 void targets_close(struct targets *targets)
@@ -65,6 +72,14 @@ const struct job_part *target_part(const struct target *target, __u32 raw_id)
 	return NULL;
 }
 
+bool target_has_raw_id(const struct target *target, __u32 raw_id)
+{
+	const struct job_id *id = &target->id;
+
+	return (raw_id == id->number && id->array_task == NO_PART && id->het_offset == NO_PART) ||
+	       target_part(target, raw_id);
+}
+
 bool target_matches(const struct target *target, const struct tracked_job *job)
 {
 	const struct job_id *id = &target->id;
@@ -73,10 +88,7 @@ bool target_matches(const struct target *target, const struct tracked_job *job)
 	for (size_t i = 0; i < job->wanted_as_count; i++)
 		if (job_id_equal(&job->wanted_as[i], id))
 			return true;
-	if (!id->number && !strcmp(id->sluid, job->name))
-		return true;
-	return (job->id == id->number && id->array_task == NO_PART && id->het_offset == NO_PART) ||
-	       target_part(target, job->id);
+	return (!id->number && !strcmp(id->sluid, job->name)) || target_has_raw_id(target, job->id);
 }
 
 bool target_may_grow(const struct target *target)
@@ -84,7 +96,7 @@ bool target_may_grow(const struct target *target)
 	return !target->over && target_part(target, 0);
 }
 
-void target_explain_absence(const struct target *target, const char *node)
+void target_explain_absence(const struct target *target, const char *node, const char *if_finished)
 {
 	const struct job_part *last = NULL;
 
@@ -97,9 +109,8 @@ void target_explain_absence(const struct target *target, const char *node)
 		}
 	}
 	if (last)
-		say("job %s has already finished (%s); start shmwatch before the job ends, or hold "
-		    "the next one with sbatch --hold until shmwatch is waiting",
-		    target->text, last->slurm_state);
+		say("job %s has already finished (%s); %s", target->text, last->slurm_state,
+		    if_finished);
 	else
 		say("Slurm does not know job %s, so the id is wrong or the job finished long ago; "
 		    "check it with squeue or sacct",

@@ -4,3 +4,4 @@
 
 int command_watch(int argc, char **argv);
 int command_run(int argc, char **argv);
+int command_ls(int argc, char **argv);

@@ -12,6 +12,7 @@ static const struct {
 	int (*run)(int argc, char **argv);
 } commands[] = {
 	{"run", command_run},
+	{"ls", command_ls},
 };
 
 int main(int argc, char **argv)

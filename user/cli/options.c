@@ -44,6 +44,17 @@ char *next_item(char **list)
 	return item;
 }
 
+void parse_job_ids(struct job_id **ids, size_t *count, char *list)
+{
+	const char *text = next_item(&list);
+
+	for (text = text ? text : ""; text; text = next_item(&list))
+		if (!job_id_parse(text, APPEND(*ids, *count)))
+			usage_error("'%s' is not a job id; give one such as 123, 123.0, 123.batch, "
+				    "123_4 or 123+1",
+				    text);
+}
+
 static enum unlink_policy parse_unlinks(const char *text)
 {
 	static const char *const names[] = {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "output/outputs.h"
+#include "slurm/job_id.h"
 
 #include <argp.h>
 
@@ -30,3 +31,7 @@ void usage_error(const char *format, ...) __attribute__((format(printf, 1, 2), n
 
 /* The next item of a list with commas or spaces between, or NULL. Changes the list. */
 char *next_item(char **list);
+
+/* These add to what was given before, or exit with a usage error. */
+void parse_columns(struct table_options *table, struct columns columns, char *list);
+void parse_job_ids(struct job_id **ids, size_t *count, char *list);

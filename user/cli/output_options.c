@@ -61,10 +61,8 @@ static void add_pid(struct output_options *options, char *text)
 }
 
 /* NAME or NAME%WIDTH, as sacct has it. */
-static void add_column(struct output_options *options, char *text)
+static void add_column(struct table_options *table, struct columns columns, char *text)
 {
-	struct columns columns = columns_of(ROW_EVENT);
-	struct table_options *table = &options->table;
 	const char *name = strsep(&text, "%");
 	struct text known = {0};
 	__u32 width = 0;
@@ -84,18 +82,29 @@ static void add_column(struct output_options *options, char *text)
 		}
 		text_add_format(&known, "%s%s", i ? ", " : "", columns.list[i].name);
 	}
-	usage_error("there is no column '%s' (-o takes columns, and --csv a file); choose from %s",
+	usage_error("there is no column '%s' (-o takes columns, never a file); choose from %s",
 		    name, text_string(&known));
+}
+
+static char *first_item(const char *option, char **list)
+{
+	char *item = next_item(list);
+
+	if (!item)
+		usage_error("%s has an empty list; give at least one item", option);
+	return item;
+}
+
+void parse_columns(struct table_options *table, struct columns columns, char *list)
+{
+	for (char *item = first_item("--format", &list); item; item = next_item(&list))
+		add_column(table, columns, item);
 }
 
 static void add_each(struct output_options *options, const char *option, char *list,
 		     void (*add)(struct output_options *, char *))
 {
-	char *item = next_item(&list);
-
-	if (!item)
-		usage_error("%s has an empty list; give at least one item", option);
-	for (; item; item = next_item(&list))
+	for (char *item = first_item(option, &list); item; item = next_item(&list))
 		add(options, item);
 }
 
@@ -146,7 +155,7 @@ static error_t parse_output_option(int key, char *argument, struct argp_state *s
 		filter->until = parse_bound("--until", argument);
 		break;
 	case 'o':
-		add_each(options, "--format", argument, add_column);
+		parse_columns(&options->table, columns_of(ROW_EVENT), argument);
 		break;
 	case 'n':
 		options->table.no_header = true;

@@ -10,17 +10,6 @@ struct watch_options {
 	size_t id_count;
 };
 
-static void add_ids(struct watch_options *options, char *list)
-{
-	const char *text = next_item(&list);
-
-	for (text = text ? text : ""; text; text = next_item(&list))
-		if (!job_id_parse(text, APPEND(options->ids, options->id_count)))
-			usage_error("'%s' is not a job id; give one such as 123, 123.0, 123.batch, "
-				    "123_4 or 123+1",
-				    text);
-}
-
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
 	struct watch_options *options = state->input;
@@ -31,13 +20,13 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		state->child_inputs[0] = &options->live;
 		return 0;
 	case 'j':
-		add_ids(options, argument);
+		parse_job_ids(&options->ids, &options->id_count, argument);
 		return 0;
 	case ARGP_KEY_ARG:
 		if (job_id_parse(argument, &id))
 			usage_error("a job id needs -j before it; write -j %s", argument);
-		usage_error("'%s' is not a command here; use shmwatch -j JOBID, or shmwatch run -- "
-			    "COMMAND",
+		usage_error("'%s' is not a command here; use shmwatch -j JOBID, shmwatch ls, or "
+			    "shmwatch run -- COMMAND",
 			    argument);
 	case ARGP_KEY_END:
 		if (!options->id_count)
@@ -57,9 +46,9 @@ static const struct argp argp = {
 			{0},
 		},
 	.parser = parse_option,
-	.args_doc = "-j JOBID\nrun [--mem SIZE] -- COMMAND...",
+	.args_doc = "-j JOBID\nrun [--mem SIZE] -- COMMAND...\nls [-j JOBID] [--leftover] [--json]",
 	.doc = "Stream a Slurm job's shared memory, unlinks, TCP connects, processes and OOM kills "
-	       "on this node. Needs root.\v"
+	       "on this node; or, with ls, list its shared memory. Needs root.\v"
 	       "Exit status: 0 done, 1 could not do it, 2 wrong usage.",
 	.children = (const struct argp_child[]){{.argp = &live_argp}, {0}},
 };

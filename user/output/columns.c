@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/columns.h"
 
+#include "base/units.h"
+
 #include <arpa/inet.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -215,6 +217,8 @@ static void add_numeric(struct text *text, enum cell_type type, __u64 value)
 	case CELL_SECONDS:
 		text_add_number(text, value / SECOND, 1);
 		return add_fraction(text, value);
+	case CELL_SIZE:
+		return text_add_size(text, value);
 	case CELL_TIME:
 		return add_time(text, value);
 	case CELL_STEP:

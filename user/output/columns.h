@@ -9,6 +9,7 @@ enum cell_type {
 	CELL_NUMBER,
 	CELL_SECONDS,
 	/* Strings. */
+	CELL_SIZE, /* for people: 1.5 GiB */
 	CELL_TEXT,
 	CELL_TIME,
 	CELL_STEP,

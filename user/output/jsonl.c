@@ -13,7 +13,7 @@ static json_object *value_of(const struct column *column, const char *cell)
 	return json_object_new_string(cell);
 }
 
-void jsonl_add_row(struct text *line, struct columns columns, const void *row)
+json_object *json_of_row(struct columns columns, const void *row)
 {
 	json_object *object = or_out_of_memory(json_object_new_object());
 	struct text cell = {0};
@@ -28,8 +28,18 @@ void jsonl_add_row(struct text *line, struct columns columns, const void *row)
 				object, column->name,
 				or_out_of_memory(value_of(column, text_string(&cell))));
 	}
-	text_add(line, json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE));
-	text_add_char(line, '\n');
-	json_object_put(object);
 	text_free(&cell);
+	return object;
+}
+
+void text_add_json(struct text *text, json_object *object)
+{
+	text_add(text, json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE));
+	json_object_put(object);
+}
+
+void jsonl_add_row(struct text *line, struct columns columns, const void *row)
+{
+	text_add_json(line, json_of_row(columns, row));
+	text_add_char(line, '\n');
 }

@@ -68,14 +68,11 @@ static void end_line(struct text *line, size_t start)
 	text_add_char(line, '\n');
 }
 
-/* The header, if there is no event. No cell is ever cut. */
-static void add_chosen_columns(struct text *line, struct table *table, const struct event *event)
+void table_add_columns(struct text *line, struct table *table, struct columns columns,
+		       const void *row)
 {
-	struct columns columns = {table->options.columns, table->options.column_count};
 	size_t start = line->length;
 
-	if (!columns.count)
-		columns = columns_of(ROW_EVENT);
 	for (size_t i = 0; i < columns.count; i++) {
 		const struct column *column = &columns.list[i];
 		bool parsable = table->options.parsable;
@@ -83,15 +80,22 @@ static void add_chosen_columns(struct text *line, struct table *table, const str
 
 		if (parsable && i)
 			text_add_char(line, '|');
-		if (event)
-			text_add_cell(cell, column, event, parsable ? "|" : "");
-		for (const char *c = column->name; !event && *c; c++)
+		if (row)
+			text_add_cell(cell, column, row, parsable ? "|" : "");
+		for (const char *c = column->name; !row && *c; c++)
 			text_add_char(cell, (char)(parsable ? *c : toupper(*c)));
 		if (!parsable)
 			put_cell(line, table, column->width,
-				 column->type <= CELL_SECONDS ? RIGHT : LEFT);
+				 column->type <= CELL_SIZE ? RIGHT : LEFT);
 	}
 	end_line(line, table->options.parsable ? line->length : start);
+}
+
+static void add_chosen_columns(struct text *line, struct table *table, const struct event *event)
+{
+	struct columns chosen = {table->options.columns, table->options.column_count};
+
+	table_add_columns(line, table, chosen.count ? chosen : columns_of(ROW_EVENT), event);
 }
 
 static void put_place(struct text *line, struct table *table)

@@ -36,3 +36,7 @@ void table_add_header(struct text *line, struct table *table);
 /* A line for `count` like events, of which this is the last. */
 void table_add_event(struct text *line, struct table *table, const struct event *event,
 		     __u64 count);
+
+/* A row of any kind, or the header if it is NULL. No cell is ever cut. */
+void table_add_columns(struct text *line, struct table *table, struct columns columns,
+		       const void *row);

@@ -1,0 +1,159 @@
+"""Random operations in several processes. At checkpoints, shmwatch's state must be the kernel's.
+
+CHAOS_OPERATIONS and CHAOS_SEED make a longer or another run.
+"""
+
+import os
+import random
+import shutil
+import signal
+import subprocess
+
+import pytest
+from kernel_state import *
+from lab import *
+
+OPERATIONS = int(os.environ.get("CHAOS_OPERATIONS", 5000))
+SEED = int(os.environ.get("CHAOS_SEED", 1))
+BETWEEN_CHECKPOINTS = 250
+JOB = 900
+
+
+class Growing:
+    """The new rows of a CSV that is still being written."""
+
+    def __init__(self, path):
+        self.file = open(path, newline="")
+        self.header = next(csv.reader([self.file.readline()]))
+
+    def rows(self):
+        return list(csv.DictReader(self.file.readlines(), self.header))
+
+
+class Observer:
+    """Mappings are rebuilt from the events alone. The rest comes from --holders-csv."""
+
+    def __init__(self, directory, *options):
+        self.watch = Watch(directory, "-j", JOB, "-nP", "-o", "detail", "--events=lost,mmap,munmap,fork", *options, env=NO_SLURM)
+        self.events, self.holders = (Growing(directory / f"{name}.csv") for name in ("events", "holders"))
+        self.pages, self.parents, self.details = {}, {}, set()
+        self.checkpoints = self.lost = 0
+
+    def replay(self, row):
+        pid = int(row["pid"] or 0)
+        if row["event"] == "lost":
+            self.lost += int(row["detail"])
+        elif row["event"] == "fork":
+            self.parents[pid] = int(row["ppid"])
+        else:
+            self.details.add(row["detail"])
+            start = int(row["address"], 16)
+            for page in range(start, start + int(row["bytes"]), PAGE):
+                if row["event"] == "mmap":
+                    assert (pid, page) not in self.pages, f"a double: {row}"
+                    self.pages[pid, page] = row["segment"]
+                else:
+                    # A child that borrows its parent's memory unmaps the parent's pages.
+                    owner = pid if (pid, page) in self.pages else self.parents.get(pid, int(row["ppid"]))
+                    assert self.pages.pop((owner, page), None) == row["segment"], f"a gap: {row}"
+
+    def checkpoint(self):
+        self.checkpoints += 1
+        self.watch.process.send_signal(signal.SIGUSR1)
+        self.watch.err.wait_for("the holders have been written", times=self.checkpoints)
+        for row in self.events.rows():
+            self.replay(row)
+        return self.holders.rows()
+
+    def compare(self, kernel, saw_everything):
+        rows = self.checkpoint()
+        keys = {row["segment"]: key_of_row(row) for row in rows}
+        assert len(set(keys.values())) == len(keys), "a segment is counted twice"
+        assert {place: keys.get(segment) for place, segment in self.pages.items()} == kernel.pages
+        assert {(int(row["pid"]), key_of_row(row)) for row in select(rows, how="descriptor")} == kernel.descriptors
+        ours = {key_of_row(r): Segment(int(r["bytes"]), int(r["resident"]), r["state"] == "named") for r in rows}
+        # What lay unheld before shmwatch came is not known to be the job's.
+        due = kernel.segments.keys() if saw_everything else kernel.held | ours.keys()
+        assert ours == {key: kernel.segments.get(key) for key in due}
+        if not self.lost:
+            for row in select(rows, kind="posix", state="named"):
+                assert row["name"] in kernel.names[key_of_row(row)]
+
+
+class Chaos:
+    def __init__(self, tree, seed):
+        self.directory = Path("/dev/shm/chaos")
+        self.directory.mkdir()
+        self.tree, self.seed = tree, seed
+
+    def start(self):
+        self.process = self.tree.start(
+            memory_jobs(self.tree)[0] / f"job_{JOB}/step_batch/user",
+            workload("chaos"), str(self.seed), workload("chaos_worker"),
+            cwd=self.directory, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=1,
+        )  # fmt: skip
+
+    def begin(self, count):
+        self.process.stdin.write(f"{count}\n")
+
+    def finish(self):
+        self.pids = [int(pid) for pid in self.process.stdout.readline().split(":")[1].split()]
+
+    def do(self, count):
+        self.begin(count)
+        self.finish()
+        return KernelState(self.pids, self.directory)
+
+    def end(self):
+        self.process.stdin.close()
+        self.process.stdout.read()  # until the last worker has gone
+        shutil.rmtree(self.directory)
+        output_of("ipcrm", "--all=shm")
+
+
+@pytest.fixture
+def chaos(tree):
+    chaos = Chaos(tree, SEED)
+    yield chaos
+    chaos.end()
+
+
+def test_watching_from_the_start(tmp_path, chaos):
+    observer = Observer(tmp_path, "--interval=50ms")
+    chaos.start()
+    for _ in range(OPERATIONS // BETWEEN_CHECKPOINTS):
+        observer.compare(chaos.do(BETWEEN_CHECKPOINTS), saw_everything=True)
+    assert observer.lost == 0
+    # Every way came up, and no rescan had anything to put right.
+    assert observer.details == {"mmap", "shmat", "fork", "mremap", "munmap", "shmdt", "exit", "exec", "replaced"}
+
+
+def test_joining_in_the_midst_of_it(tmp_path, chaos):
+    dice = random.Random(SEED)
+    chaos.start()
+    for _ in range(max(2, OPERATIONS // 10000)):
+        chaos.do(dice.randrange(200, 1000))
+        chaos.begin(-1)
+        observer = Observer(tmp_path)
+        observer.watch.out.wait_for("existing")
+        chaos.begin(0)
+        chaos.finish()
+        chaos.finish()
+        for _ in range(min(OPERATIONS // 2, 10000) // BETWEEN_CHECKPOINTS):
+            observer.compare(chaos.do(BETWEEN_CHECKPOINTS), saw_everything=False)
+        assert observer.lost == 0
+        observer.watch.process.terminate()
+        observer.watch.process.wait()
+
+
+def test_mending_after_a_loss(tmp_path, chaos):
+    observer = Observer(tmp_path, "--ring-size=64k")
+    chaos.start()
+    chaos.do(100)
+    for _ in range(3):
+        observer.watch.process.send_signal(signal.SIGSTOP)
+        kernel = chaos.do(1500)
+        observer.watch.process.send_signal(signal.SIGCONT)
+        observer.compare(kernel, saw_everything=False)
+        observer.compare(chaos.do(50), saw_everything=False)
+    assert observer.lost > 0 and {"existing", "unseen"} <= observer.details
