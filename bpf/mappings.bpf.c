@@ -121,7 +121,7 @@ __noinline int after_range_call(__u64 address, __u64 length, __u32 call)
 }
 
 /* Reports the range as unmapped, but for the shared mappings that are in it by now. */
-__noinline int unmap_around_newcomers(__u64 start, __u64 end)
+__noinline int unmap_around_newcomers(__u64 start, __u64 end, __u32 call)
 {
 	__u64 at = start;
 
@@ -129,17 +129,21 @@ __noinline int unmap_around_newcomers(__u64 start, __u64 end)
 		struct vm_area_struct *vma = (void *)find_vma(at);
 		__u64 vma_start = BPF_CORE_READ(vma, vm_start);
 
-		if (!vma || vma_start >= end)
+		if (!vma || vma_start >= end) {
+			at = end;
 			break;
+		}
 		at = BPF_CORE_READ(vma, vm_end);
 		if (!(BPF_CORE_READ(vma, vm_flags) & VM_MAYSHARE) ||
 		    !is_segment(BPF_CORE_READ(vma, vm_file, f_inode)))
 			continue;
 		if (vma_start > start)
-			after_range_call(start, vma_start - start, CALL_MUNMAP);
+			after_range_call(start, vma_start - start, call);
 		start = at;
 	}
-	return start < end ? after_range_call(start, end - start, CALL_MUNMAP) : 0;
+	if (at < end)
+		count_loss(LOSS_UNREADABLE);
+	return start < end ? after_range_call(start, end - start, call) : 0;
 }
 
 /*
@@ -165,7 +169,7 @@ __noinline int after_munmap(__u64 address, __u64 length)
 		return 0;
 	}
 	bpf_ringbuf_discard(record, 0);
-	return unmap_around_newcomers(address, end);
+	return unmap_around_newcomers(address, end, CALL_MUNMAP);
 }
 
 __noinline int after_mremap(__u64 old_address, __u64 old_length, __u64 new_length, __u64 flags,
@@ -177,9 +181,10 @@ __noinline int after_mremap(__u64 old_address, __u64 old_length, __u64 new_lengt
 
 	if (!is_sharer(own_tgid()))
 		return 0;
-	/* realloc moves private memory all the time; that matters only if it lands on a segment. */
+	/* realloc grows private memory all the time. Shrinking or landing on a range unmaps it. */
 	vma = (void *)find_vma(new_address);
-	if (vma && !(BPF_CORE_READ(vma, vm_flags) & VM_MAYSHARE) && !(flags & MREMAP_FIXED))
+	if (vma && !(BPF_CORE_READ(vma, vm_flags) & VM_MAYSHARE) && !(flags & MREMAP_FIXED) &&
+	    new_length >= old_length)
 		return 0;
 	membership = own_membership();
 	if (!RESERVE(record, RECORD_REMAP, ROUTINE, current_task(), membership))
@@ -190,6 +195,19 @@ __noinline int after_mremap(__u64 old_address, __u64 old_length, __u64 new_lengt
 	record->new_length = round_up(new_length, settings.page_size);
 	record->keeps_old = !old_length || flags & MREMAP_DONTUNMAP;
 	record->fixed = (flags & MREMAP_FIXED) != 0;
+	record->moved_several = new_address != old_address && vma &&
+				BPF_CORE_READ(vma, vm_end) < new_address + new_length;
 	submit(record);
 	return 0;
+}
+
+/* mmap and mremap clear a fixed range before all their checks are done, and do not say if they did.
+ */
+__noinline int after_failed_replacement(__u64 address, __u64 length)
+{
+	__u64 end = address + round_up(length, settings.page_size);
+
+	if (!is_sharer(own_tgid()) || address & (settings.page_size - 1) || end < address)
+		return 0;
+	return unmap_around_newcomers(address, end, CALL_MAP_FIXED);
 }

@@ -135,13 +135,14 @@ static __always_inline struct listed_name find_changed(__u64 name_hash, enum cha
 }
 
 /* Puts the segment into the draft, as it is after the call. */
-__noinline int draft_add_segment(__u64 id)
+__noinline int draft_add_segment(__u64 id, __u64 dentry)
 {
 	struct followed *followed = bpf_map_lookup_elem(&segments, &id);
 	struct draft *draft = draft_of(DRAFT_SYSCALL);
 
 	if (!draft)
 		return 0;
+	draft->record.name_id = name_id(dentry);
 	if (followed) {
 		read_segment(&draft->record.segment, (void *)followed->inode, id);
 		followed->links = draft->record.segment.links;
@@ -159,7 +160,7 @@ static __always_inline struct listed_name take_name(__u64 name_hash, enum change
 
 	if (name.id) {
 		unlist(name_hash, name.id, name.dentry);
-		draft_add_segment(name.id);
+		draft_add_segment(name.id, name.dentry);
 	}
 	return name;
 }
@@ -215,18 +216,15 @@ __noinline int after_ipc_rmid(int shmid)
 	return send_unlink(own_membership());
 }
 
+/* The call's own argument serves where the entry's path cannot be had. */
 __noinline int give_name(__u64 id, __u64 dentry, int directory_fd, __u64 path)
 {
-	struct followed *followed = bpf_map_lookup_elem(&segments, &id);
-
-	if (!followed)
-		return 0;
-	draft_begin(DRAFT_SYSCALL, path, true);
-	followed->name_hash = draft_hash_name(DRAFT_SYSCALL);
-	list_name(followed->name_hash, id, dentry);
-	draft_add_segment(id);
-	draft_add_directory(DRAFT_SYSCALL, directory_fd);
-	return draft_send(DRAFT_SYSCALL, RECORD_NAME_ADDED, ROUTINE, own_membership());
+	if (!draft_name(DRAFT_SYSCALL, id, dentry)) {
+		draft_begin(DRAFT_SYSCALL, path, true);
+		draft_add_segment(id, dentry);
+		draft_add_directory(DRAFT_SYSCALL, directory_fd);
+	}
+	return draft_send(DRAFT_SYSCALL, RECORD_NAME, ROUTINE, 0);
 }
 
 static __always_inline __u64 hash_of_argument(__u64 path)
@@ -269,15 +267,11 @@ __noinline int after_link(int old_directory, __u64 old_path, int new_directory, 
 			 new_path);
 }
 
-static __always_inline struct listed_name take_moved_name(int directory_fd, __u64 path)
+__noinline int follow_move(__u64 from, int directory_fd, __u64 to)
 {
-	struct listed_name name = take_name(hash_of_argument(path), MOVED);
+	struct listed_name name = take_name(hash_of_argument(from), MOVED);
 
-	if (name.id) {
-		draft_add_directory(DRAFT_SYSCALL, directory_fd);
-		draft_send(DRAFT_SYSCALL, RECORD_NAME_REMOVED, ROUTINE, own_membership());
-	}
-	return name;
+	return name.id ? give_name(name.id, name.dentry, directory_fd, to) : 0;
 }
 
 __noinline int unlink_by_rename(int directory_fd, __u64 path)
@@ -291,15 +285,7 @@ __noinline int unlink_by_rename(int directory_fd, __u64 path)
 __noinline int after_rename(int old_directory, __u64 old_path, int new_directory, __u64 new_path,
 			    __u32 flags)
 {
-	struct listed_name forth, back = {};
-
 	unlink_by_rename(new_directory, new_path);
-	forth = take_moved_name(old_directory, old_path);
-	if (flags & RENAME_EXCHANGE)
-		back = take_moved_name(new_directory, new_path);
-	if (forth.id)
-		give_name(forth.id, forth.dentry, new_directory, new_path);
-	if (back.id)
-		give_name(back.id, back.dentry, old_directory, old_path);
-	return 0;
+	follow_move(old_path, new_directory, new_path);
+	return flags & RENAME_EXCHANGE ? follow_move(new_path, old_directory, old_path) : 0;
 }

@@ -14,6 +14,7 @@ __noinline int draft_begin(__u32 owner, __u64 string, int in_user_memory)
 		return 0;
 	draft->record.segment = (struct segment_state){};
 	draft->record.identity = (struct segment_identity){};
+	draft->record.name_id = 0;
 	draft->record.error = 0;
 	draft->record.flags = 0;
 	draft->record.text[0] = '\0';

@@ -5,7 +5,7 @@
 #include "common.h"
 
 /* One for each program, since one program may interrupt another on its CPU, but not itself. */
-enum draft_owner { DRAFT_SYSCALL, DRAFT_EXEC, DRAFT_INSPECTION, DRAFT_COUNT };
+enum draft_owner { DRAFT_SYSCALL, DRAFT_EXEC, DRAFT_INSPECTION, DRAFT_OF_NAMES, DRAFT_COUNT };
 
 struct draft {
 	struct record_path record;

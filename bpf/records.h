@@ -29,8 +29,7 @@ enum record_type {
 	RECORD_RESIZE,           /* record_segment */
 	RECORD_FREE,             /* record_segment */
 	RECORD_UNLINK,           /* record_path */
-	RECORD_NAME_ADDED,       /* record_path: by link or rename */
-	RECORD_NAME_REMOVED,     /* record_path: by rename */
+	RECORD_NAME,             /* record_path: a new name, or a new path for one that it has */
 	RECORD_MAP,              /* record_map */
 	RECORD_UNMAP,            /* record_range */
 	RECORD_ADVISE,           /* record_range */
@@ -138,6 +137,7 @@ enum segment_flag {
 	SEGMENT_HUGE = 1 << 2,
 	SEGMENT_GONE = 1 << 3,	/* found dead, so that its size and resident bytes are unknown */
 	SEGMENT_FOUND = 1 << 4, /* by looking at the process, and not by a call of its own */
+	SEGMENT_NAMES_FOLLOW = 1 << 5, /* all of them, in place of those that are known */
 };
 
 struct record_segment {
@@ -177,6 +177,7 @@ struct record_path {
 		struct segment_identity identity; /* RECORD_SEGMENT */
 		struct mount_view view;		  /* RECORD_MOUNT and RECORD_OPEN_FAILED */
 	};
+	__u64 name_id; /* which of the segment's names; a rename keeps it */
 	__u32 error;
 	__u32 flags;
 	/* The argument, then the directories from the innermost outwards; each ends in a NUL. */
@@ -252,8 +253,10 @@ struct record_remap {
 	__u64 old_length;
 	__u64 new_address;
 	__u64 new_length;
-	__u32 keeps_old;
-	__u32 fixed;
+	__u16 keeps_old;
+	__u16 fixed;
+	__u32 moved_several; /* since 6.17; what lay opposite the gaps between them is still there
+			      */
 };
 
 struct endpoint {

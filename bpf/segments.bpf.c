@@ -28,6 +28,7 @@ __noinline int draft_segment(__u32 owner, __u64 dentry_address, __u64 inode_addr
 		return 0;
 	draft_begin(owner, (__u64)BPF_CORE_READ(dentry, d_name.name), false);
 	read_segment(&draft->record.segment, inode, id);
+	draft->record.name_id = name_id(dentry_address);
 	draft->record.identity = (struct segment_identity){
 		.inode = BPF_CORE_READ(inode, i_ino),
 		.device = BPF_CORE_READ(inode, i_sb, s_dev),
@@ -55,23 +56,45 @@ static __always_inline void identify_sysv(struct draft *draft, struct followed *
 		list_name(followed->name_hash, id, 0);
 }
 
-/* Sends a name other than the file's own. sem_open leaves its segment only such a one. */
-__noinline int announce_alias(__u32 owner, __u64 file_address, __u64 alias_address, __u64 id,
-			      __u64 membership)
+static __always_inline bool leads_to(__u64 vfsmount, struct inode *inode)
+{
+	struct mount *mount = (void *)vfsmount - bpf_core_field_offset(struct mount, mnt);
+
+	return BPF_CORE_READ(mount, mnt.mnt_sb) == BPF_CORE_READ(inode, i_sb) &&
+	       BPF_CORE_READ(mount, mnt_parent) != mount;
+}
+
+__noinline int draft_name(__u32 owner, __u64 id, __u64 dentry_address)
 {
 	struct followed *followed = bpf_map_lookup_elem(&segments, &id);
-	struct dentry *alias = (void *)alias_address;
-	struct file *file = (void *)file_address;
+	struct dentry *dentry = (void *)dentry_address;
+	struct draft *draft = draft_of(owner);
 
-	if (!followed || alias == BPF_CORE_READ(file, f_path.dentry) ||
-	    !is_name_of(alias, (void *)followed->inode))
-		return 0;
-	draft_segment(owner, alias_address, followed->inode, id);
+	if (!followed || !draft)
+		return false;
+	draft_segment(owner, dentry_address, followed->inode, id);
+	followed->links = draft->record.segment.links;
 	followed->name_hash = draft_hash_name(owner);
-	list_name(followed->name_hash, id, alias_address);
-	draft_add_path(owner, (__u64)BPF_CORE_READ(file, f_path.mnt),
-		       (__u64)BPF_CORE_READ(alias, d_parent));
-	return draft_send(owner, RECORD_NAME_ADDED, IMPORTANT, membership);
+	list_name(followed->name_hash, id, dentry_address);
+	if (!leads_to(followed->vfsmount, (void *)followed->inode))
+		return false;
+	draft_add_path(owner, followed->vfsmount, (__u64)BPF_CORE_READ(dentry, d_parent));
+	return !(draft->record.flags & PATH_CUT);
+}
+
+/* sem_open, for one, leaves its segment only a name other than the one that it is open by. */
+static __always_inline void send_all_names(__u32 owner, struct inode *inode, __u64 id)
+{
+	struct hlist_node *node = BPF_CORE_READ(inode, i_dentry.first);
+
+	for (int i = 0; i < MAX_ALIASES && node; i++, node = BPF_CORE_READ(node, next)) {
+		struct dentry *alias = alias_at(node);
+
+		if (!is_name_of(alias, inode))
+			continue;
+		draft_name(owner, id, (__u64)alias);
+		draft_send(owner, RECORD_NAME, IMPORTANT, 0);
+	}
 }
 
 enum announcement { NOT_SENT, SENT, SENT_WITHOUT_ALIASES };
@@ -95,6 +118,8 @@ __noinline int announce(__u32 owner, __u64 file_address, __u64 id, __u64 members
 		struct dentry *real = seen == inode ? dentry : overlay_upper(seen);
 		bool named = is_name_of(real, inode);
 
+		followed->vfsmount = (__u64)BPF_CORE_READ(file, f_path.mnt);
+		draft->record.name_id = name_id((__u64)real);
 		if (named) {
 			followed->name_hash = draft_hash_name(owner);
 			list_name(followed->name_hash, id, (__u64)real);
@@ -104,8 +129,7 @@ __noinline int announce(__u32 owner, __u64 file_address, __u64 id, __u64 members
 			other_names = draft->record.segment.links - named;
 			draft->record.segment.links = named;
 		}
-		draft_add_path(owner, (__u64)BPF_CORE_READ(file, f_path.mnt),
-			       (__u64)BPF_CORE_READ(dentry, d_parent));
+		draft_add_path(owner, followed->vfsmount, (__u64)BPF_CORE_READ(dentry, d_parent));
 	} else if (STARTS_WITH(draft->record.text, "SYSV")) {
 		identify_sysv(draft, followed, file, id);
 	}
@@ -150,7 +174,6 @@ __noinline __u64 follow_segment(__u32 owner, __u64 file_address, __u64 inode_add
 	struct inode *inode = (void *)inode_address;
 	__u64 id = segment_id(inode);
 	int standing = enter_segment(inode_address, id);
-	struct hlist_node *node;
 	int sent;
 
 	if (standing == NOT_FOLLOWED)
@@ -158,12 +181,9 @@ __noinline __u64 follow_segment(__u32 owner, __u64 file_address, __u64 inode_add
 	if (standing == ANNOUNCED && !(flags & SEGMENT_CREATED))
 		return id;
 	sent = announce(owner, file_address, id, membership, flags);
-	if (sent != SENT_WITHOUT_ALIASES)
-		return sent == SENT ? id : 0;
-	node = BPF_CORE_READ(inode, i_dentry.first);
-	for (int i = 0; i < MAX_ALIASES && node; i++, node = BPF_CORE_READ(node, next))
-		announce_alias(owner, file_address, (__u64)alias_at(node), id, membership);
-	return id;
+	if (sent == SENT_WITHOUT_ALIASES)
+		send_all_names(owner, inode, id);
+	return sent == NOT_SENT ? 0 : id;
 }
 
 /* Follows the file if it is a segment and the caller is watched. */
@@ -306,7 +326,7 @@ __noinline int bury_if_dead(__u64 id, int by_caller)
 
 /*
  * Never attached: shmwatch runs it to ask about one segment. No tracepoint marks the end of a
- * segment that has no page, nor its growth by page faults.
+ * segment that has no page, nor its growth by page faults. The second argument asks for its names.
  */
 SEC("raw_tp")
 int inspect_segment(struct bpf_raw_tracepoint_args *context)
@@ -323,9 +343,17 @@ int inspect_segment(struct bpf_raw_tracepoint_args *context)
 	if (!RESERVE(record, RECORD_SAMPLE, IMPORTANT, current_task(), 0))
 		return 0;
 	read_segment(&record->segment, inode, id);
-	if (is_alive(inode, id))
-		submit(record);
-	else
+	if (!is_alive(inode, id)) {
 		bpf_ringbuf_discard(record, 0);
+		return 0;
+	}
+	if (!context->args[1] || !record->segment.links ||
+	    record->segment.flags & SEGMENT_INTERNAL || !leads_to(followed->vfsmount, inode)) {
+		submit(record);
+		return 0;
+	}
+	record->segment.flags |= SEGMENT_NAMES_FOLLOW;
+	submit(record);
+	send_all_names(DRAFT_OF_NAMES, inode, id);
 	return 0;
 }

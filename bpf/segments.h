@@ -8,7 +8,8 @@ struct followed {
 	__u64 inode; /* not a reference: test it with is_alive() */
 	__u64 bytes; /* as last seen; the kernel zeroes the size before it frees the pages */
 	__u64 name_hash;
-	__u64 sysv; /* its struct shmid_kernel, or 0 */
+	__u64 vfsmount; /* through which the job reached it; not a reference either */
+	__u64 sysv;	/* its struct shmid_kernel, or 0 */
 	__u32 links;
 	__u32 announced; /* user space has its RECORD_SEGMENT */
 };
@@ -87,6 +88,17 @@ __u64 find_sysv(__u64 namespace_address, __u32 shmid);
 /* Sends RECORD_FREE, and forgets the segment, if its inode has died without a page to tell of it.
  */
 int bury_if_dead(__u64 id, int by_caller);
+
+/*
+ * Lists one of the segment's names, and starts the draft as its RECORD_NAME. False if the path
+ * could not be had through the job's mount, as on an overlay.
+ */
+int draft_name(__u32 owner, __u64 id, __u64 dentry_address);
+
+static __always_inline __u64 name_id(__u64 dentry_address)
+{
+	return object_id(dentry_address, 0);
+}
 
 /* The index of names, in names.bpf.c. System V segments are listed by shmid, with no dentry. */
 int list_name(__u64 name_hash, __u64 id, __u64 dentry_address);

@@ -19,6 +19,8 @@ static __always_inline int after_mmap(const REGISTERS *regs, long result)
 	__u64 length = ARGUMENT_2(regs), flags = ARGUMENT_4(regs);
 	int fd = (int)ARGUMENT_5(regs);
 
+	if (result < 0 && flags & MAP_FIXED)
+		after_failed_replacement(ARGUMENT_1(regs), length);
 	if (!(flags & MAP_SHARED))
 		return result < 0 ? 0 : after_range_call(result, length, CALL_MAP_FIXED);
 	if (result >= 0)
@@ -117,12 +119,17 @@ static __always_inline int dispatch(const REGISTERS *regs, long result)
 	case NR_shmdt:
 		return WHEN(ok, after_range_call(ARGUMENT_1(regs), 0, CALL_SHMDT));
 	case NR_mremap:
-		return WHEN(ok, after_mremap(ARGUMENT_1(regs), ARGUMENT_2(regs), ARGUMENT_3(regs),
-					     ARGUMENT_4(regs), result));
+		if (!ok)
+			return WHEN(ARGUMENT_4(regs) & MREMAP_FIXED,
+				    after_failed_replacement(ARGUMENT_5(regs), ARGUMENT_3(regs)));
+		return WHEN(true, after_mremap(ARGUMENT_1(regs), ARGUMENT_2(regs), ARGUMENT_3(regs),
+					       ARGUMENT_4(regs), result));
 	case NR_madvise: {
 		int advice = (int)ARGUMENT_3(regs);
 
-		return WHEN(ok && (advice == MADV_DONTFORK || advice == MADV_DOFORK),
+		/* ENOMEM says that the range has holes. The rest of it has taken the advice. */
+		return WHEN((ok || result == -ENOMEM) &&
+				    (advice == MADV_DONTFORK || advice == MADV_DOFORK),
 			    after_range_call(ARGUMENT_1(regs), ARGUMENT_2(regs),
 					     advice == MADV_DOFORK ? CALL_DOFORK : CALL_DONTFORK));
 	}

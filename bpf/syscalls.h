@@ -21,6 +21,7 @@ int after_shmat(__u64 address, __u64 flags);
 int after_munmap(__u64 address, __u64 length);
 int after_mremap(__u64 old_address, __u64 old_length, __u64 new_length, __u64 flags,
 		 __u64 new_address);
+int after_failed_replacement(__u64 address, __u64 length);
 int after_range_call(__u64 address, __u64 length, __u32 call);
 
 /* names.bpf.c */

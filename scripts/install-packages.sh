@@ -16,7 +16,10 @@ for purpose in "$@"; do
 			wanted+=(bpftool)
 		fi
 		;;
-	test) wanted+=(libcmocka-dev python3-pytest slurmd slurmctld slurm-client munge iproute2 procps) ;;
+	test)
+		wanted+=(libcmocka-dev python3-pytest slurmd slurmctld slurm-client munge iproute2 procps
+			strace openmpi-bin python3-mpi4py)
+		;;
 	guest) wanted+=(qemu-system-x86 busybox-static cpio kmod xz-utils e2fsprogs) ;;
 	lint) wanted+=(clang-format clang-tidy shellcheck) ;;
 	*)

@@ -15,6 +15,7 @@ enum {
 };
 
 #define EINTR 4
+#define ENOMEM 12
 #define EEXIST 17
 #define ENOSPC 28
 #define EISCONN 106

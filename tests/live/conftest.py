@@ -1,3 +1,4 @@
+import signal
 import subprocess
 
 import pytest
@@ -13,6 +14,7 @@ def leave_nothing_running():
     while lab.Watch.running:
         process = lab.Watch.running.pop()
         process.terminate()
+        process.send_signal(signal.SIGCONT)
         process.wait(lab.TIMEOUT)
 
 

@@ -1,8 +1,11 @@
 """Drives shmwatch and the lab's Slurm. Every wait is for a sign; TIMEOUT only ends a hang."""
 
+import contextlib
 import csv
+import json
 import os
 import shlex
+import signal
 import subprocess
 import threading
 import time
@@ -20,6 +23,7 @@ IN_GUEST = bool(os.environ.get("SHMWATCH_GUEST"))
 TIMEOUT = 90
 NO_SLURM = {"PATH": "/nonexistent"}
 NOBODY = 65534
+PAGE = os.sysconf("SC_PAGESIZE")
 
 
 def workload(name):
@@ -115,6 +119,17 @@ class Lines:
         return "\n".join(self.lines)
 
 
+class Growing:
+    """The new rows of a CSV that is still being written."""
+
+    def __init__(self, path):
+        self.file = open(path, newline="")
+        self.header = next(csv.reader([self.file.readline()]))
+
+    def rows(self):
+        return list(csv.DictReader(self.file.readlines(), self.header))
+
+
 class Watch:
     """A shmwatch whose hooks are live, writing every table into a directory."""
 
@@ -138,6 +153,7 @@ class Watch:
         Watch.running.append(self.process)
         self.out, self.err = Lines(self.process.stdout), Lines(self.process.stderr)
         self.greeting = self.err.wait_for("shmwatch: wa")
+        self.checkpoints, self.new_holders = 0, Growing(directory / "holders.csv")
 
     def tell(self, line=""):
         self.process.stdin.write(line + "\n")
@@ -146,6 +162,13 @@ class Watch:
     def finish(self, status=0):
         assert self.process.wait(TIMEOUT) == status, self.err.whole()
         return self.table("events")
+
+    def holders(self):
+        """Who holds what just now."""
+        self.checkpoints += 1
+        self.process.send_signal(signal.SIGUSR1)
+        self.err.wait_for("the holders have been written", times=self.checkpoints)
+        return self.new_holders.rows()
 
     def table(self, name):
         return read_csv(self.directory / f"{name}.csv")
@@ -205,9 +228,11 @@ class Tree:
                 self.made.append(directory)
         return path
 
+    def entering(self, path):
+        return ["sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', self.make(path)]
+
     def start(self, path, *command, **options):
-        enter = ["sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', self.make(path)]
-        process = subprocess.Popen([*enter, *command], text=True, **options)
+        process = subprocess.Popen([*self.entering(path), *command], text=True, **options)
         self.processes.append(process)
         return process
 
@@ -229,6 +254,9 @@ class Tree:
             self.processes[-1].kill()
             self.processes.pop().wait()
         for directory in self.made:
+            for pid in (directory / "cgroup.procs").read_text().split():
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(int(pid), signal.SIGKILL)
             until(lambda: not (directory / "cgroup.procs").read_text(), "its processes have gone")
         while self.made:
             self.made.pop().rmdir()
@@ -261,3 +289,29 @@ def assert_well_formed(rows, job):
     assert [rows[0]["event"], rows[-1]["event"]] == ["job_start", "job_end"]
     assert column(rows, "time") == sorted(column(rows, "time"))
     assert not select(rows, event="lost")
+
+
+class Keeper:
+    """The keeper workload, once it has hold of its things."""
+
+    PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 1, "text": True}
+
+    def __init__(self, *things, before=()):
+        self.process = subprocess.Popen([*before, workload("keeper"), *things], **self.PIPES)
+        Watch.running.append(self.process)
+        self.pid = self.process.stdout.readline().strip()
+        assert self.pid
+
+    def touch_all(self):
+        self.process.stdin.write("\n")
+        assert self.process.stdout.readline()
+
+    def end(self):
+        self.process.stdin.close()
+        assert self.process.wait(TIMEOUT) == 0
+
+
+def listing(*options, env=None):
+    result = shmwatch("ls", "--json", *options, env=env)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)

@@ -6,7 +6,7 @@ import os
 import pytest
 from lab import *
 
-STEPS = ["segments", "unlinks", "connects"]
+STEPS = ["segments", "unlinks", "connects", "failures"]
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +36,7 @@ def test_the_job_is_seen_from_its_first_event_and_alone(watched):
     assert_well_formed(watched.rows, watched.job)
     first = watched.rows[1]
     assert (first["event"], first["step"], first["comm"]) == ("exec", "batch", "slurm_script")
-    assert set(column(watched.rows, "step")) == {"", "batch", "0", "1", "2"}
+    assert set(column(watched.rows, "step")) == {"", "batch", "0", "1", "2", "3"}
     assert column(watched.rows, "event", step="") == ["job_start", "job_end"]
     assert not {"flood", "slurmstepd"} & set(column(watched.rows, "comm"))
     assert set(column(watched.rows, "node")) == {"node1"}

@@ -19,25 +19,14 @@ BETWEEN_CHECKPOINTS = 250
 JOB = 900
 
 
-class Growing:
-    """The new rows of a CSV that is still being written."""
-
-    def __init__(self, path):
-        self.file = open(path, newline="")
-        self.header = next(csv.reader([self.file.readline()]))
-
-    def rows(self):
-        return list(csv.DictReader(self.file.readlines(), self.header))
-
-
 class Observer:
     """Mappings are rebuilt from the events alone. The rest comes from --holders-csv."""
 
     def __init__(self, directory, *options):
-        self.watch = Watch(directory, "-j", JOB, "-nP", "-o", "detail", "--events=lost,mmap,munmap,fork", *options, env=NO_SLURM)
-        self.events, self.holders = (Growing(directory / f"{name}.csv") for name in ("events", "holders"))
+        self.watch = Watch(directory, "-j", JOB, "-nP", "-o", "event", "--events=lost,mmap,munmap,fork", *options, env=NO_SLURM)
+        self.events = Growing(directory / "events.csv")
         self.pages, self.parents, self.details = {}, {}, set()
-        self.checkpoints = self.lost = 0
+        self.lost = 0
 
     def replay(self, row):
         pid = int(row["pid"] or 0)
@@ -57,16 +46,10 @@ class Observer:
                     owner = pid if (pid, page) in self.pages else self.parents.get(pid, int(row["ppid"]))
                     assert self.pages.pop((owner, page), None) == row["segment"], f"a gap: {row}"
 
-    def checkpoint(self):
-        self.checkpoints += 1
-        self.watch.process.send_signal(signal.SIGUSR1)
-        self.watch.err.wait_for("the holders have been written", times=self.checkpoints)
+    def compare(self, kernel, saw_everything):
+        rows = self.watch.holders()
         for row in self.events.rows():
             self.replay(row)
-        return self.holders.rows()
-
-    def compare(self, kernel, saw_everything):
-        rows = self.checkpoint()
         keys = {row["segment"]: key_of_row(row) for row in rows}
         assert len(set(keys.values())) == len(keys), "a segment is counted twice"
         assert {place: keys.get(segment) for place, segment in self.pages.items()} == kernel.pages
@@ -75,9 +58,8 @@ class Observer:
         # What lay unheld before shmwatch came is not known to be the job's.
         due = kernel.segments.keys() if saw_everything else kernel.held | ours.keys()
         assert ours == {key: kernel.segments.get(key) for key in due}
-        if not self.lost:
-            for row in select(rows, kind="posix", state="named"):
-                assert row["name"] in kernel.names[key_of_row(row)]
+        for row in select(rows, kind="posix", state="named"):
+            assert row["name"] in kernel.names[key_of_row(row)]
 
 
 class Chaos:
@@ -129,30 +111,33 @@ def test_watching_from_the_start(tmp_path, chaos):
 
 
 def test_joining_in_the_midst_of_it(tmp_path, chaos):
-    dice = random.Random(SEED)
+    dice, details = random.Random(SEED), set()
     chaos.start()
-    for _ in range(max(2, OPERATIONS // 10000)):
+    for _ in range(OPERATIONS // (5 * BETWEEN_CHECKPOINTS)):
         chaos.do(dice.randrange(200, 1000))
         chaos.begin(-1)
         observer = Observer(tmp_path)
-        observer.watch.out.wait_for("existing")
+        observer.watch.out.wait_for("munmap", times=50)
         chaos.begin(0)
         chaos.finish()
         chaos.finish()
-        for _ in range(min(OPERATIONS // 2, 10000) // BETWEEN_CHECKPOINTS):
+        observer.compare(chaos.do(0), saw_everything=False)
+        for _ in range(5):
             observer.compare(chaos.do(BETWEEN_CHECKPOINTS), saw_everything=False)
         assert observer.lost == 0
         observer.watch.process.terminate()
         observer.watch.process.wait()
+        details |= observer.details
+    assert "existing" in details
 
 
 def test_mending_after_a_loss(tmp_path, chaos):
     observer = Observer(tmp_path, "--ring-size=64k")
     chaos.start()
     chaos.do(100)
-    for _ in range(3):
+    for _ in range(OPERATIONS // 600):
         observer.watch.process.send_signal(signal.SIGSTOP)
-        kernel = chaos.do(1500)
+        kernel = chaos.do(550)
         observer.watch.process.send_signal(signal.SIGCONT)
         observer.compare(kernel, saw_everything=False)
         observer.compare(chaos.do(50), saw_everything=False)

@@ -95,6 +95,14 @@ static void do_one(void)
 	}
 }
 
+/* Unpaced, every mapping would be gone again in less time than shmwatch takes to start. */
+static bool has_input(void)
+{
+	struct timespec pace = {.tv_nsec = 50000};
+
+	return ppoll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, &pace, NULL);
+}
+
 /* Gives the end that we keep, and puts the other where the workers look for it. */
 static int make_channel(int their_fd)
 {
@@ -126,8 +134,7 @@ int main(int argc, char **argv)
 	while (fgets(line, sizeof(line), stdin)) {
 		long wanted = number_from(line), done = 0;
 
-		for (; wanted < 0 ? !poll(&(struct pollfd){.events = POLLIN}, 1, 0) : done < wanted;
-		     done++)
+		for (; wanted < 0 ? !has_input() : done < wanted; done++)
 			do_one();
 		printf("done %ld:", done);
 		for (int slot = 0; slot < SLOTS; slot++)

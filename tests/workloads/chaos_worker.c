@@ -135,8 +135,8 @@ static void remap_something(void)
 	size_t new_length = arena == ARENA ? some_length() : length;
 
 	/*
-	 * A fixed mremap that fails may already have unmapped its target, and the call does not
-	 * say. So ask first, in place, whether the source is one mapping.
+	 * Only a rescan follows a move of several mappings at once, and this test is of the events.
+	 * So first see that the source is one mapping, by failing to grow it for the right reason.
 	 */
 	if (below(&seed, 2) || mremap(from, length, length + (1UL << 46), 0) != MAP_FAILED ||
 	    errno != ENOMEM)

@@ -5,6 +5,7 @@
 
 #include <dirent.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define RING_SIZE (1 << 20)
 
@@ -83,7 +84,7 @@ static void take_record(void *context, const union record *record)
 		return take_process(census, &record->header);
 	case RECORD_SEGMENT:
 		return take_segment(census, &record->path);
-	case RECORD_NAME_ADDED:
+	case RECORD_NAME:
 		item = item_of(census, record->path.segment.id);
 		if (item && !item->named) {
 			free(item->name);
@@ -132,7 +133,8 @@ static void visit_processes(struct census *census, struct probes *probes)
 		enum inspection_result result;
 		char *directory;
 
-		if (!scan_u32(entry->d_name, &census->process.pid))
+		if (!scan_u32(entry->d_name, &census->process.pid) ||
+		    census->process.pid == (__u32)getpid())
 			continue;
 		result = probes_inspect_process(probes, census->process.pid, INSPECT_SNAPSHOT);
 		probes_drain(probes);

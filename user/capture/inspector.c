@@ -3,13 +3,13 @@
 
 #include "capture/memory_cgroup.h"
 
-void inspect_segments(struct inspector *inspector, const __u64 *ids, size_t count)
+void inspect_segments(struct inspector *inspector, const __u64 *ids, size_t count, bool with_names)
 {
 	size_t batch = inspector->ring_size / 8 / sizeof(struct record_segment);
 
 	for (size_t i = 0; i < count; i++) {
-		probes_inspect_segment(inspector->stream->probes, ids[i]);
-		if ((i + 1) % batch == 0 || i + 1 == count)
+		probes_inspect_segment(inspector->stream->probes, ids[i], with_names);
+		if (with_names || (i + 1) % batch == 0 || i + 1 == count)
 			stream_drain(inspector->stream);
 	}
 }

@@ -11,7 +11,7 @@ struct inspector {
 	__u64 ring_size;
 };
 
-void inspect_segments(struct inspector *inspector, const __u64 *ids, size_t count);
+void inspect_segments(struct inspector *inspector, const __u64 *ids, size_t count, bool with_names);
 void inspect_processes(struct inspector *inspector, const __u32 *pids, size_t count,
 		       enum inspection_depth depth);
 

@@ -55,9 +55,10 @@ static int take_record(void *context, void *data, size_t size)
 	return record->header.time > probes->drain_until ? -EAGAIN : 0;
 }
 
-static int run_program(const struct bpf_program *program, __u64 argument)
+static int run_program(const struct bpf_program *program, __u64 first, __u64 second)
 {
-	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &argument, .ctx_size_in = sizeof(argument));
+	__u64 arguments[] = {first, second};
+	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = arguments, .ctx_size_in = sizeof(arguments));
 
 	return bpf_prog_test_run_opts(bpf_program__fd(program), &run);
 }
@@ -70,7 +71,7 @@ static bool learn_machine(const struct shmwatch_bpf *bpf, __u32 cpus, int *error
 
 		bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.learn_cpu_offset), &run);
 	}
-	*error = run_program(bpf->progs.learn_watcher, 0);
+	*error = run_program(bpf->progs.learn_watcher, 0, 0);
 	return !*error;
 }
 
@@ -180,9 +181,9 @@ void probes_remove_cgroup(struct probes *probes, __u64 key)
 	bpf_map_delete_elem(cgroups_fd(probes), &key);
 }
 
-void probes_inspect_segment(struct probes *probes, __u64 id)
+void probes_inspect_segment(struct probes *probes, __u64 id, bool with_names)
 {
-	run_program(probes->bpf->progs.inspect_segment, id);
+	run_program(probes->bpf->progs.inspect_segment, id, with_names);
 }
 
 static enum inspection_result run_phase(struct probes *probes, int proc_fd,

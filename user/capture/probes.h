@@ -29,7 +29,7 @@ void probes_change_cgroup(struct probes *probes, __u64 key, struct job_cgroup en
 void probes_remove_cgroup(struct probes *probes, __u64 key);
 
 /* The answer comes through the ring, as RECORD_SAMPLE or RECORD_FREE. */
-void probes_inspect_segment(struct probes *probes, __u64 id);
+void probes_inspect_segment(struct probes *probes, __u64 id, bool with_names);
 
 /* Has the kernel send what the process holds, and drains the ring whenever it fills. */
 enum inspection_result probes_inspect_process(struct probes *probes, __u32 pid,

@@ -47,8 +47,7 @@ static bool concerns_outsiders(const struct record_header *header)
 	case RECORD_FREE:
 	case RECORD_UNLINK:
 	case RECORD_RESIZE:
-	case RECORD_NAME_ADDED:
-	case RECORD_NAME_REMOVED:
+	case RECORD_NAME:
 		return true;
 	default:
 		return false;

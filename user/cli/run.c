@@ -111,11 +111,12 @@ static int run_in(struct session *session, const struct own_cgroup *cgroup, char
 	if (!session_attach(session, cgroup->hierarchy, node))
 		return EXIT_FAILURE;
 	job = job_table_add_own(&session->stream.jobs, cgroup->key, cgroup->path);
+	session_start(session);
 	name = escaped(command[0]);
 	say("watching %s as job 0", name);
 	free(name);
-	session_start(session);
 	stream_start_job(&session->stream, job);
+	outputs_flush(&session->outputs, NEVER);
 	pid = launch(command, cgroup, !outputs_have_table(&session->outputs));
 	status = pid < 0 ? EXIT_FAILURE : await_command(session, cgroup, pid);
 	kill_stragglers(session, cgroup);

@@ -72,7 +72,7 @@ static size_t inspect(struct session *session, enum segment_selection selection)
 	size_t count;
 	__u64 *ids = timeline_select_segments(session->timeline, selection, &count);
 
-	inspect_segments(&session->inspector, ids, count);
+	inspect_segments(&session->inspector, ids, count, selection == SEGMENTS_TO_MEND);
 	free(ids);
 	return count;
 }
@@ -95,7 +95,7 @@ static void catch_up(struct session *session)
 		session->stream.lost_since_mending = false;
 		inspect_some(session, PROCESSES_ALL, INSPECT_SAMPLE);
 		inspect_jobs(&session->inspector, true);
-		inspect(session, SEGMENTS_ALL);
+		inspect(session, SEGMENTS_TO_MEND);
 	}
 	inspect_jobs(&session->inspector, false);
 	for (int round = 0; round < SNAPSHOT_ROUNDS; round++)

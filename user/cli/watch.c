@@ -87,8 +87,8 @@ static int watch_jobs(struct session *session, const struct watch_options *optio
 	if (done) {
 		session->outputs.table.place =
 			may_be_several_jobs(&watch) ? PLACE_JOB_AND_STEP : PLACE_STEP;
-		slurm_watch_announce(&watch);
 		session_start(session);
+		slurm_watch_announce(&watch);
 		follow(session, &watch);
 		slurm_watch_tell_unseen(&watch);
 		done = !watch.missed;

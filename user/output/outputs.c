@@ -93,12 +93,6 @@ bool outputs_are_alive(const struct outputs *outputs)
 	return false;
 }
 
-static void flush_files(struct outputs *outputs)
-{
-	for (int i = 0; i < OUTPUT_COUNT; i++)
-		output_file_flush(&outputs->files[i]);
-}
-
 void outputs_start(struct outputs *outputs)
 {
 	for (int i = 0; i < OUTPUT_COUNT; i++) {
@@ -107,12 +101,13 @@ void outputs_start(struct outputs *outputs)
 		if (!file->path)
 			continue;
 		output_file_start(file);
-		if (i == OUTPUT_TABLE)
+		if (i == OUTPUT_TABLE) {
 			table_add_header(&file->pending, &outputs->table);
-		else if (formats[i].add_header)
+		} else if (formats[i].add_header) {
 			formats[i].add_header(&file->pending, columns_of(formats[i].rows));
+			output_file_flush(file);
+		}
 	}
-	flush_files(outputs);
 }
 
 static void print_summary(struct outputs *outputs, const struct job_summary *summary)
@@ -156,7 +151,8 @@ __u64 outputs_flush(struct outputs *outputs, __u64 time)
 {
 	__u64 due = folder_advance(&outputs->folder, time);
 
-	flush_files(outputs);
+	for (int i = 0; i < OUTPUT_COUNT; i++)
+		output_file_flush(&outputs->files[i]);
 	return due;
 }
 

@@ -35,7 +35,7 @@ struct outputs {
 /* Gives 0, or an exit status with a message. Changes no file. Either way, close them. */
 int outputs_open(struct outputs *outputs, const struct output_options *options);
 
-/* Empties the files and writes their headers. */
+/* Empties the files and writes their headers. The table's waits for the first flush. */
 void outputs_start(struct outputs *outputs);
 
 row_consumer outputs_put;

@@ -306,7 +306,7 @@ void on_remap(struct timeline *timeline, const struct record_remap *record)
 	if (!process)
 		return;
 	/* A snapshot may have missed the mapping as it moved, or seen it only where it went. */
-	if (process->in_snapshot ||
+	if (process->in_snapshot || record->moved_several ||
 	    was_just_found(timeline, process, first_in(process, record->new_address, new_end)))
 		request_snapshot(timeline, process);
 	pieces = take_for_remap(timeline, process, record, &count);

@@ -28,12 +28,18 @@ struct use {
 	struct use *next;
 };
 
+struct other_name {
+	__u64 id;
+	char *path;
+};
+
 struct segment {
 	__u64 id;     /* the kernel's */
 	__u64 number; /* ours; 0 until a job uses it */
 	const char *kind;
 	char *name;
-	char **other_names; /* if it has several links */
+	__u64 name_id;
+	struct other_name *other_names; /* if it has several links */
 	size_t other_name_count;
 	struct segment_identity identity;
 	bool is_huge;
@@ -187,8 +193,7 @@ void forget_segments(struct timeline *timeline);
 void set_name(struct timeline *timeline, struct segment *segment, const char *name, bool named);
 void drop_name(struct timeline *timeline, struct segment *segment);
 void on_unlink(struct timeline *timeline, const struct record_path *record);
-void on_name_added(struct timeline *timeline, const struct record_path *record);
-void on_name_removed(struct timeline *timeline, const struct record_path *record);
+void on_name(struct timeline *timeline, const struct record_path *record);
 
 /* address_space.c */
 

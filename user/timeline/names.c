@@ -16,7 +16,7 @@ void drop_name(struct timeline *timeline, struct segment *segment)
 {
 	unindex(timeline, segment);
 	while (segment->other_name_count)
-		free(segment->other_names[--segment->other_name_count]);
+		free(segment->other_names[--segment->other_name_count].path);
 	free(segment->other_names);
 	segment->other_names = NULL;
 }
@@ -33,13 +33,6 @@ void set_name(struct timeline *timeline, struct segment *segment, const char *na
 		HASH_ADD_KEYPTR(by_name, timeline->segments_by_name, copy, strlen(copy), segment);
 }
 
-static const char *last_component(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
 static struct segment *unlinked_segment(struct timeline *timeline, const struct record_path *record,
 					const char *path)
 {
@@ -50,32 +43,24 @@ static struct segment *unlinked_segment(struct timeline *timeline, const struct 
 	return segment ? segment : find_segment(timeline, record->segment.id);
 }
 
-/* Two paths may lead to one name, so the same last component is the next best to the same path. */
-static int likeness(const char *name, const char *path)
-{
-	return !strcmp(name, path) + !strcmp(last_component(name), last_component(path));
-}
-
 /* Forgets one of the names of a segment that has others. The last that we know of stays. */
-static void forget_name(struct timeline *timeline, struct segment *segment, const char *path)
+static void forget_name(struct timeline *timeline, struct segment *segment, __u64 id)
 {
-	char **names = segment->other_names;
-	size_t count = segment->other_name_count;
-	int best = likeness(segment->name, path);
-	size_t chosen = count;
+	struct other_name *names = segment->other_names;
 
-	for (size_t i = 0; i < count; i++) {
-		if (likeness(names[i], path) > best) {
-			best = likeness(names[i], path);
-			chosen = i;
+	if (segment->name_id == id && segment->other_name_count) {
+		const struct other_name *heir = &names[segment->other_name_count - 1];
+
+		set_name(timeline, segment, heir->path, true);
+		id = segment->name_id = heir->id;
+	}
+	for (size_t i = 0; i < segment->other_name_count; i++) {
+		if (names[i].id == id) {
+			free(names[i].path);
+			names[i] = names[--segment->other_name_count];
+			return;
 		}
 	}
-	if (!count || !best)
-		return;
-	if (chosen == count)
-		set_name(timeline, segment, names[--chosen], true);
-	free(names[chosen]);
-	names[chosen] = names[--segment->other_name_count];
 }
 
 void on_unlink(struct timeline *timeline, const struct record_path *record)
@@ -102,7 +87,7 @@ void on_unlink(struct timeline *timeline, const struct record_path *record)
 	if (record->segment.id == segment->id)
 		update_segment(segment, &record->segment);
 	if (record->segment.id == segment->id && record->segment.links)
-		forget_name(timeline, segment, path);
+		forget_name(timeline, segment, record->name_id);
 	else
 		drop_name(timeline, segment);
 	LL_FOREACH (segment->uses, use) {
@@ -117,27 +102,20 @@ void on_unlink(struct timeline *timeline, const struct record_path *record)
 	review_segment(timeline, segment);
 }
 
-void on_name_added(struct timeline *timeline, const struct record_path *record)
+void on_name(struct timeline *timeline, const struct record_path *record)
 {
 	struct segment *segment = find_segment(timeline, record->segment.id);
-	const char *path = record_full_path(record, &timeline->path);
 
-	if (!segment || (segment->named && !strcmp(segment->name, path)))
+	if (!segment)
 		return;
-	if (segment->named && segment->other_name_count < MAX_OTHER_NAMES)
-		*APPEND(segment->other_names, segment->other_name_count) = duplicate(segment->name);
-	set_name(timeline, segment, path, true);
+	if (segment->named && segment->name_id != record->name_id) {
+		forget_name(timeline, segment, record->name_id);
+		if (segment->other_name_count < MAX_OTHER_NAMES)
+			*APPEND(segment->other_names, segment->other_name_count) =
+				(struct other_name){segment->name_id, duplicate(segment->name)};
+	}
+	set_name(timeline, segment, record_full_path(record, &timeline->path), true);
+	segment->name_id = record->name_id;
 	update_segment(segment, &record->segment);
 	review_segment(timeline, segment);
-}
-
-/* Its new name follows at once, so it is not in doubt meanwhile. */
-void on_name_removed(struct timeline *timeline, const struct record_path *record)
-{
-	struct segment *segment = find_segment(timeline, record->segment.id);
-
-	if (segment && segment->other_name_count)
-		forget_name(timeline, segment, record_full_path(record, &timeline->path));
-	else if (segment)
-		drop_name(timeline, segment);
 }

@@ -182,6 +182,7 @@ static struct segment *add_segment(struct timeline *timeline, const struct recor
 
 	segment->id = record->segment.id;
 	segment->identity = record->identity;
+	segment->name_id = record->name_id;
 	segment->is_sysv = record->identity.ipc_namespace;
 	segment->is_huge = record->segment.flags & SEGMENT_HUGE;
 	segment->kind = record_segment_name(record, &timeline->path);
@@ -240,6 +241,8 @@ void on_sample(struct timeline *timeline, const struct record_segment *record)
 	if (!segment)
 		return;
 	update_segment(segment, &record->segment);
+	if (record->segment.flags & SEGMENT_NAMES_FOLLOW)
+		drop_name(timeline, segment);
 	/* Its unlink was lost, or went through io_uring. Or it has yet to return: so ask twice. */
 	if (nameless && segment->named && (segment->found_nameless || timeline->has_lost)) {
 		drop_name(timeline, segment);
@@ -299,7 +302,7 @@ __u64 *timeline_select_segments(struct timeline *timeline, enum segment_selectio
 	__u64 *ids = NULL;
 
 	*count = 0;
-	if (selection == SEGMENTS_ALL) {
+	if (selection >= SEGMENTS_ALL) {
 		for (struct segment *at = timeline->segments; at; at = at->hh.next)
 			*APPEND(ids, *count) = at->id;
 		return ids;

@@ -186,10 +186,8 @@ void timeline_put(struct timeline *timeline, const union record *record)
 		return on_free(timeline, &record->segment);
 	case RECORD_UNLINK:
 		return on_unlink(timeline, &record->path);
-	case RECORD_NAME_ADDED:
-		return on_name_added(timeline, &record->path);
-	case RECORD_NAME_REMOVED:
-		return on_name_removed(timeline, &record->path);
+	case RECORD_NAME:
+		return on_name(timeline, &record->path);
 	case RECORD_MAP:
 		return on_map(timeline, &record->map);
 	case RECORD_UNMAP:
