@@ -23,15 +23,21 @@ class Trace:
 
     def __init__(self, directory):
         self.maps, self.unmaps, self.sizes, self.unlinks, self.connects = (Counter() for _ in range(5))
+        self.segment_unmaps = Counter()
         for file in directory.glob("trace.*"):
+            self.mapped = set()
             for line in file.read_text(errors="replace").splitlines():
                 self.read(line)
 
     def read(self, line):
         if found := re.match(rf"mmap\(\w+, (\d+), [\w|]+, MAP_SHARED[\w|]*, (?:{SEGMENT}|-1), \w+\) += (0x\w+)", line):
             self.maps[found[3], whole_pages(found[1])] += 1
+            self.mapped.add(found[3])
         elif found := re.match(r"munmap\((\w+), (\d+)\) += 0", line):
             self.unmaps[found[1], whole_pages(found[2])] += 1
+            if found[1] in self.mapped:
+                self.mapped.remove(found[1])
+                self.segment_unmaps[found[1], whole_pages(found[2])] += 1
         elif found := re.match(rf"ftruncate\({SEGMENT}, (\d+)\) += 0", line):
             self.sizes[found[1], found[2]] += 1
         elif found := re.match(r'unlink(?:at)?\((?:\w+<(.*?)>, )?"(.*)"(?:, 0)?\) += (?:0|-1 (\w+))', line):
@@ -68,10 +74,8 @@ def test_the_timeline_agrees_with_strace(tmp_path, slurm, runtime):
 
     assert len({row["pid"] for row in select(rows, event="mmap") if typical_name in row["name"]}) >= 3
     assert ranges(event="mmap", detail="mmap") == trace.maps
-    # strace cannot tell a segment's munmap from the heap's, which may have the same range later.
-    unmapped = ranges(event="munmap", detail="munmap")
-    assert not unmapped - trace.unmaps
-    assert set(unmapped) == set(trace.unmaps) & set(ranges(event="mmap"))
+    # strace shows a munmap to be a segment's only if that thread had mapped it, and did not inherit it.
+    assert trace.segment_unmaps <= ranges(event="munmap", detail="munmap") <= trace.unmaps
     assert ranges(event="munmap") == ranges(event="mmap")
     assert not trace.sizes - Counter((row["name"], row["bytes"]) for row in select(rows, event="resize"))
     assert Counter((row["name"], row["errno"]) for row in select(rows, event="unlink")) == trace.unlinks
