@@ -61,7 +61,7 @@ make_initrd
 mkfs.ext4 -q -O ^has_journal "$scratch/disk" 2G >/dev/null
 mkdir "$scratch/control"
 {
-	printf 'export PATH=%q HOME=/root CI=%q SHMWATCH_GUEST=1; cd %q\n' "$PATH" "${CI:-}" "$PWD"
+	printf 'export PATH=%q HOME=/root TMPDIR=/var/tmp CI=%q SHMWATCH_GUEST=1; cd %q\n' "$PATH" "${CI:-}" "$PWD"
 	printf '%q ' "$@"
 } >"$scratch/control/command"
 

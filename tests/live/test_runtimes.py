@@ -10,7 +10,7 @@ from lab import *
 
 pytestmark = pytest.mark.skipif(IN_GUEST, reason="these take too long under emulation")
 
-CALLS = "mmap,munmap,ftruncate,unlink,unlinkat,connect"
+CALLS = "mmap,munmap,ftruncate,unlink,unlinkat,shmctl,connect"
 SEGMENT = r"\d+<(/dev/shm/[^>]*|/memfd:[^>]*)>(?:\(deleted\))?"
 
 
@@ -42,6 +42,8 @@ class Trace:
             self.sizes[found[1], found[2]] += 1
         elif found := re.match(r'unlink(?:at)?\((?:\w+<(.*?)>, )?"(.*)"(?:, 0)?\) += (?:0|-1 (\w+))', line):
             self.unlinks[os.path.join(found[1] or "", found[2]), found[3] or ""] += 1
+        elif re.match(r"shmctl\(\d+, IPC_RMID, \w+\) += 0", line):
+            self.unlinks["sysv:0x00000000", ""] += 1
         elif found := re.match(r"connect\(\d+<TCP.*sin6?_port=htons\((\d+)\)", line):
             self.connects[found[1]] += 1
 
