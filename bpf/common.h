@@ -154,19 +154,26 @@ static __always_inline __u64 object_id(__u64 address, __u64 life)
 	return ((address * 0x9e3779b97f4a7c15ULL) ^ (life * 0xc2b2ae3d27d4eb4fULL << 1)) | 1;
 }
 
-static __always_inline void read_rss(struct rss *rss, struct mm_struct *mm)
+/* Before 6.2 each thread held back up to 64 changes. This thread's are added. */
+static __always_inline void read_rss(struct rss *rss, struct task_struct *task)
 {
+	struct task_struct___before_6_2 *thread = (void *)task;
+	struct mm_struct *mm = BPF_CORE_READ(task, mm);
 	struct mm_struct___before_6_2 *old = (void *)mm;
 
+#define HELD_BACK(kind)                                                                            \
+	(bpf_core_field_exists(thread->rss_stat) ? BPF_CORE_READ(thread, rss_stat.count[kind]) : 0)
 #define RSS_BYTES(kind)                                                                            \
 	(settings.page_size *                                                                      \
 	 (bpf_core_field_exists(old->rss_stat.count)                                               \
-		  ? at_least_zero(BPF_CORE_READ(old, rss_stat.count[kind].counter))                \
+		  ? at_least_zero(BPF_CORE_READ(old, rss_stat.count[kind].counter) +               \
+				  HELD_BACK(kind))                                                 \
 		  : counter_sum((__u64)&mm->rss_stat[kind])))
 	rss->anon = RSS_BYTES(MM_ANONPAGES);
 	rss->shmem = RSS_BYTES(MM_SHMEMPAGES);
 	rss->file = RSS_BYTES(MM_FILEPAGES);
 #undef RSS_BYTES
+#undef HELD_BACK
 }
 
 static __always_inline __u64 round_up(__u64 size, __u64 power_of_two)

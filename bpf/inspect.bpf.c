@@ -74,7 +74,7 @@ __noinline int begin_inspection(__u64 address, __u64 membership, __u32 depth)
 		return INSPECTION_RING_FULL;
 	record->started = BPF_CORE_READ(task, group_leader, start_time);
 	record->memory_id = object_id((__u64)mm, 0);
-	read_rss(&record->rss, mm);
+	read_rss(&record->rss, task);
 	record->peak_rss = BPF_CORE_READ(mm, hiwater_rss) * settings.page_size;
 	record->is_snapshot = depth == INSPECT_SNAPSHOT;
 	record->may_share_memory =

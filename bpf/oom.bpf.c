@@ -129,7 +129,7 @@ TRACEPOINT(mark_victim)
 	if (!(membership & WATCHED) ||
 	    !RESERVE(record, RECORD_OOM_KILL, CRITICAL, victim, membership))
 		return 0;
-	read_rss(&record->rss, BPF_CORE_READ(victim, mm));
+	read_rss(&record->rss, victim);
 	if (memcg) {
 		record->scope = scope_of((void *)memcg);
 		record->limit = BPF_CORE_READ(memcg, memory.max) * settings.page_size;

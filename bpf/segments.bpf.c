@@ -114,7 +114,8 @@ __noinline int announce(__u32 owner, __u64 file_address, __u64 id, __u64 members
 	draft_segment(owner, (__u64)dentry, (__u64)inode, id);
 	draft->record.segment.flags |= flags;
 	if (!(draft->record.segment.flags & SEGMENT_INTERNAL)) {
-		struct inode *seen = BPF_CORE_READ(file, f_inode);
+		/* Before 6.5, a mapping on an overlay has the overlay's path but the real inode. */
+		struct inode *seen = BPF_CORE_READ(dentry, d_inode);
 		struct dentry *real = seen == inode ? dentry : overlay_upper(seen);
 		bool named = is_name_of(real, inode);
 

@@ -32,6 +32,14 @@ struct mm_struct___before_6_2 {
 	struct mm_rss_stat rss_stat;
 };
 
+struct task_rss_stat {
+	int count[4];
+};
+
+struct task_struct___before_6_2 {
+	struct task_rss_stat rss_stat;
+};
+
 struct dentry___with_d_u {
 	union {
 		struct hlist_node d_alias;

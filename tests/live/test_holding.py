@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import shutil
 import subprocess
 import sys
 
@@ -16,6 +17,7 @@ SIZE = 16 * PAGE
 @pytest.fixture
 def task(tree):
     yield tree.make(memory_jobs(tree)[0] / f"job_{JOB}/step_extern/user")
+    shutil.rmtree("/dev/shm/held-part", ignore_errors=True)
     for path in Path("/dev/shm").glob("*held*"):
         path.unlink()
     output_of("ipcrm", "--all=shm")
