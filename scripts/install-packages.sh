@@ -18,7 +18,7 @@ for purpose in "$@"; do
 		;;
 	test)
 		wanted+=(libcmocka-dev python3-pytest slurmd slurmctld slurm-client munge iproute2 procps
-			strace openmpi-bin python3-mpi4py)
+			strace openmpi-bin python3-mpi4py mpich libmpich-dev)
 		;;
 	guest) wanted+=(qemu-system-x86 busybox-static cpio kmod xz-utils e2fsprogs) ;;
 	lint) wanted+=(clang-format clang-tidy shellcheck) ;;
