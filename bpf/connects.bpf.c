@@ -67,6 +67,7 @@ static __always_inline bool open_record(struct record_connect *record, __u64 soc
 	fill_header(&record->header, RECORD_CONNECT_START, current_task(), membership);
 	record->started = bpf_ktime_get_ns();
 	record->id = object_id(socket, record->started);
+	record->network = own_network_id();
 	return true;
 }
 
@@ -114,11 +115,13 @@ __noinline int end_attempt(__u64 socket, int established)
 __noinline int report_pending_connect(__u64 socket, __u64 task_address, __u64 membership)
 {
 	struct sock *sk = (void *)socket;
+	struct task_struct *task = (void *)task_address;
 	struct attempt attempt = {};
 	int state;
 
-	fill_header(&attempt.record.header, RECORD_CONNECT_START, (void *)task_address, membership);
+	fill_header(&attempt.record.header, RECORD_CONNECT_START, task, membership);
 	attempt.record.id = object_id(socket, bpf_ktime_get_ns());
+	attempt.record.network = BPF_CORE_READ(task, nsproxy, net_ns, ns.inum);
 	read_remote(&attempt.record.remote, sk);
 	read_local(&attempt.record, sk);
 	if (bpf_map_lookup_elem(&connects, &socket))
@@ -180,6 +183,7 @@ __noinline int after_connect(int fd, __u64 address, int result)
 
 	if (!sk)
 		return 0;
+	refresh_interfaces();
 	attempt = bpf_map_lookup_elem(&connects, &key);
 	if (error == EINPROGRESS || error == EALREADY || error == EISCONN || error == EINTR ||
 	    error == ERESTARTSYS) {

@@ -8,6 +8,8 @@
 #define MAX_CONNECTS 65536
 #define MAX_MOUNT_VIEWS 256
 #define MAX_MOUNTS 1024
+#define MAX_INTERFACES 256
+#define MAX_ADDRESSES_OF_INTERFACE 16
 
 /* Where Slurm may keep jobs. The freezer is first because it alone sets slurmstepd apart. */
 enum hierarchy {
@@ -31,8 +33,7 @@ struct job_cgroup {
 	__u8 is_slurm;
 };
 
-/* On v2, slurmstepd lives in job/step/slurm; on v1, in the job's own directory if anywhere apart.
- */
+/* slurmstepd lives in job/step/slurm on v2; on v1, in the job's own directory if anywhere. */
 static inline struct job_cgroup child_cgroup(struct job_cgroup entry, int is_named_slurm)
 {
 	entry.depth += entry.depth < 255;
@@ -48,11 +49,12 @@ struct settings {
 	__u64 roots[HIERARCHY_COUNT];
 	__u64 ring_size;
 	__u64 page_size;
+	__u64 max_map_count;
 	__u32 unlinks;
 	__u32 admit_slurm_jobs;
 	__u32 cpus;
-	__u32 inventory; /* for `ls`: any process may be inspected, and any hold on a segment counts
-			  */
+	/* For `ls`: any process may be inspected, and any hold on a segment counts. */
+	__u32 inventory;
 };
 
 /* inspect_process does a little at a time, and leaves its place in `inspection_cursor`. */
@@ -85,5 +87,7 @@ enum loss {
 	LOSS_UNREADABLE, /* another thread changed what a call made before we could look */
 	LOSS_HOOK_BUSY,	 /* counted by the kernel, as recursion_misses */
 	LOSS_BACKLOG,	 /* counted by user space */
+	LOSS_DAMAGE,	 /* blocks of a recording; counted by its reader */
+	LOSS_INTERFACE_TABLE,
 	LOSS_COUNT,
 };

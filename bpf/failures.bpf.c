@@ -1,21 +1,52 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Calls on segments that fail, and opens that fail under a tmpfs. */
+/* Calls on segments that fail, and what had run out. */
 #include "jobs.h"
 #include "paths.h"
 #include "segments.h"
 #include "syscalls.h"
 
-/* For each view that user space has been sent, the path_start_bit()s that may lead to a tmpfs. */
-struct {
-	__uint(type, BPF_MAP_TYPE_LRU_HASH);
-	__uint(max_entries, MAX_MOUNT_VIEWS);
-	__type(key, __u64);
-	__type(value, __u64);
-} mount_views SEC(".maps");
-
-static __always_inline bool was_interrupted(int result)
+static __always_inline void find_mapping_shortage(struct shortage *shortage, __u64 bytes)
 {
-	return result == -EINTR || result <= -ERESTARTSYS;
+	struct task_struct *task = current_task();
+	__u64 count = BPF_CORE_READ(task, mm, map_count);
+	__u64 mapped = BPF_CORE_READ(task, mm, total_vm) * settings.page_size;
+	__u64 most = OWN_LIMIT(RLIMIT_AS);
+
+	if (count >= settings.max_map_count)
+		*shortage = (struct shortage){settings.max_map_count, count, RESOURCE_MAP_COUNT};
+	else if (mapped + bytes > most)
+		*shortage = (struct shortage){most, mapped, RESOURCE_ADDRESS_SPACE};
+}
+
+static __always_inline void find_sysv_shortage(struct shortage *shortage, __u64 bytes, int result)
+{
+	struct ipc_namespace *namespace = (void *)own_ipc_namespace();
+	__u64 largest = BPF_CORE_READ(namespace, shm_ctlmax);
+	__u64 most_pages = BPF_CORE_READ(namespace, shm_ctlall);
+	__u64 pages = BPF_CORE_READ(namespace, shm_tot);
+	__u64 size = settings.page_size;
+
+	if (result == -EINVAL && bytes > largest)
+		*shortage = (struct shortage){largest, bytes, RESOURCE_SHMMAX};
+	else if (result == -ENOSPC && pages + round_up(bytes, size) / size > most_pages)
+		*shortage = (struct shortage){most_pages * size, pages * size, RESOURCE_SHMALL};
+	else if (result == -ENOSPC)
+		*shortage = (struct shortage){BPF_CORE_READ(namespace, shm_ctlmni),
+					      BPF_CORE_READ(namespace, ids[IPC_SHM_IDS].in_use),
+					      RESOURCE_SHMMNI};
+}
+
+static __always_inline void find_shortage(struct shortage *shortage, enum call call, __u64 bytes,
+					  int result)
+{
+	if (result == -EMFILE)
+		*shortage = (struct shortage){OWN_LIMIT(RLIMIT_NOFILE), 0, RESOURCE_OPEN_FILES};
+	else if (result == -EFBIG)
+		*shortage = (struct shortage){OWN_LIMIT(RLIMIT_FSIZE), 0, RESOURCE_FILE_SIZE};
+	else if (call == CALL_SHMGET)
+		find_sysv_shortage(shortage, bytes, result);
+	else if (result == -ENOMEM && call <= CALL_SHMAT)
+		find_mapping_shortage(shortage, bytes);
 }
 
 static __always_inline struct record_failure *reserve_failure(__u64 membership, enum call call,
@@ -28,6 +59,7 @@ static __always_inline struct record_failure *reserve_failure(__u64 membership, 
 	record->call = call;
 	record->bytes = bytes;
 	record->error = -result;
+	find_shortage(&record->shortage, call, bytes, result);
 	return record;
 }
 
@@ -46,6 +78,9 @@ __noinline int after_failure_on_file(int fd, __u32 call, __u64 bytes, int result
 	if (!record)
 		return 0;
 	read_segment(&record->segment, inode, id);
+	if (result == -ENOSPC || (result == -ENOMEM && record->segment.flags & SEGMENT_HUGE &&
+				  !record->shortage.resource))
+		read_room(&record->shortage, inode);
 	submit(record);
 	return 0;
 }
@@ -62,7 +97,9 @@ __noinline int after_failure(__u32 subject, __u32 sysv, __u32 call, __u64 bytes,
 	record = reserve_failure(membership, call, bytes, result);
 	if (!record)
 		return 0;
-	record->subject = subject;
+	record->subject = subject & ~OF_HUGE_PAGES;
+	if (subject & OF_HUGE_PAGES && result == -ENOMEM && !record->shortage.resource)
+		record->shortage.resource = RESOURCE_HUGE_PAGES;
 	record->sysv = sysv;
 	if (known) {
 		struct inode *inode = BPF_CORE_READ(known, shm_file, f_inode);
@@ -75,106 +112,12 @@ __noinline int after_failure(__u32 subject, __u32 sysv, __u32 call, __u64 bytes,
 	return 0;
 }
 
-/* devtmpfs has tmpfs's magic. */
-static __always_inline bool is_tmpfs(struct super_block *filesystem)
-{
-	unsigned long magic = BPF_CORE_READ(filesystem, s_magic);
-	char type[4] = {};
-
-	if (magic != TMPFS_MAGIC)
-		return magic == HUGETLBFS_MAGIC;
-	bpf_probe_read_kernel(type, sizeof(type), BPF_CORE_READ(filesystem, s_type, name));
-	return !STARTS_WITH(type, "dev");
-}
-
-#define MOUNT_OF(pointer, member)                                                                  \
-	((struct mount *)((void *)(pointer)-bpf_core_field_offset(struct mount, member)))
-
-/* The mount after this one, parents first; 0 after the last beneath `top`. */
-__noinline __u64 next_mount(__u64 address, __u64 top)
-{
-	struct mount *mount = (void *)address;
-	struct list_head *next = BPF_CORE_READ(mount, mnt_mounts.next);
-
-	for (int climbed = 0; climbed < 32 && next; climbed++) {
-		if (next != &mount->mnt_mounts)
-			return (__u64)MOUNT_OF(next, mnt_child);
-		if ((__u64)mount == top)
-			break;
-		next = BPF_CORE_READ(mount, mnt_child.next);
-		mount = BPF_CORE_READ(mount, mnt_parent);
-	}
-	return 0;
-}
-
-__noinline int send_mount(__u64 address, __u64 view, __u64 ordinal)
-{
-	struct draft *draft = draft_of(DRAFT_SYSCALL);
-	struct mount *mount = (void *)address;
-
-	if (!draft)
-		return false;
-	draft_begin(DRAFT_SYSCALL, 0, false);
-	draft->record.view = (struct mount_view){view, ordinal};
-	if (is_tmpfs(BPF_CORE_READ(mount, mnt.mnt_sb)))
-		draft->record.flags = PATH_OF_TMPFS;
-	draft_add_path(DRAFT_SYSCALL, (__u64)&mount->mnt,
-		       (__u64)BPF_CORE_READ(mount, mnt.mnt_root));
-	return draft_send(DRAFT_SYSCALL, RECORD_MOUNT, ROUTINE, 0);
-}
-
-/* From here and not from /proc, where a short-lived container is gone before it can be read. */
-__noinline int send_view(__u64 view)
+/* When segments have taken all of a process's mappings, it may be malloc that finds out. */
+__noinline int after_failed_private_mmap(__u64 bytes)
 {
 	struct task_struct *task = current_task();
-	__u64 top = (__u64)MOUNT_OF(BPF_CORE_READ(task, fs, root.mnt), mnt);
-	__u64 mount = top, any_path = ~0ULL;
 
-	for (__u64 ordinal = 0; ordinal < MAX_MOUNTS && mount; ordinal++) {
-		if (!send_mount(mount, view, ordinal))
-			return false;
-		mount = next_mount(mount, top);
-	}
-	if (mount)
-		count_loss(LOSS_MOUNT_TABLE);
-	bpf_map_update_elem(&mount_views, &view, &any_path, BPF_NOEXIST);
-	return true;
-}
-
-static __always_inline bool directory_is_in_tmpfs(int directory_fd)
-{
-	struct task_struct *task = current_task();
-	struct file *directory;
-
-	if (directory_fd == AT_FDCWD)
-		return is_tmpfs(BPF_CORE_READ(task, fs, pwd.mnt, mnt_sb));
-	directory = file_of_descriptor(directory_fd);
-	return is_tmpfs(BPF_CORE_READ(directory, f_inode, i_sb));
-}
-
-/* Only the path is left, and most failed opens are searches of a path list: sift them cheaply. */
-__noinline int after_failed_open(int directory_fd, __u64 path, int result)
-{
-	struct task_struct *task = current_task();
-	struct draft *draft = draft_of(DRAFT_SYSCALL);
-	__u64 membership = own_membership();
-	struct mnt_namespace *mounts;
-	char start[4] = {};
-	__u64 view, *bits;
-
-	if (!draft || !(membership & WATCHED) || was_interrupted(result) ||
-	    bpf_probe_read_user_str(start, sizeof(start), (void *)path) < 2 ||
-	    (start[0] != '/' && !directory_is_in_tmpfs(directory_fd)))
+	if ((__u64)BPF_CORE_READ(task, mm, map_count) < settings.max_map_count)
 		return 0;
-	mounts = BPF_CORE_READ(task, nsproxy, mnt_ns);
-	view = object_id((__u64)mounts ^ (__u64)BPF_CORE_READ(task, fs, root.dentry) << 16,
-			 BPF_CORE_READ(mounts, event));
-	bits = bpf_map_lookup_elem(&mount_views, &view);
-	if (bits ? start[0] == '/' && !(*bits & path_start_bit(start)) : !send_view(view))
-		return 0;
-	draft_begin(DRAFT_SYSCALL, path, true);
-	draft->record.view.id = view;
-	draft->record.error = -result;
-	draft_add_directory(DRAFT_SYSCALL, directory_fd);
-	return draft_send(DRAFT_SYSCALL, RECORD_OPEN_FAILED, ROUTINE, membership);
+	return after_failure(OF_ANONYMOUS, 0, CALL_MMAP, bytes, -ENOMEM);
 }

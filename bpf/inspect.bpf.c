@@ -230,3 +230,21 @@ int inspect_process(struct bpf_raw_tracepoint_args *context)
 	submit(record);
 	return INSPECTION_PHASE_DONE;
 }
+
+/* Never attached. Its arguments are a descriptor of /proc/PID, a network, and listens << 16 | port.
+ */
+SEC("raw_tp")
+int name_port_holder(struct bpf_raw_tracepoint_args *context)
+{
+	struct task_struct *holder = process_of((int)context->args[0]);
+	__u64 membership = membership_of((__u64)holder);
+	struct record_port_holder *record;
+
+	if (!holder || !RESERVE(record, RECORD_PORT_HOLDER, IMPORTANT, holder, membership))
+		return 0;
+	record->network = context->args[1];
+	record->port = context->args[2];
+	record->listens = context->args[2] >> 16;
+	submit(record);
+	return 0;
+}

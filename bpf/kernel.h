@@ -90,6 +90,26 @@ static __always_inline struct dentry *overlay_upper(struct inode *inode)
 	return (void *)read_word((void *)inode + bpf_core_type_size(struct inode));
 }
 
+#define OWN_LIMIT(resource)                                                                        \
+	({                                                                                         \
+		struct task_struct *task_ = current_task();                                        \
+		BPF_CORE_READ(task_, signal, rlim[resource].rlim_cur);                             \
+	})
+
+static __always_inline struct net *own_network(void)
+{
+	struct task_struct *task = current_task();
+
+	return BPF_CORE_READ(task, nsproxy, net_ns);
+}
+
+static __always_inline __u32 own_network_id(void)
+{
+	struct net *network = own_network();
+
+	return BPF_CORE_READ(network, ns.inum);
+}
+
 /* A bit field until 5.6. */
 static __always_inline bool is_tcp(struct sock *sk)
 {

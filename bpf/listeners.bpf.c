@@ -24,6 +24,7 @@ __noinline int report_listener(__u64 file_address, __u64 task_address, __u64 mem
 	record->local.known = true;
 	record->call = call;
 	record->error = error;
+	record->network = own_network_id();
 	submit(record);
 	return 0;
 }
@@ -49,6 +50,7 @@ __noinline int after_failed_bind(int fd, __u64 address, int result)
 	read_user_address(&record->local, (void *)address);
 	record->call = CALL_BIND;
 	record->error = -result;
+	record->network = own_network_id();
 	submit(record);
 	return 0;
 }

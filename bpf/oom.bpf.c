@@ -108,6 +108,21 @@ static __always_inline enum oom_scope scope_of(struct cgroup_subsys_state *css)
 	return entry->depth ? OOM_STEP : OOM_JOB;
 }
 
+__noinline __u64 memcg_of_job(__u64 task_address)
+{
+	struct task_struct *task = (void *)task_address;
+	struct cgroup_subsys_state *css = CONTROLLER_CSS(BPF_CORE_READ(task, cgroups), memory);
+
+	for (int depth = 0; depth < MAX_MEMCG_DEPTH && css; depth++) {
+		enum oom_scope scope = scope_of(css);
+
+		if (scope != OOM_STEP)
+			return scope == OOM_JOB ? (__u64)css : 0;
+		css = BPF_CORE_READ(css, parent);
+	}
+	return 0;
+}
+
 TRACEPOINT(mark_victim)
 {
 	__u64 marked = untyped_argument(context, 0);

@@ -5,3 +5,6 @@
 
 /* Call when the kernel itself sends SIGKILL, as the OOM killer does. */
 int note_kill_by_kernel(__u64 victim_address);
+
+/* The struct mem_cgroup of the task's whole job, or 0. */
+__u64 memcg_of_job(__u64 task_address);

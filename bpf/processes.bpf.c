@@ -2,6 +2,7 @@
 /* fork, exec and exit, of processes and not of threads. */
 #include "jobs.h"
 #include "mappings.h"
+#include "oom.h"
 #include "paths.h"
 
 /* Unlike sched_process_fork, this has the clone flags. The child has not run yet. */
@@ -54,6 +55,22 @@ TRACEPOINT(sched_process_exec)
 	return 0;
 }
 
+static __always_inline void read_job_memory(struct record_exit *record, struct task_struct *task)
+{
+	struct mem_cgroup *memcg = (void *)memcg_of_job((__u64)task);
+	struct rss rss = {};
+
+	if (!memcg)
+		return;
+	/* Since 6.16 the process still has its memory here. */
+	if (BPF_CORE_READ(task, mm))
+		read_rss(&rss, task);
+	record->job_watermark = BPF_CORE_READ(memcg, memory.watermark) * settings.page_size;
+	record->job_limit = BPF_CORE_READ(memcg, memory.max) * settings.page_size;
+	record->job_usage = at_least_zero((
+		__s64)(BPF_CORE_READ(memcg, memory.usage.counter) * settings.page_size - rss.anon));
+}
+
 /* Threads that leave together may each find none left; user space drops the repeats. */
 TRACEPOINT(sched_process_exit)
 {
@@ -74,6 +91,7 @@ TRACEPOINT(sched_process_exit)
 		return 0;
 	record->started = BPF_CORE_READ(task, group_leader, start_time);
 	record->peak_rss = BPF_CORE_READ(group, maxrss) * settings.page_size;
+	read_job_memory(record, task);
 	if (BPF_CORE_READ(group, flags) & SIGNAL_GROUP_EXIT)
 		record->wait_status = BPF_CORE_READ(group, group_exit_code);
 	else

@@ -4,11 +4,14 @@
 
 #define COMM_SIZE 16
 #define INTERFACE_SIZE 16
+#define HOST_NAME_SIZE 64
 #define CGROUP_TEXT_SIZE 64
 
 /* The most that is kept of a path argument, and again of the directory that it is relative to. */
 #define PATH_PART_SIZE 4096
 #define PATH_TEXT_SIZE (2 * PATH_PART_SIZE + 256)
+
+/* Recordings hold the numbers of this file's enums and flags: add to them, and never renumber. */
 
 /* clang-format off */
 enum record_type {
@@ -45,6 +48,9 @@ enum record_type {
 	RECORD_PROCESS,          /* record_process: what it holds follows */
 	RECORD_DESCRIPTOR,       /* record_segment */
 	RECORD_PROCESS_DONE,     /* record_bare */
+
+	RECORD_INTERFACE,        /* record_interface */
+	RECORD_PORT_HOLDER,      /* record_port_holder */
 
 	RECORD_FIRST_OF_USER_SPACE = 128,
 };
@@ -109,6 +115,10 @@ struct record_exit {
 	struct record_header header;
 	__u64 started;
 	__u64 peak_rss;
+	/* Of the job's memory cgroup, which may be gone before the next sample. 0 without one. */
+	__u64 job_watermark;
+	__u64 job_usage; /* without this process's own */
+	__u64 job_limit;
 	__u32 wait_status;
 	__u32 padding;
 };
@@ -177,7 +187,10 @@ struct record_path {
 		struct segment_identity identity; /* RECORD_SEGMENT */
 		struct mount_view view;		  /* RECORD_MOUNT and RECORD_OPEN_FAILED */
 	};
-	__u64 name_id; /* which of the segment's names; a rename keeps it */
+	union {
+		__u64 name_id;	  /* which of the segment's names; a rename keeps it */
+		__u64 open_files; /* RECORD_OPEN_FAILED: the most that the process may have */
+	};
 	__u32 error;
 	__u32 flags;
 	/* The argument, then the directories from the innermost outwards; each ends in a NUL. */
@@ -216,6 +229,27 @@ struct record_map {
 
 enum failure_subject { OF_SEGMENT, OF_ANONYMOUS, OF_MEMFD, OF_SYSV_KEY, OF_SYSV_ID };
 
+enum resource {
+	RESOURCE_NONE,
+	RESOURCE_TMPFS,
+	RESOURCE_MAP_COUNT,
+	RESOURCE_ADDRESS_SPACE,
+	RESOURCE_SHMMNI,
+	RESOURCE_SHMALL,
+	RESOURCE_SHMMAX,
+	RESOURCE_OPEN_FILES,
+	RESOURCE_FILE_SIZE,
+	RESOURCE_HUGE_PAGES,
+	RESOURCE_COUNT,
+};
+
+/* What had run out when a call failed, since one errno stands for many things. */
+struct shortage {
+	__u64 limit; /* 0 if it is not known */
+	__u64 used;
+	__u64 resource;
+};
+
 struct record_failure {
 	struct record_header header;
 	struct segment_state segment;
@@ -224,12 +258,14 @@ struct record_failure {
 	__u32 error;
 	__u32 subject;
 	__u32 sysv; /* the key or the id */
+	struct shortage shortage;
 };
 
 struct record_signal {
 	struct record_header header;  /* who gets it */
 	struct segment_state segment; /* where a SIGBUS struck */
 	__u64 address;
+	__u64 offset;	  /* of that address in the segment */
 	__u64 tmpfs_size; /* 0 if it has no limit */
 	__u64 tmpfs_free;
 	__u32 number;
@@ -273,7 +309,7 @@ struct record_connect {
 	struct endpoint remote;
 	char interface[INTERFACE_SIZE];
 	__u32 error;
-	__u32 padding;
+	__u32 network; /* its namespace */
 };
 
 struct record_listen {
@@ -282,5 +318,21 @@ struct record_listen {
 	struct endpoint local;
 	__u32 call;
 	__u32 error;
-	__u32 padding;
+	__u32 network;
+};
+
+/* One address of one interface. */
+struct record_interface {
+	struct record_header header;
+	struct endpoint address; /* with the length of its prefix for a port */
+	__u32 network;
+	char name[INTERFACE_SIZE];
+	char host[HOST_NAME_SIZE]; /* user space fills it in */
+};
+
+struct record_port_holder {
+	struct record_header header; /* the holder; no process, for a closed connection's remains */
+	__u32 network;
+	__u16 port;
+	__u16 listens;
 };

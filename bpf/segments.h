@@ -75,6 +75,19 @@ static __always_inline void read_segment(struct segment_state *state, struct ino
 	}
 }
 
+/* How full the segment's filesystem is. */
+static __always_inline void read_room(struct shortage *room, struct inode *inode)
+{
+	struct shmem_sb_info *tmpfs = BPF_CORE_READ(inode, i_sb, s_fs_info);
+
+	room->resource = RESOURCE_HUGE_PAGES;
+	if (BPF_CORE_READ(inode, i_sb, s_magic) != TMPFS_MAGIC)
+		return;
+	room->resource = RESOURCE_TMPFS;
+	room->limit = BPF_CORE_READ(tmpfs, max_blocks) * settings.page_size;
+	room->used = counter_sum((__u64)&tmpfs->used_blocks) * settings.page_size;
+}
+
 /*
  * Follows a segment, named as `file` names it, and gives its id; 0 if that failed. `flags` may have
  * SEGMENT_CREATED or SEGMENT_FOUND.

@@ -16,21 +16,17 @@ static __always_inline void add_fault(struct record_signal *record, struct kerne
 	__u64 address = (__u64)BPF_CORE_READ(info, _sifields._sigfault._addr);
 	struct vm_area_struct *vma = (void *)find_vma(address);
 	struct inode *inode = segment_behind(BPF_CORE_READ(vma, vm_file));
-	struct shmem_sb_info *tmpfs;
-	__u64 blocks;
+	struct shortage room = {};
 
 	record->address = address;
 	if (!inode || BPF_CORE_READ(vma, vm_start) > address)
 		return;
 	read_segment(&record->segment, inode, segment_id(inode));
-	if (record->segment.flags & SEGMENT_HUGE)
-		return;
-	tmpfs = BPF_CORE_READ(inode, i_sb, s_fs_info);
-	blocks = BPF_CORE_READ(tmpfs, max_blocks);
-	record->tmpfs_size = blocks * settings.page_size;
-	record->tmpfs_free =
-		at_least_zero((__s64)(blocks - counter_sum((__u64)&tmpfs->used_blocks))) *
-		settings.page_size;
+	record->offset = address - BPF_CORE_READ(vma, vm_start) +
+			 BPF_CORE_READ(vma, vm_pgoff) * settings.page_size;
+	read_room(&room, inode);
+	record->tmpfs_size = room.limit;
+	record->tmpfs_free = at_least_zero((__s64)(room.limit - room.used));
 }
 
 __noinline int report_signal(int number, __u64 info_address, __u64 target_address, int result)

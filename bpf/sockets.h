@@ -9,6 +9,9 @@ int report_pending_connect(__u64 socket, __u64 task_address, __u64 membership);
 int report_listener(__u64 file_address, __u64 task_address, __u64 membership, __u32 call,
 		    int error);
 
+/* Sends the addresses of a watched caller's network, unless they were sent a moment ago. */
+int refresh_interfaces(void);
+
 static __always_inline bool is_ipv4(const struct endpoint *endpoint)
 {
 	const __u32 *words = (const __u32 *)endpoint->address;

@@ -21,12 +21,15 @@ static __always_inline int after_mmap(const REGISTERS *regs, long result)
 
 	if (result < 0 && flags & MAP_FIXED)
 		after_failed_replacement(ARGUMENT_1(regs), length);
+	if (!(flags & MAP_SHARED) && result == -ENOMEM)
+		return after_failed_private_mmap(length);
 	if (!(flags & MAP_SHARED))
 		return result < 0 ? 0 : after_range_call(result, length, CALL_MAP_FIXED);
 	if (result >= 0)
 		return after_shared_mmap(result, length, flags, fd);
 	if (flags & MAP_ANONYMOUS)
-		return after_failure(OF_ANONYMOUS, 0, CALL_MMAP, length, (int)result);
+		return after_failure(OF_ANONYMOUS | (flags & MAP_HUGETLB ? OF_HUGE_PAGES : 0), 0,
+				     CALL_MMAP, length, (int)result);
 	return after_failure_on_file(fd, CALL_MMAP, length, (int)result);
 }
 
@@ -88,7 +91,10 @@ static __always_inline int dispatch(const REGISTERS *regs, long result)
 				     : after_failure(OF_MEMFD, 0, CALL_MEMFD_CREATE, 0, value));
 	case NR_shmget:
 		return WHEN(true, ok ? after_shmget(value)
-				     : after_failure(OF_SYSV_KEY, ARGUMENT_1(regs), CALL_SHMGET,
+				     : after_failure(OF_SYSV_KEY | (ARGUMENT_3(regs) & SHM_HUGETLB
+									    ? OF_HUGE_PAGES
+									    : 0),
+						     ARGUMENT_1(regs), CALL_SHMGET,
 						     ARGUMENT_2(regs), value));
 	case NR_ftruncate:
 		return WHEN(true, after_resize_call(value, ARGUMENT_1(regs), CALL_FTRUNCATE,
@@ -109,7 +115,8 @@ static __always_inline int dispatch(const REGISTERS *regs, long result)
 		return WHEN(result > 0 || result == -ENOSPC,
 			    after_write_call(result, ARGUMENT_3(regs)));
 	case NR_mmap:
-		return WHEN(ARGUMENT_4(regs) & (MAP_SHARED | MAP_FIXED), after_mmap(regs, result));
+		return WHEN(!ok || ARGUMENT_4(regs) & (MAP_SHARED | MAP_FIXED),
+			    after_mmap(regs, result));
 	case NR_shmat:
 		return WHEN(true,
 			    ok ? after_shmat(result, ARGUMENT_3(regs))

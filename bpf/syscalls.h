@@ -10,9 +10,18 @@ int after_shmget(int shmid);
 int after_resize(int fd);
 int after_write(int fd);
 
-/* failures.bpf.c */
+static __always_inline bool was_interrupted(int result)
+{
+	return result == -EINTR || result <= -ERESTARTSYS;
+}
+
+/* failures.bpf.c. This may be added to a subject. */
+#define OF_HUGE_PAGES 0x100
 int after_failure_on_file(int fd, __u32 call, __u64 bytes, int result);
 int after_failure(__u32 subject, __u32 sysv, __u32 call, __u64 bytes, int result);
+int after_failed_private_mmap(__u64 bytes);
+
+/* failed_opens.bpf.c */
 int after_failed_open(int directory_fd, __u64 path, int result);
 
 /* mappings.bpf.c */

@@ -9,7 +9,7 @@ wanted=()
 for purpose in "$@"; do
 	case $purpose in
 	build)
-		wanted+=(gcc libc6-dev clang libbpf-dev libelf-dev zlib1g-dev libjson-c-dev uthash-dev)
+		wanted+=(gcc libc6-dev clang libbpf-dev libelf-dev zlib1g-dev libjson-c-dev libzstd-dev uthash-dev)
 		if grep -qs '^ID=ubuntu' /etc/os-release; then
 			wanted+=(linux-tools-generic)
 		else

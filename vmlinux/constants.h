@@ -17,6 +17,9 @@ enum {
 #define EINTR 4
 #define ENOMEM 12
 #define EEXIST 17
+#define EINVAL 22
+#define EMFILE 24
+#define EFBIG 27
 #define ENOSPC 28
 #define EISCONN 106
 #define EALREADY 114
@@ -45,10 +48,12 @@ enum {
 #define MAP_SHARED 0x01
 #define MAP_FIXED 0x10
 #define MAP_ANONYMOUS 0x20
+#define MAP_HUGETLB 0x40000
 #define MREMAP_FIXED 2
 #define MREMAP_DONTUNMAP 4
 #define MADV_DONTFORK 10
 #define MADV_DOFORK 11
+#define SHM_HUGETLB 04000
 #define SHM_REMAP 040000
 #define IPC_RMID 0
 #define IPC_SHM_IDS 2
@@ -59,6 +64,10 @@ enum {
 #define MM_ANONPAGES 1
 #define MM_SHMEMPAGES 3
 
+#define RLIMIT_FSIZE 1
+#define RLIMIT_NOFILE 7
+#define RLIMIT_AS 9
+
 #define CLONE_VM 0x100
 #define CLONE_VFORK 0x4000
 #define CLONE_THREAD 0x10000
@@ -68,6 +77,7 @@ enum {
 #define SI_KERNEL 0x80
 #define SIGNAL_GROUP_EXIT 0x4
 
+#define IFF_UP 1
 #define AF_INET 2
 #define AF_INET6 10
 #define SOCK_STREAM 1

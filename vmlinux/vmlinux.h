@@ -214,6 +214,8 @@ struct mm_struct {
 	unsigned long task_size;
 	unsigned long arg_start;
 	unsigned long hiwater_rss;
+	unsigned long total_vm;
+	int map_count;
 	atomic_t mm_users;
 	struct percpu_counter rss_stat[4];
 };
@@ -226,11 +228,16 @@ struct kern_ipc_perm {
 };
 
 struct ipc_ids {
+	int in_use;
 	struct idr ipcs_idr;
 };
 
 struct ipc_namespace {
 	struct ipc_ids ids[3];
+	unsigned long shm_ctlmax;
+	unsigned long shm_ctlall;
+	unsigned long shm_tot;
+	int shm_ctlmni;
 	struct ns_common ns;
 };
 
@@ -290,6 +297,7 @@ struct css_set {
 struct page_counter {
 	atomic_long_t usage;
 	unsigned long max;
+	unsigned long watermark;
 };
 
 struct mem_cgroup {
@@ -315,6 +323,11 @@ struct cred {
 	kuid_t euid;
 };
 
+struct rlimit {
+	unsigned long rlim_cur;
+	unsigned long rlim_max;
+};
+
 struct signal_struct {
 	atomic_t live;
 	int nr_threads;
@@ -322,11 +335,13 @@ struct signal_struct {
 	int group_exit_code;
 	unsigned int flags;
 	unsigned long maxrss;
+	struct rlimit rlim[16];
 };
 
 struct nsproxy {
 	struct ipc_namespace *ipc_ns;
 	struct mnt_namespace *mnt_ns;
+	struct net *net_ns;
 };
 
 struct thread_info {
@@ -378,8 +393,37 @@ struct in6_addr {
 	} in6_u;
 };
 
+struct net {
+	struct ns_common ns;
+	struct list_head dev_base_head;
+};
+
+struct in_ifaddr {
+	struct in_ifaddr *ifa_next;
+	__be32 ifa_local;
+	unsigned char ifa_prefixlen;
+};
+
+struct in_device {
+	struct in_ifaddr *ifa_list;
+};
+
+struct inet6_ifaddr {
+	struct in6_addr addr;
+	__u32 prefix_len;
+	struct list_head if_list;
+};
+
+struct inet6_dev {
+	struct list_head addr_list;
+};
+
 struct net_device {
 	char name[16];
+	unsigned int flags;
+	struct list_head dev_list;
+	struct in_device *ip_ptr;
+	struct inet6_dev *ip6_ptr;
 };
 
 struct dst_entry {

@@ -75,3 +75,14 @@ __u64 figure_after(const char *lines, const char *label)
 	}
 	return UNKNOWN;
 }
+
+__u64 read_number(const char *directory, const char *name)
+{
+	struct text content = {0};
+	__u64 number;
+
+	read_file(&content, directory, name);
+	number = figure_after(text_string(&content), "");
+	text_free(&content);
+	return number;
+}

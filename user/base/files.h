@@ -15,3 +15,5 @@ bool has_word(const char *list, const char *word, const char *separators);
 
 /* The number on the first line that starts with the label; UNKNOWN if there is none. */
 __u64 figure_after(const char *lines, const char *label);
+/* The number that a file starts with; UNKNOWN if there is none. */
+__u64 read_number(const char *directory, const char *name);

@@ -6,17 +6,6 @@
 /* v1 has no word for "no limit", only a number near 2^63. */
 #define UNLIMITED (1ULL << 62)
 
-static __u64 read_number(const char *directory, const char *name)
-{
-	struct text content = {0};
-	__u64 number;
-
-	read_file(&content, directory, name);
-	number = figure_after(text_string(&content), "");
-	text_free(&content);
-	return number;
-}
-
 /* The sum has a line of its own only since Linux 5.18. */
 static __u64 kernel_memory_v2(const char *stat)
 {

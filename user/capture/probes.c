@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/probes.h"
 
+#include "base/files.h"
 #include "shmwatch.skel.h"
 
 #include <bpf/bpf.h>
@@ -108,6 +109,7 @@ static bool start(struct probes *probes, const struct settings *settings)
 	bpf->rodata->settings = *settings;
 	bpf->rodata->settings.cpus = cpus;
 	bpf->rodata->settings.page_size = sysconf(_SC_PAGESIZE);
+	bpf->rodata->settings.max_map_count = read_number("/proc/sys/vm", "max_map_count");
 	bpf_map__set_max_entries(bpf->maps.cpu_offsets, cpus);
 	if (settings->inventory)
 		leave_out_hooks(bpf);

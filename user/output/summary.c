@@ -44,6 +44,9 @@ static void add_losses(struct text *text, const __u64 losses[LOSS_COUNT])
 		[LOSS_UNREADABLE] = {"another thread changed a mapping as it was read", 0},
 		[LOSS_HOOK_BUSY] = {"the kernel skipped a busy hook, perhaps for another job", 0},
 		[LOSS_BACKLOG] = {"Slurm was too slow to name a new job", 0},
+		[LOSS_DAMAGE] = {"blocks of the recording are damaged", 0},
+		[LOSS_INTERFACE_TABLE] = {"the table of network interfaces was full",
+					  MAX_INTERFACES},
 	};
 	bool any = false;
 
