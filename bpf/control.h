@@ -64,6 +64,7 @@ enum inspection_result {
 	INSPECTION_PHASE_DONE,
 	INSPECTION_MORE,
 	INSPECTION_RING_FULL,
+	INSPECTION_UNSURE,  /* the mappings seem to end early, as they may while they are changed */
 	INSPECTION_LEAVING, /* it is exiting, and its record may be yet to come */
 	INSPECTION_GONE,    /* from the job */
 };

@@ -125,13 +125,19 @@ __noinline int report_vma(__u64 task_address, __u64 vma_address, __u64 membershi
 	return true;
 }
 
+static __always_inline bool has_passed_stack(struct task_struct *task)
+{
+	return inspection_cursor > BPF_CORE_READ(task, mm, start_stack);
+}
+
 static __always_inline int inspect_mappings(__u64 task, __u64 membership)
 {
 	for (int i = 0; i < VMAS_AT_ONCE; i++) {
 		__u64 vma = find_vma_of(task, inspection_cursor);
 
 		if (!vma)
-			return INSPECTION_PHASE_DONE;
+			return has_passed_stack((void *)task) ? INSPECTION_PHASE_DONE
+							      : INSPECTION_UNSURE;
 		if (!report_vma(task, vma, membership))
 			break;
 	}

@@ -24,7 +24,7 @@ $(BUILD)/sanitized/%.o: %.c Makefile
 
 $(BUILD)/unit/%: $(patsubst %.c,$(BUILD)/sanitized/%.o,tests/unit/%.c $(UNIT_HELPERS) $(PURE_SOURCES))
 	$(call step,LINK)
-	$(Q)$(CC) $(SANITIZE) $^ -ljson-c -lcmocka -o $@
+	$(Q)$(CC) $(SANITIZE) $^ -ljson-c -lzstd -lcmocka -o $@
 
 $(BUILD)/workloads/%: tests/workloads/%.c $(wildcard tests/workloads/*.h)
 	$(call step,CC)

@@ -213,6 +213,7 @@ struct mm_struct {
 	struct maple_tree mm_mt;
 	unsigned long task_size;
 	unsigned long arg_start;
+	unsigned long start_stack;
 	unsigned long hiwater_rss;
 	unsigned long total_vm;
 	int map_count;

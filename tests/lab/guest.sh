@@ -65,7 +65,9 @@ mkdir "$scratch/control"
 	printf '%q ' "$@"
 } >"$scratch/control/command"
 
-timeout "${GUEST_TIMEOUT:-1200}" qemu-system-x86_64 -accel tcg,thread=multi -cpu max -smp 2 -m 4G \
+# With a thread for each CPU, QEMU now and then runs stale code after the kernel has patched itself
+# to turn a tracepoint on, and the guest dies of a stray int3.
+timeout "${GUEST_TIMEOUT:-1500}" qemu-system-x86_64 -accel tcg,thread=single -cpu max -smp 2 -m 4G \
 	-display none -serial stdio -monitor none -nic none -no-reboot \
 	-kernel "$kernel"/root/boot/vmlinuz-* -initrd "$scratch/initrd.img" \
 	-append "console=ttyS0 quiet loglevel=1 panic=-1 mitigations=off cgroup=$cgroup" \

@@ -139,6 +139,7 @@ class Watch:
     def __init__(self, directory, *arguments, env=None, before=(), **options):
         self.directory = directory
         files = [f"{flag}={directory / table}.csv" for table, flag in self.TABLES.items()]
+        files.append(f"--record={directory}/recording")
         arguments = [str(argument) for argument in arguments]
         arguments[arguments[0] == "run" : arguments[0] == "run"] = files
         self.process = subprocess.Popen(
@@ -169,6 +170,9 @@ class Watch:
         self.process.send_signal(signal.SIGUSR1)
         self.err.wait_for("the holders have been written", times=self.checkpoints)
         return self.new_holders.rows()
+
+    def report(self):
+        return json.loads(output_of(SHMWATCH, "report", "--json", self.directory / "recording"))
 
     def table(self, name):
         return read_csv(self.directory / f"{name}.csv")

@@ -95,5 +95,5 @@ def test_the_table_fits_and_the_summary_counts(watched):
     table = watched.out.whole()
     assert max(map(len, table.splitlines())) <= 100
     assert "\033" not in table
-    assert f"Job {watched.job} on node1 ended after" in watched.err.whole()
+    assert f"Job {watched.job} on node1 completed after" in watched.err.whole()
     assert f"unlinks    {len(select(watched.rows, event='unlink'))}," in watched.err.whole()

@@ -9,11 +9,13 @@
 #include <string.h>
 #include <time.h>
 
+const char *out_of_memory_remedy = "give shmwatch more, or watch fewer jobs";
+
 void *or_out_of_memory(void *memory)
 {
 	if (memory)
 		return memory;
-	(void)fputs("shmwatch: out of memory; give shmwatch more, or watch fewer jobs\n", stderr);
+	(void)fprintf(stderr, "shmwatch: out of memory; %s\n", out_of_memory_remedy);
 	exit(EXIT_FAILURE);
 }
 
@@ -99,4 +101,11 @@ const char *scan_u32(const char *text, __u32 *number)
 	value = strtoull(text, &rest, 10);
 	*number = value;
 	return value <= UINT32_MAX ? rest : NULL;
+}
+
+int compare_u64(const void *left, const void *right)
+{
+	__u64 a = *(const __u64 *)left, b = *(const __u64 *)right;
+
+	return (a > b) - (a < b);
 }

@@ -24,6 +24,8 @@ void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* say(), and false, for `return complain(...)`. */
 #define complain(...) (say(__VA_ARGS__), false)
 
+extern const char *out_of_memory_remedy;
+
 /* These end the program rather than return NULL. New memory from allocate() is zeroed. */
 void *or_out_of_memory(void *memory) __attribute__((returns_nonnull));
 void *allocate(size_t size) __attribute__((returns_nonnull));
@@ -34,6 +36,21 @@ char *formatted(const char *format, ...) __attribute__((format(printf, 1, 2), re
 /* Makes room for one more element at the end of an array, and gives its address. */
 #define APPEND(array, count) ((array) = grown(array, count, sizeof(*(array))), &(array)[(count)++])
 void *grown(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* Keeps the items with the greatest `key` in a short array, greatest first, and counts them all. */
+#define RANK(array, count, item, key)                                                              \
+	do {                                                                                       \
+		size_t place_ = min_u64((count)++, ARRAY_SIZE(array));                             \
+                                                                                                   \
+		for (; place_ && (array)[place_ - 1].key < (item).key; place_--)                   \
+			if (place_ < ARRAY_SIZE(array))                                            \
+				(array)[place_] = (array)[place_ - 1];                             \
+		if (place_ < ARRAY_SIZE(array))                                                    \
+			(array)[place_] = item;                                                    \
+	} while (0)
+
+/* For qsort(). */
+int compare_u64(const void *left, const void *right);
 
 /* CLOCK_MONOTONIC in ns, the clock that the kernel stamps records with. */
 __u64 now(void);

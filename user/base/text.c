@@ -2,7 +2,6 @@
 #include "base/text.h"
 
 #include <locale.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,8 +22,7 @@ void text_free(struct text *text)
 	*text = (struct text){0};
 }
 
-/* Room for `extra` more bytes and a NUL. */
-static char *make_room(struct text *text, size_t extra)
+char *text_make_room(struct text *text, size_t extra)
 {
 	if (text->length + extra >= text->capacity) {
 		text->capacity = 2 * (text->length + extra) + 64;
@@ -35,13 +33,13 @@ static char *make_room(struct text *text, size_t extra)
 
 const char *text_string(struct text *text)
 {
-	*make_room(text, 0) = '\0';
+	*text_make_room(text, 0) = '\0';
 	return text->bytes;
 }
 
 void text_add_bytes(struct text *text, const char *bytes, size_t length)
 {
-	memcpy(make_room(text, length), bytes, length);
+	memcpy(text_make_room(text, length), bytes, length);
 	text->length += length;
 }
 
@@ -52,20 +50,27 @@ void text_add(struct text *text, const char *string)
 
 void text_add_char(struct text *text, char c)
 {
-	*make_room(text, 1) = c;
+	*text_make_room(text, 1) = c;
 	text->length++;
+}
+
+void text_add_vformat(struct text *text, const char *format, va_list arguments)
+{
+	va_list again;
+	size_t length;
+
+	va_copy(again, arguments);
+	length = vsnprintf(NULL, 0, format, arguments);
+	text->length += vsnprintf(text_make_room(text, length), length + 1, format, again);
+	va_end(again);
 }
 
 void text_add_format(struct text *text, const char *format, ...)
 {
 	va_list arguments;
-	size_t length;
 
 	va_start(arguments, format);
-	length = vsnprintf(NULL, 0, format, arguments);
-	va_end(arguments);
-	va_start(arguments, format);
-	text->length += vsnprintf(make_room(text, length), length + 1, format, arguments);
+	text_add_vformat(text, format, arguments);
 	va_end(arguments);
 }
 

@@ -4,6 +4,8 @@
 
 #include "base/base.h"
 
+#include <stdarg.h>
+
 /* Start from {0}. */
 struct text {
 	char *bytes;
@@ -16,9 +18,14 @@ void text_free(struct text *text);
 /* Valid until the text next changes. */
 const char *text_string(struct text *text);
 
+/* Makes room for `extra` more bytes and a NUL, and gives where they go. */
+char *text_make_room(struct text *text, size_t extra);
+
 void text_add_bytes(struct text *text, const char *bytes, size_t length);
 void text_add(struct text *text, const char *string);
 void text_add_char(struct text *text, char c);
+void text_add_vformat(struct text *text, const char *format, va_list arguments)
+	__attribute__((format(printf, 2, 0)));
 void text_add_format(struct text *text, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 

@@ -103,7 +103,7 @@ static void take_record(void *context, const union record *record)
 	}
 }
 
-static __u64 namespace_of(const char *proc_directory, const char *type)
+__u64 namespace_of(const char *proc_directory, const char *type)
 {
 	char *path = formatted("%s/ns/%s", proc_directory, type);
 	struct stat status;

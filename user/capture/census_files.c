@@ -30,20 +30,24 @@ struct walk {
 	size_t place_count;
 	const struct place *place;
 	__u32 job;
+	__u32 only_device; /* 0 for all */
 	struct text path;
 };
+
+const char *kind_of_filesystem(const char *type)
+{
+	if (has_word("tmpfs devtmpfs rootfs", type, " "))
+		return "posix";
+	return strcmp(type, "hugetlbfs") ? NULL : "hugetlb";
+}
 
 static void note_mount(const struct mount *mount, void *context)
 {
 	struct walk *walk = context;
-	struct place *place = APPEND(walk->places, walk->place_count);
 
-	*place = (struct place){duplicate(mount->point), mount->device, NULL,
-				!strcmp(mount->root, "/")};
-	if (has_word("tmpfs devtmpfs rootfs", mount->type, " "))
-		place->kind = "posix";
-	else if (!strcmp(mount->type, "hugetlbfs"))
-		place->kind = "hugetlb";
+	*APPEND(walk->places, walk->place_count) =
+		(struct place){duplicate(mount->point), mount->device,
+			       kind_of_filesystem(mount->type), !strcmp(mount->root, "/")};
 }
 
 /* Takes a path that it frees, and gives a DIR. Its thread may outlive the caller's patience. */
@@ -87,8 +91,7 @@ static bool is_mount_point(struct walk *walk)
 	return false;
 }
 
-/* As the kernel writes a device number, which is not as stat does. */
-static __u32 kernel_device(dev_t device)
+__u32 kernel_device(dev_t device)
 {
 	return major(device) << 20 | minor(device);
 }
@@ -156,19 +159,17 @@ static bool is_covered(const struct walk *walk, const struct place *place)
 	return false;
 }
 
-void census_of_files(struct inventory *inventory, const char *proc_directory, __u32 job,
-		     struct seen_set *filesystems)
+static void walk_mounts(struct walk walk, const char *proc_directory, struct seen_set *filesystems)
 {
-	struct walk walk = {.inventory = inventory, .job = job};
-
 	for_each_mount(proc_directory, note_mount, &walk);
 	for (size_t i = 0; i < walk.place_count; i++) {
 		const struct place *place = walk.place = &walk.places[i];
 		DIR *directory;
 
 		/* A part is walked if the whole has not been, and the whole may still come. */
-		if (!place->kind || is_covered(&walk, place) ||
-		    !seen_set_add(filesystems, place->device))
+		if (!place->kind ||
+		    (walk.only_device && kernel_device(place->device) != walk.only_device) ||
+		    is_covered(&walk, place) || !seen_set_add(filesystems, place->device))
 			continue;
 		filesystems->count -= !place->whole;
 		directory = open_mount(proc_directory, place);
@@ -181,4 +182,19 @@ void census_of_files(struct inventory *inventory, const char *proc_directory, __
 		free(walk.places[i].point);
 	free(walk.places);
 	text_free(&walk.path);
+}
+
+void census_of_files(struct inventory *inventory, const char *proc_directory, __u32 job,
+		     struct seen_set *filesystems)
+{
+	walk_mounts((struct walk){.inventory = inventory, .job = job}, proc_directory, filesystems);
+}
+
+void census_of_device(struct inventory *inventory, __u32 device)
+{
+	struct seen_set filesystems = {0};
+
+	walk_mounts((struct walk){.inventory = inventory, .job = NO_JOB, .only_device = device},
+		    "/proc/self", &filesystems);
+	free(filesystems.values);
 }

@@ -92,7 +92,7 @@ static void notice_new_run(struct tracked_job *job, __u64 time)
 	job->phase = NOT_STARTED;
 	job->run++;
 	job->appeared = job->emptied = time;
-	job->joined_late = job->had_lasting_step = false;
+	job->joined_late = job->had_lasting_step = job->allocation_sent = false;
 	job->past_step_count = 0;
 }
 

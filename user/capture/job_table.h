@@ -25,6 +25,7 @@ struct tracked_job {
 	__u64 emptied; /* when its last step went; or when it appeared, if it has had none */
 	__u64 last_step_began;
 	bool joined_late;
+	bool allocation_sent;
 	bool had_lasting_step; /* batch or extern, which end only with the job */
 	bool needs_snapshot;   /* it had processes before we had it */
 	bool populated;	       /* at the last scan */

@@ -33,11 +33,18 @@ static void take_groups_and_environment(uid_t uid, gid_t gid)
 	      "take the groups of the user who called sudo");
 }
 
+__u32 launch_uid(void)
+{
+	__u32 uid;
+
+	return scan_u32(getenv("SUDO_UID"), &uid) ? uid : 0;
+}
+
 static void __attribute__((noreturn))
 become(char *const command[], const struct own_cgroup *cgroup, bool keep_off_stdout)
 {
-	__u32 uid = 0, gid;
-	bool by_sudo = scan_u32(getenv("SUDO_UID"), &uid) && uid;
+	__u32 uid = launch_uid(), gid;
+	bool by_sudo = uid;
 	int error;
 
 	if (!scan_u32(getenv("SUDO_GID"), &gid))

@@ -11,3 +11,6 @@
  * that cannot be run exits with 126 or 127, as in a shell.
  */
 pid_t launch(char *const command[], const struct own_cgroup *cgroup, bool keep_off_stdout);
+
+/* Whom it runs as. */
+__u32 launch_uid(void);

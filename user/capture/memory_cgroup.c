@@ -3,9 +3,6 @@
 
 #include "base/files.h"
 
-/* v1 has no word for "no limit", only a number near 2^63. */
-#define UNLIMITED (1ULL << 62)
-
 /* The sum has a line of its own only since Linux 5.18. */
 static __u64 kernel_memory_v2(const char *stat)
 {

@@ -18,6 +18,8 @@
 /* Far above 65,530 mappings or a million descriptors. It ends a walk that changes keep undoing. */
 #define MAX_INSPECTION_STEPS 50000
 #define MAX_FULL_RINGS 1000
+/* Each takes a millisecond. After them, the process is taken to have unmapped its first stack. */
+#define MAX_SECOND_LOOKS 200
 
 struct probes {
 	struct shmwatch_bpf *bpf;
@@ -56,9 +58,9 @@ static int take_record(void *context, void *data, size_t size)
 	return record->header.time > probes->drain_until ? -EAGAIN : 0;
 }
 
-static int run_program(const struct bpf_program *program, __u64 first, __u64 second)
+static int run_program(const struct bpf_program *program, __u64 first, __u64 second, __u64 third)
 {
-	__u64 arguments[] = {first, second};
+	__u64 arguments[] = {first, second, third};
 	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = arguments, .ctx_size_in = sizeof(arguments));
 
 	return bpf_prog_test_run_opts(bpf_program__fd(program), &run);
@@ -72,7 +74,7 @@ static bool learn_machine(const struct shmwatch_bpf *bpf, __u32 cpus, int *error
 
 		bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.learn_cpu_offset), &run);
 	}
-	*error = run_program(bpf->progs.learn_watcher, 0, 0);
+	*error = run_program(bpf->progs.learn_watcher, 0, 0, 0);
 	return !*error;
 }
 
@@ -80,9 +82,9 @@ static void leave_out_hooks(const struct shmwatch_bpf *bpf)
 {
 	struct bpf_program *program;
 
-	bpf_object__for_each_program(program, bpf->obj) if (bpf_program__type(program) ==
-							    BPF_PROG_TYPE_TRACING)
-		bpf_program__set_autoload(program, false);
+	bpf_object__for_each_program (program, bpf->obj)
+		if (bpf_program__type(program) == BPF_PROG_TYPE_TRACING)
+			bpf_program__set_autoload(program, false);
 }
 
 static bool refused(const char *action, int error)
@@ -185,7 +187,31 @@ void probes_remove_cgroup(struct probes *probes, __u64 key)
 
 void probes_inspect_segment(struct probes *probes, __u64 id, bool with_names)
 {
-	run_program(probes->bpf->progs.inspect_segment, id, with_names);
+	run_program(probes->bpf->progs.inspect_segment, id, with_names, 0);
+}
+
+void probes_list_interfaces(struct probes *probes)
+{
+	run_program(probes->bpf->progs.list_interfaces, 0, 0, 0);
+}
+
+static int open_process(__u32 pid)
+{
+	char path[32];
+
+	(void)snprintf(path, sizeof(path), "/proc/%u", pid);
+	return open(path, O_PATH | O_CLOEXEC);
+}
+
+void probes_name_port_holder(struct probes *probes, __u32 pid, __u32 network, __u16 port,
+			     bool listens)
+{
+	int fd = open_process(pid);
+
+	if (fd < 0)
+		return;
+	run_program(probes->bpf->progs.name_port_holder, fd, network, listens << 16 | port);
+	close(fd);
 }
 
 static enum inspection_result run_phase(struct probes *probes, int proc_fd,
@@ -193,7 +219,7 @@ static enum inspection_result run_phase(struct probes *probes, int proc_fd,
 {
 	int program = bpf_program__fd(probes->bpf->progs.inspect_process);
 	__u64 arguments[] = {proc_fd, phase, depth};
-	int full_rings = 0;
+	int full_rings = 0, second_looks = 0;
 
 	probes->bpf->bss->inspection_cursor = 0;
 	for (int step = 0; step < MAX_INSPECTION_STEPS && full_rings < MAX_FULL_RINGS; step++) {
@@ -205,6 +231,10 @@ static enum inspection_result run_phase(struct probes *probes, int proc_fd,
 		if (run.retval == INSPECTION_RING_FULL) {
 			full_rings++;
 			probes_drain(probes);
+		} else if (run.retval == INSPECTION_UNSURE) {
+			if (++second_looks > MAX_SECOND_LOOKS)
+				return INSPECTION_PHASE_DONE;
+			usleep(1000);
 		} else if (run.retval != INSPECTION_MORE) {
 			return run.retval;
 		}
@@ -217,11 +247,8 @@ enum inspection_result probes_inspect_process(struct probes *probes, __u32 pid,
 					      enum inspection_depth depth)
 {
 	enum inspection_result result = INSPECTION_PHASE_DONE;
-	char path[32];
-	int fd;
+	int fd = open_process(pid);
 
-	(void)snprintf(path, sizeof(path), "/proc/%u", pid);
-	fd = open(path, O_PATH | O_CLOEXEC);
 	if (fd < 0)
 		return errno == ENOENT ? INSPECTION_GONE : INSPECTION_LEAVING;
 	for (int phase = PHASE_BEGIN; phase <= PHASE_END && result == INSPECTION_PHASE_DONE;
@@ -249,8 +276,7 @@ static __u64 count_hook_misses(const struct probes *probes)
 	struct bpf_program *program;
 	__u64 misses = 0;
 
-	bpf_object__for_each_program(program, probes->bpf->obj)
-	{
+	bpf_object__for_each_program (program, probes->bpf->obj) {
 		struct bpf_prog_info info = {0};
 		__u32 size = sizeof(info);
 

@@ -6,9 +6,6 @@
 
 struct probes;
 
-/* The record lies in the ring, and is valid only during the call. */
-typedef void record_consumer(void *context, const union record *record);
-
 /* False, with a message, if this user or this kernel cannot run the programs at all. */
 bool probes_can_run(void);
 
@@ -30,6 +27,11 @@ void probes_remove_cgroup(struct probes *probes, __u64 key);
 
 /* The answer comes through the ring, as RECORD_SAMPLE or RECORD_FREE. */
 void probes_inspect_segment(struct probes *probes, __u64 id, bool with_names);
+
+/* So do these, as RECORD_INTERFACE and RECORD_PORT_HOLDER. */
+void probes_list_interfaces(struct probes *probes);
+void probes_name_port_holder(struct probes *probes, __u32 pid, __u32 network, __u16 port,
+			     bool listens);
 
 /* Has the kernel send what the process holds, and drains the ring whenever it fills. */
 enum inspection_result probes_inspect_process(struct probes *probes, __u32 pid,

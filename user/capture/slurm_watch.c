@@ -57,9 +57,9 @@ static bool learn_id(struct slurm_watch *watch, struct tracked_job *job)
 	if (job->id != NO_JOB)
 		return true;
 	id = job->daemon_pid ? layout_job_of_daemon(job->daemon_pid) : 0;
-	for_each_target(watch, target) if (!id && !strcmp(target->id.sluid, job->name) &&
-					   target->answer.count == 1) id =
-		target->answer.parts[0].raw_id;
+	for_each_target (watch, target)
+		if (!id && !strcmp(target->id.sluid, job->name) && target->answer.count == 1)
+			id = target->answer.parts[0].raw_id;
 	if (id)
 		job->id = id;
 	return id;
@@ -93,9 +93,10 @@ static void decide(struct slurm_watch *watch, struct tracked_job *job)
 			give_up_naming(watch, job);
 		return;
 	}
-	for_each_target(watch, target) if (needs_fresh_answer(target, job)) return;
-	for_each_target(watch, target)
-	{
+	for_each_target (watch, target)
+		if (needs_fresh_answer(target, job))
+			return;
+	for_each_target (watch, target) {
 		const struct job_part *part = target_part(target, job->id);
 
 		if (target_matches(target, job))
@@ -104,13 +105,12 @@ static void decide(struct slurm_watch *watch, struct tracked_job *job)
 			job->run = part->restarts;
 	}
 	/* A requeue gives a job a new SLUID, and so a new directory. */
-	for_each_job(watch,
-		     earlier) if (earlier->id == job->id && earlier->phase != NOT_STARTED && count)
-	{
-		earlier->phase = ENDED;
-		if (job->run <= earlier->run)
-			job->run = earlier->run + 1;
-	}
+	for_each_job (watch, earlier)
+		if (earlier->id == job->id && earlier->phase != NOT_STARTED && count) {
+			earlier->phase = ENDED;
+			if (job->run <= earlier->run)
+				job->run = earlier->run + 1;
+		}
 	free(job->wanted_as);
 	job->wanted_as = wanted_as;
 	job->wanted_as_count = count;
@@ -119,7 +119,9 @@ static void decide(struct slurm_watch *watch, struct tracked_job *job)
 
 static void decide_all(struct slurm_watch *watch)
 {
-	for_each_job(watch, job) if (job->interest == UNDECIDED) decide(watch, job);
+	for_each_job (watch, job)
+		if (job->interest == UNDECIDED)
+			decide(watch, job);
 }
 
 static void start_wanted_jobs(struct slurm_watch *watch)
@@ -128,12 +130,27 @@ static void start_wanted_jobs(struct slurm_watch *watch)
 	while (!watch->stream->backlog.length) {
 		struct tracked_job *oldest = NULL;
 
-		for_each_job(watch, job) if (job->interest == WANTED && job->phase == NOT_STARTED &&
-					     (!oldest || job->appeared < oldest->appeared)) oldest =
-			job;
+		for_each_job (watch, job)
+			if (job->interest == WANTED && job->phase == NOT_STARTED &&
+			    (!oldest || job->appeared < oldest->appeared))
+				oldest = job;
 		if (!oldest)
 			return;
 		stream_start_job(watch->stream, oldest);
+	}
+}
+
+static void send_allocation(struct slurm_watch *watch, struct tracked_job *job)
+{
+	struct record_allocation allocation;
+
+	for_each_target (watch, target) {
+		const struct job_part *part = target_part(target, job->id);
+
+		if (!job->allocation_sent && part && describe_allocation(part, &allocation)) {
+			job->allocation_sent = true;
+			stream_send(watch->stream, &allocation.header);
+		}
 	}
 }
 
@@ -188,17 +205,18 @@ struct tracked_job *slurm_watch_step(struct slurm_watch *watch)
 	start_wanted_jobs(watch);
 	if (watch->stream->backlog.length)
 		return NULL;
-	for_each_job(watch, job)
-	{
+	for_each_job (watch, job) {
 		if (job->phase != LIVE)
 			continue;
+		send_allocation(watch, job);
 		if (all_wanted_steps_are_over(job)) {
 			job_table_decide(&watch->stream->jobs, job, UNWANTED);
 			job->emptied = now();
 			return job;
 		}
-		for_each_target(watch, target) if (target_matches(target, job) &&
-						   is_over(watch, target, job)) return job;
+		for_each_target (watch, target)
+			if (target_matches(target, job) && is_over(watch, target, job))
+				return job;
 	}
 	return NULL;
 }
@@ -207,8 +225,9 @@ static bool part_may_come(const struct slurm_watch *watch, const struct job_part
 {
 	if (part->state != PART_HERE)
 		return part->state == PART_PENDING;
-	for_each_job(watch, job) if (job->id == part->raw_id && job->phase == ENDED &&
-				     job->run >= part->restarts) return false;
+	for_each_job (watch, job)
+		if (job->id == part->raw_id && job->phase == ENDED && job->run >= part->restarts)
+			return false;
 	return true;
 }
 
@@ -225,8 +244,7 @@ static struct sighting look_for(const struct slurm_watch *watch, const struct ta
 	bool busy = false, idle = false;
 
 	seen.idle_since = watch->began;
-	for_each_job(watch, job)
-	{
+	for_each_job (watch, job) {
 		if (job->interest == UNDECIDED && (job->id != NO_JOB || job->populated))
 			seen.active |= target_matches(target, job) || target_may_grow(target);
 		if (job->interest == UNDECIDED || !target_matches(target, job))
@@ -259,7 +277,11 @@ static bool may_come(const struct slurm_watch *watch, const struct target *targe
 static __u64 next_question(const struct slurm_watch *watch, const struct target *target,
 			   __u64 idle_since)
 {
-	for_each_job(watch, job) if (needs_fresh_answer(target, job)) return 0;
+	for_each_job (watch, job)
+		if (needs_fresh_answer(target, job) ||
+		    (job->phase == LIVE && !job->allocation_sent && target->asked < job->appeared &&
+		     target_matches(target, job)))
+			return 0;
 	if (idle_since == NEVER)
 		return target->asked + RAREST_QUESTION;
 	if (target->asked <= idle_since)
@@ -284,8 +306,7 @@ bool slurm_watch_is_done(struct slurm_watch *watch, int *fd, __u64 *deadline)
 	struct target *most_urgent = NULL;
 
 	*deadline = NEVER;
-	for_each_target(watch, target)
-	{
+	for_each_target (watch, target) {
 		struct sighting seen = look_for(watch, target);
 		__u64 due;
 
@@ -321,9 +342,10 @@ static bool step_may_come(const struct slurm_watch *watch, const struct target *
 
 	if (target->id.step == NO_STEP || target->answer.count != 1 || part->state != PART_HERE)
 		return true;
-	for_each_job(watch, job) if (job->id == part->raw_id &&
-				     (job_has_step(job, &target->id) ||
-				      job_step_is_over(job, &target->id))) return true;
+	for_each_job (watch, job)
+		if (job->id == part->raw_id &&
+		    (job_has_step(job, &target->id) || job_step_is_over(job, &target->id)))
+			return true;
 	state = squeue_step_state(part->raw_id, &target->id, watch->targets.node_names, &nodes);
 	if (state == PART_ELSEWHERE)
 		say("step %s runs on %s, not on %s; run shmwatch there", target->text,
@@ -337,7 +359,9 @@ static bool step_may_come(const struct slurm_watch *watch, const struct target *
 
 static bool has_processes_here(const struct slurm_watch *watch, const struct target *target)
 {
-	for_each_job(watch, job) if (job->populated && target_matches(target, job)) return true;
+	for_each_job (watch, job)
+		if (job->populated && target_matches(target, job))
+			return true;
 	return false;
 }
 
@@ -346,8 +370,7 @@ bool slurm_watch_begin(struct slurm_watch *watch, struct stream *stream)
 	watch->stream = stream;
 	watch->began = now();
 	scan(watch);
-	for_each_target(watch, target)
-	{
+	for_each_target (watch, target) {
 		if (!has_processes_here(watch, target) && !may_come(watch, target, false)) {
 			target_explain_absence(target, watch->node, START_EARLIER);
 			return false;
@@ -364,8 +387,7 @@ void slurm_watch_announce(const struct slurm_watch *watch)
 	struct text ids = {0};
 	bool here = false;
 
-	for_each_target(watch, target)
-	{
+	for_each_target (watch, target) {
 		text_add_format(&ids, "%s%s", ids.length ? ", " : "", target->text);
 		here |= look_for(watch, target).started;
 	}
@@ -381,6 +403,8 @@ void slurm_watch_announce(const struct slurm_watch *watch)
 
 void slurm_watch_tell_unseen(const struct slurm_watch *watch)
 {
-	for_each_target(watch, target) if (!target->over && !look_for(watch, target).started) say(
-		"job %s had not started on %s, so there were no events", target->text, watch->node);
+	for_each_target (watch, target)
+		if (!target->over && !look_for(watch, target).started)
+			say("job %s had not started on %s, so there were no events", target->text,
+			    watch->node);
 }

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/stream.h"
 
+#include "base/files.h"
+#include "capture/host_names.h"
+
 #include <stdio.h>
 #include <time.h>
 
@@ -30,6 +33,7 @@ void stream_start_job(struct stream *stream, struct tracked_job *job)
 		.header = make_header(RECORD_JOB_START, sizeof(record), job->appeared, job->id),
 		.run = job->run,
 		.joined_late = job->joined_late,
+		.only_some_steps = !job_wants_step(job, NO_STEP),
 	};
 
 	if (job->phase != NOT_STARTED)
@@ -38,7 +42,7 @@ void stream_start_job(struct stream *stream, struct tracked_job *job)
 	stream_send(stream, &record.header);
 }
 
-/* These tell of a segment that a wanted job may be using, whoever made them. */
+/* These tell of something that a wanted job may be using, whoever made them. */
 static bool concerns_outsiders(const struct record_header *header)
 {
 	switch (header->type) {
@@ -48,6 +52,8 @@ static bool concerns_outsiders(const struct record_header *header)
 	case RECORD_UNLINK:
 	case RECORD_RESIZE:
 	case RECORD_NAME:
+	case RECORD_INTERFACE:
+	case RECORD_PORT_HOLDER:
 		return true;
 	default:
 		return false;
@@ -68,6 +74,8 @@ static void deliver(struct stream *stream, struct origin origin, const struct re
 	stream->copy.header.job = job ? job->id : NO_JOB;
 	stream->copy.header.step = origin.step;
 	stream->copy.header.watched = watched;
+	if (header->type == RECORD_INTERFACE)
+		add_host_name(&stream->copy.interface);
 	send(stream, &stream->copy);
 }
 
@@ -221,34 +229,44 @@ void stream_end_job(struct stream *stream, struct tracked_job *job, __u64 time)
 
 void stream_end(struct stream *stream)
 {
-	struct record_header header = make_header(RECORD_WATCH_END, sizeof(header), now(), NO_JOB);
+	struct record_watch_end end = {
+		.header = make_header(RECORD_WATCH_END, sizeof(end), now(), NO_JOB)};
 
 	for (struct tracked_job *job = stream->jobs.jobs; job; job = job->hh.next)
 		if (job->interest == UNDECIDED)
 			job->interest = UNWANTED;
 	stream_release(stream);
 	tell_losses(stream, true);
-	stream_send(stream, &header);
+	stream_send(stream, &end.header);
 }
 
 bool stream_open(struct stream *stream, const struct settings *settings, bool verbose,
-		 const char *node, record_consumer *consume, void *context)
+		 record_consumer *consume, void *context)
 {
-	struct record_watch_start record = {
-		.header = make_header(RECORD_WATCH_START, sizeof(record), now(), NO_JOB),
-		.clock_offset = read_clock(CLOCK_REALTIME) - now(),
-	};
-
-	stream->clock_offset = record.clock_offset;
+	stream->clock_offset = read_clock(CLOCK_REALTIME) - now();
 	stream->consume = consume;
 	stream->context = context;
 	stream->probes = probes_start(settings, verbose, take, stream);
 	stream->jobs.probes = stream->views.probes = stream->probes;
-	if (!stream->probes)
-		return false;
+	return stream->probes;
+}
+
+void stream_begin(struct stream *stream, const char *node, enum watch_subject subject)
+{
+	struct record_watch_start record = {
+		.header = make_header(RECORD_WATCH_START, sizeof(record), now(), NO_JOB),
+		.clock_offset = stream->clock_offset,
+		.subject = subject,
+	};
+	struct text boot_id = {0};
+
+	read_file(&boot_id, "/proc/sys/kernel/random", "boot_id");
+	(void)snprintf(record.boot_id, sizeof(record.boot_id), "%.*s",
+		       (int)strcspn(text_string(&boot_id), "\n"), text_string(&boot_id));
 	(void)snprintf(record.node, sizeof(record.node), "%s", node);
+	text_free(&boot_id);
 	stream_send(stream, &record.header);
-	return true;
+	probes_list_interfaces(stream->probes);
 }
 
 void stream_close(struct stream *stream)

@@ -30,7 +30,9 @@ struct stream {
 
 /* False, with a message, on failure. Either way, close it. */
 bool stream_open(struct stream *stream, const struct settings *settings, bool verbose,
-		 const char *node, record_consumer *consume, void *context);
+		 record_consumer *consume, void *context);
+/* Sends the first records, which tell of the node. */
+void stream_begin(struct stream *stream, const char *node, enum watch_subject subject);
 void stream_close(struct stream *stream);
 
 /* Passes on all that has happened so far, and gives the bytes that the ring held. */

@@ -13,6 +13,8 @@ static const struct {
 } commands[] = {
 	{"run", command_run},
 	{"ls", command_ls},
+	{"report", command_report},
+	{"export", command_export},
 };
 
 int main(int argc, char **argv)

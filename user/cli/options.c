@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #define SHORTEST_INTERVAL (10 * MILLISECOND)
 
@@ -15,7 +16,7 @@
 #define SMALLEST_RING (64ULL << 10)
 #define LARGEST_RING (1ULL << 30)
 
-enum { KEY_DURATION = 0x200, KEY_INTERVAL, KEY_UNLINKS, KEY_RING_SIZE };
+enum { KEY_DURATION = 0x200, KEY_INTERVAL, KEY_UNLINKS, KEY_RING_SIZE, KEY_RECORD };
 
 void usage_error(const char *format, ...)
 {
@@ -107,6 +108,11 @@ static error_t parse_live_option(int key, char *argument, struct argp_state *sta
 	case KEY_RING_SIZE:
 		options->ring_size = parse_ring_size(argument);
 		return 0;
+	case KEY_RECORD:
+		if (!strcmp(argument, "-") && isatty(STDOUT_FILENO))
+			usage_error("a recording is not for a terminal; give --record a file");
+		set_output_path(&options->output, OUTPUT_RECORD, argument);
+		return 0;
 	case 'v':
 		options->verbose = true;
 		return 0;
@@ -117,6 +123,7 @@ static error_t parse_live_option(int key, char *argument, struct argp_state *sta
 
 static const struct argp_option live_option_list[] = {
 	{NULL, 0, NULL, 0, "Watching:", 2},
+	{"record", KEY_RECORD, "FILE", 0, "Keep a recording, for report and export", 0},
 	{"duration", KEY_DURATION, "TIME", 0, "Stop after TIME: 90 (seconds), 5m, 1:30:00", 0},
 	{"interval", KEY_INTERVAL, "TIME", 0, "Between samples of memory and descriptors (1s)", 0},
 	{"unlinks", KEY_UNLINKS, "WHICH", 0,
@@ -131,10 +138,3 @@ const struct argp live_argp = {
 	.parser = parse_live_option,
 	.children = (const struct argp_child[]){{.argp = &output_argp}, {0}},
 };
-
-void live_options_free(struct live_options *options)
-{
-	free(options->output.filter.globs);
-	free(options->output.filter.pids);
-	free(options->output.table.columns);
-}

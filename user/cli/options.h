@@ -24,7 +24,7 @@ extern const struct argp live_argp;
 /* Its input is a struct output_options. */
 extern const struct argp output_argp;
 
-void live_options_free(struct live_options *options);
+void output_options_free(struct output_options *options);
 
 /* Says what is wrong, in one line, and exits with EXIT_USAGE. */
 void usage_error(const char *format, ...) __attribute__((format(printf, 1, 2), noreturn));
@@ -33,5 +33,6 @@ void usage_error(const char *format, ...) __attribute__((format(printf, 1, 2), n
 char *next_item(char **list);
 
 /* These add to what was given before, or exit with a usage error. */
+void set_output_path(struct output_options *options, enum output output, const char *path);
 void parse_columns(struct table_options *table, struct columns columns, char *list);
 void parse_job_ids(struct job_id **ids, size_t *count, char *list);

@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -19,7 +20,7 @@ enum {
 	KEY_UNTIL,
 };
 
-static void set_path(struct output_options *options, enum output output, const char *path)
+void set_output_path(struct output_options *options, enum output output, const char *path)
 {
 	/* Else a forgotten file name would swallow the next option. */
 	if (!*path || (path[0] == '-' && path[1]))
@@ -134,7 +135,7 @@ static error_t parse_output_option(int key, char *argument, struct argp_state *s
 
 	switch (key) {
 	case KEY_OUTPUT ... KEY_OUTPUT + OUTPUT_TABLE - 1:
-		set_path(options, key - KEY_OUTPUT, argument);
+		set_output_path(options, key - KEY_OUTPUT, argument);
 		break;
 	case KEY_EVENTS:
 		add_each(options, "--events", argument, add_event);
@@ -201,3 +202,10 @@ static const struct argp_option output_option_list[] = {
 };
 
 const struct argp output_argp = {.options = output_option_list, .parser = parse_output_option};
+
+void output_options_free(struct output_options *options)
+{
+	free(options->filter.globs);
+	free(options->filter.pids);
+	free(options->table.columns);
+}

@@ -100,6 +100,7 @@ static void kill_stragglers(struct session *session, const struct own_cgroup *cg
 
 static int run_in(struct session *session, const struct own_cgroup *cgroup, char **command)
 {
+	struct record_allocation allocation = {.node_count = 1};
 	char node[NODE_NAME_SIZE] = "";
 	struct tracked_job *job;
 	char *name;
@@ -108,7 +109,7 @@ static int run_in(struct session *session, const struct own_cgroup *cgroup, char
 
 	gethostname(node, sizeof(node) - 1);
 	node[strcspn(node, ".")] = '\0';
-	if (!session_attach(session, cgroup->hierarchy, node))
+	if (!session_attach(session, cgroup->hierarchy, node, WATCH_OF_COMMAND))
 		return EXIT_FAILURE;
 	job = job_table_add_own(&session->stream.jobs, cgroup->key, cgroup->path);
 	session_start(session);
@@ -116,6 +117,10 @@ static int run_in(struct session *session, const struct own_cgroup *cgroup, char
 	say("watching %s as job 0", name);
 	free(name);
 	stream_start_job(&session->stream, job);
+	allocation.header = make_header(RECORD_ALLOCATION, sizeof(allocation), now(), job->id);
+	allocation.header.uid = launch_uid();
+	memcpy(allocation.nodes, node, sizeof(node));
+	stream_send(&session->stream, &allocation.header);
 	outputs_flush(&session->outputs, NEVER);
 	pid = launch(command, cgroup, !outputs_have_table(&session->outputs));
 	status = pid < 0 ? EXIT_FAILURE : await_command(session, cgroup, pid);
@@ -140,6 +145,6 @@ int command_run(int argc, char **argv)
 	own_cgroup_remove(&cgroup);
 	if (!session_close(&session) && !status)
 		status = EXIT_FAILURE;
-	live_options_free(&options.live);
+	output_options_free(&options.live.output);
 	return status;
 }

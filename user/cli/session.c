@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli/session.h"
 
+#include "capture/facts.h"
 #include "cli/signals.h"
 
 #include <poll.h>
@@ -30,14 +31,21 @@ int session_open(struct session *session, const struct live_options *options)
 	return outputs_open(&session->outputs, &options->output);
 }
 
-static void put_record(void *context, const union record *record)
+static void take_record(void *context, const union record *record)
 {
 	struct session *session = context;
+	struct writer *writer = &session->outputs.writer;
 
+	if (writer->out)
+		writer_put(writer, record);
 	timeline_put(session->timeline, record);
+	if (writer->out && record->header.type != RECORD_WATCH_END &&
+	    writer_wants_checkpoint(writer))
+		timeline_restate(session->timeline, writer_put, writer);
 }
 
-bool session_attach(struct session *session, enum hierarchy only, const char *node)
+bool session_attach(struct session *session, enum hierarchy only, const char *node,
+		    enum watch_subject subject)
 {
 	struct settings settings = {
 		.ring_size = session->options->ring_size,
@@ -54,8 +62,12 @@ bool session_attach(struct session *session, enum hierarchy only, const char *no
 		.ring_size = settings.ring_size,
 	};
 	session->timeline = timeline_new(outputs_put, &session->outputs);
-	return stream_open(&session->stream, &settings, session->options->verbose, node, put_record,
-			   session);
+	session->subject = subject;
+	if (!stream_open(&session->stream, &settings, session->options->verbose, take_record,
+			 session))
+		return false;
+	stream_begin(&session->stream, node, subject);
+	return true;
 }
 
 void session_start(struct session *session)
@@ -63,7 +75,7 @@ void session_start(struct session *session)
 	session->started = true;
 	if (session->options->duration)
 		session->stop_at = now() + session->options->duration;
-	outputs_start(&session->outputs);
+	outputs_start(&session->outputs, session->subject, false);
 }
 
 /* Asks the kernel about segments, and takes the answers. Gives how many were asked about. */
@@ -88,9 +100,28 @@ static size_t inspect_some(struct session *session, enum process_selection selec
 	return count;
 }
 
+static void answer_questions(struct session *session)
+{
+	struct question question;
+	__u64 *inodes;
+	size_t count;
+
+	while (timeline_take_question(session->timeline, &question)) {
+		if (question.kind == WHO_HOLDS_PORT) {
+			send_port_holder(&session->stream, question.network, question.subject);
+			continue;
+		}
+		inodes = timeline_select_inodes(session->timeline, question.job, question.subject,
+						&count);
+		send_occupants(&session->stream, question.job, question.subject, inodes, count);
+		free(inodes);
+	}
+}
+
 /* Learns what events cannot tell: what was there before we came, or changed while we were deaf. */
 static void catch_up(struct session *session)
 {
+	answer_questions(session);
 	if (session->stream.lost_since_mending) {
 		session->stream.lost_since_mending = false;
 		inspect_some(session, PROCESSES_ALL, INSPECT_SAMPLE);
@@ -152,7 +183,8 @@ static __u64 flush(struct session *session)
 static void write_holders(struct session *session)
 {
 	const char *path = session->options->output.paths[OUTPUT_HOLDERS_CSV];
-	struct record_header header = make_header(RECORD_CHECKPOINT, sizeof(header), now(), NO_JOB);
+	struct record_header header =
+		make_header(RECORD_LIST_HOLDERS, sizeof(header), now(), NO_JOB);
 
 	if (!path) {
 		say("SIGUSR1 lists who holds each segment, but only with --holders-csv");
@@ -224,6 +256,8 @@ void session_end_job(struct session *session, struct tracked_job *job, __u64 tim
 		flush(session);
 		pause_briefly();
 	}
+	answer_questions(session);
+	send_filesystems(&session->stream);
 	stream_end_job(&session->stream, job, time);
 }
 
@@ -235,6 +269,7 @@ bool session_close(struct session *session)
 		stream_drain(&session->stream);
 		catch_up(session);
 		sample_objects(session);
+		send_filesystems(&session->stream);
 		stream_end(&session->stream);
 	}
 	stream_close(&session->stream);

@@ -13,6 +13,7 @@ struct session {
 	struct timeline *timeline;
 	struct stream stream;
 	struct inspector inspector;
+	enum watch_subject subject;
 	bool started;
 	int signal_fd;
 	__u64 stop_at;
@@ -26,7 +27,8 @@ struct session {
 int session_open(struct session *session, const struct live_options *options);
 
 /* Makes the hooks live. They look in one hierarchy, or for Slurm's jobs in HIERARCHY_COUNT. */
-bool session_attach(struct session *session, enum hierarchy only, const char *node);
+bool session_attach(struct session *session, enum hierarchy only, const char *node,
+		    enum watch_subject subject);
 
 /* Nothing can go wrong now that would be worth keeping the old files for. */
 void session_start(struct session *session);

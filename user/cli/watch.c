@@ -25,8 +25,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	case ARGP_KEY_ARG:
 		if (job_id_parse(argument, &id))
 			usage_error("a job id needs -j before it; write -j %s", argument);
-		usage_error("'%s' is not a command here; use shmwatch -j JOBID, shmwatch ls, or "
-			    "shmwatch run -- COMMAND",
+		usage_error("'%s' is not a command here; use shmwatch -j JOBID, or run, ls, report "
+			    "or export",
 			    argument);
 	case ARGP_KEY_END:
 		if (!options->id_count)
@@ -46,9 +46,11 @@ static const struct argp argp = {
 			{0},
 		},
 	.parser = parse_option,
-	.args_doc = "-j JOBID\nrun [--mem SIZE] -- COMMAND...\nls [-j JOBID] [--leftover] [--json]",
+	.args_doc = "-j JOBID\nrun [--mem SIZE] -- COMMAND...\nls [-j JOBID] [--leftover] "
+		    "[--json]\nreport [--json] RECORDING...\nexport [--csv FILE]... RECORDING...",
 	.doc = "Stream a Slurm job's shared memory, unlinks, TCP connects, processes and OOM kills "
-	       "on this node; or, with ls, list its shared memory. Needs root.\v"
+	       "on this node, and say why it failed. All but report and export need root, and each "
+	       "has a --help of its own.\v"
 	       "Exit status: 0 done, 1 could not do it, 2 wrong usage.",
 	.children = (const struct argp_child[]){{.argp = &live_argp}, {0}},
 };
@@ -81,12 +83,11 @@ static int watch_jobs(struct session *session, const struct watch_options *optio
 	struct slurm_watch watch;
 	bool done =
 		slurm_watch_open(&watch, options->ids, options->id_count, &session->hierarchies) &&
-		session_attach(session, HIERARCHY_COUNT, watch.node) &&
+		session_attach(session, HIERARCHY_COUNT, watch.node,
+			       may_be_several_jobs(&watch) ? WATCH_OF_JOBS : WATCH_OF_JOB) &&
 		slurm_watch_begin(&watch, &session->stream);
 
 	if (done) {
-		session->outputs.table.place =
-			may_be_several_jobs(&watch) ? PLACE_JOB_AND_STEP : PLACE_STEP;
 		session_start(session);
 		slurm_watch_announce(&watch);
 		follow(session, &watch);
@@ -109,7 +110,7 @@ int command_watch(int argc, char **argv)
 		status = watch_jobs(&session, &options);
 	if (!session_close(&session))
 		status = EXIT_FAILURE;
-	live_options_free(&options.live);
+	output_options_free(&options.live.output);
 	free(options.ids);
 	return status;
 }

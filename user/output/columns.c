@@ -3,9 +3,7 @@
 
 #include "base/units.h"
 
-#include <arpa/inet.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <time.h>
 
 /* clang-format off */
@@ -170,45 +168,6 @@ static void add_address(struct text *text, __u64 address)
 	text_add(text, "0x");
 	for (int shift = (63 - __builtin_clzll(address | 1)) & ~3; shift >= 0; shift -= 4)
 		text_add_char(text, "0123456789abcdef"[address >> shift & 0xf]);
-}
-
-void text_add_endpoint(struct text *text, const struct endpoint *endpoint)
-{
-	static const __u8 ipv4_prefix[12] = {[10] = 0xff, [11] = 0xff};
-	char address[INET6_ADDRSTRLEN];
-
-	if (!endpoint->known)
-		return;
-	if (!memcmp(endpoint->address, ipv4_prefix, sizeof(ipv4_prefix)))
-		text_add(text, inet_ntop(AF_INET, endpoint->address + sizeof(ipv4_prefix), address,
-					 sizeof(address)));
-	else
-		text_add_format(text, "[%s]",
-				inet_ntop(AF_INET6, endpoint->address, address, sizeof(address)));
-	text_add_char(text, ':');
-	text_add_number(text, endpoint->port, 1);
-}
-
-void text_add_errno(struct text *text, __u64 error)
-{
-	const char *name = strerrorname_np((int)error);
-
-	if (error && name)
-		text_add(text, name);
-	else if (error)
-		text_add_format(text, "E%llu", error);
-}
-
-void text_add_status(struct text *text, __u64 wait_status)
-{
-	int status = (int)wait_status;
-
-	if (!WIFSIGNALED(status))
-		text_add_number(text, WEXITSTATUS(status), 1);
-	else if (sigabbrev_np(WTERMSIG(status)))
-		text_add_format(text, "SIG%s", sigabbrev_np(WTERMSIG(status)));
-	else
-		text_add_format(text, "SIG%d", WTERMSIG(status));
 }
 
 static void add_numeric(struct text *text, enum cell_type type, __u64 value)

@@ -2,6 +2,7 @@
 /* The columns of every table, and how a cell is written. All formats are built on this. */
 #pragma once
 
+#include "record/values.h"
 #include "timeline/rows.h"
 
 enum cell_type {
@@ -38,7 +39,3 @@ struct columns columns_of(enum row_kind kind);
 /* Adds the cell, or nothing if it is empty. Text is escaped, with the characters of `also`. */
 void text_add_cell(struct text *text, const struct column *column, const void *row,
 		   const char *also);
-
-void text_add_endpoint(struct text *text, const struct endpoint *endpoint);
-void text_add_errno(struct text *text, __u64 error);
-void text_add_status(struct text *text, __u64 wait_status);

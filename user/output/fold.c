@@ -33,9 +33,7 @@ struct burst {
 	__u64 report_interval;
 
 	__u64 count; /* folded and not yet told of */
-	struct event last;
-	struct text name, detail;
-	char comm[COMM_SIZE + 1];
+	struct kept_event last;
 	UT_hash_handle hh;
 };
 
@@ -50,7 +48,7 @@ static struct allowance allowance_for(const struct event *event)
 static void report(struct folder *folder, struct burst *burst)
 {
 	if (burst->count)
-		folder->consume(folder->context, &burst->last, burst->count);
+		folder->consume(folder->context, &burst->last.event, burst->count);
 	burst->count = 0;
 }
 
@@ -61,7 +59,8 @@ static void report_all(struct folder *folder, __u64 pid)
 		struct burst *earliest = NULL;
 
 		for (struct burst *burst = folder->bursts; burst; burst = burst->hh.next)
-			if (burst->count && (pid == UNKNOWN || burst->last.process.pid == pid) &&
+			if (burst->count &&
+			    (pid == UNKNOWN || burst->last.event.process.pid == pid) &&
 			    (!earliest || burst->latest < earliest->latest))
 				earliest = burst;
 		if (!earliest)
@@ -96,27 +95,14 @@ static struct burst *burst_of(struct folder *folder, const struct event *event)
 	return burst;
 }
 
-static const char *keep(struct text *copy, const char *string)
-{
-	if (!string)
-		return NULL;
-	copy->length = 0;
-	text_add(copy, string);
-	return text_string(copy);
-}
-
 static void fold(struct burst *burst, const struct event *event)
 {
-	bool same_process = !burst->count || burst->last.process.pid == event->process.pid;
+	bool same_process = !burst->count || burst->last.event.process.pid == event->process.pid;
 
 	burst->count++;
-	burst->last = *event;
-	burst->last.name = keep(&burst->name, event->name);
-	burst->last.detail = keep(&burst->detail, event->detail);
-	if (event->process.comm)
-		burst->last.process.comm = strncpy(burst->comm, event->process.comm, COMM_SIZE);
+	keep_event(&burst->last, event);
 	if (!same_process)
-		burst->last.process.pid = UNKNOWN;
+		burst->last.event.process.pid = UNKNOWN;
 }
 
 static bool is_allowed(struct burst *burst, const struct event *event)
@@ -187,8 +173,7 @@ __u64 folder_advance(struct folder *folder, __u64 time)
 			due = min_u64(due, min_u64(burst->latest + QUIET, burst->report_at));
 		if (quiet && time >= burst->owed_until) {
 			TABLE_DELETE(folder->bursts, burst);
-			text_free(&burst->name);
-			text_free(&burst->detail);
+			kept_event_free(&burst->last);
 			free(burst);
 		}
 	}

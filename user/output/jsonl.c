@@ -24,9 +24,7 @@ json_object *json_of_row(struct columns columns, const void *row)
 		cell.length = 0;
 		text_add_cell(&cell, column, row, "");
 		if (cell.length)
-			json_object_object_add(
-				object, column->name,
-				or_out_of_memory(value_of(column, text_string(&cell))));
+			json_put(object, column->name, value_of(column, text_string(&cell)));
 	}
 	text_free(&cell);
 	return object;
@@ -42,4 +40,18 @@ void jsonl_add_row(struct text *line, struct columns columns, const void *row)
 {
 	text_add_json(line, json_of_row(columns, row));
 	text_add_char(line, '\n');
+}
+
+json_object *json_put(json_object *object, const char *key, json_object *value)
+{
+	if (json_object_object_add(object, key, or_out_of_memory(value)))
+		or_out_of_memory(NULL);
+	return value;
+}
+
+json_object *json_append(json_object *array, json_object *value)
+{
+	if (json_object_array_add(array, or_out_of_memory(value)))
+		or_out_of_memory(NULL);
+	return value;
 }

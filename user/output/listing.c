@@ -7,8 +7,6 @@
 
 #include <json-c/json.h>
 
-#define JSON_SCHEMA 1
-
 /* clang-format off */
 #define COLUMN(name, type, field) {name, offsetof(struct listing_row, field), CELL_##type, 0}
 
@@ -65,11 +63,6 @@ static struct totals totals_of(const struct inventory *inventory)
 	return totals;
 }
 
-static void put(json_object *object, const char *key, json_object *value)
-{
-	json_object_object_add(object, key, or_out_of_memory(value));
-}
-
 static json_object *json_holders(const struct item *item)
 {
 	json_object *list = or_out_of_memory(json_object_new_array());
@@ -79,10 +72,10 @@ static json_object *json_holders(const struct item *item)
 		json_object *holder = or_out_of_memory(json_object_new_object());
 		char *comm = escaped(at->comm);
 
-		put(holder, "pid", json_object_new_int64(at->pid));
-		put(holder, "comm", json_object_new_string(comm));
+		json_put(holder, "pid", json_object_new_int64(at->pid));
+		json_put(holder, "comm", json_object_new_string(comm));
 		if (at->job != NO_JOB)
-			put(holder, "job", json_object_new_int64(at->job));
+			json_put(holder, "job", json_object_new_int64(at->job));
 		json_object_array_add(list, holder);
 		free(comm);
 	}
@@ -105,7 +98,7 @@ static void add_json(struct text *text, const struct inventory *inventory,
 
 		json_object_object_del(segment, "count");
 		json_object_object_del(segment, "pids");
-		put(segment, "holders", json_holders(rows[i].first));
+		json_put(segment, "holders", json_holders(rows[i].first));
 		text_add(text, i ? ",\n" : "\n");
 		text_add_json(text, segment);
 	}

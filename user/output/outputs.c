@@ -2,7 +2,7 @@
 #include "output/outputs.h"
 
 #include "output/formats.h"
-#include "output/summary.h"
+#include "output/report.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +11,8 @@
 #include <unistd.h>
 
 #define USUAL_WIDTH 100
+/* What SIGKILL can cost a recording. Smaller blocks would compress worse. */
+#define RECORDING_INTERVAL (500 * MILLISECOND)
 
 static const struct format {
 	enum row_kind rows;
@@ -51,7 +53,7 @@ static void open_table(struct outputs *outputs)
 int outputs_open(struct outputs *outputs, const struct output_options *options)
 {
 	const struct output_file standard = {.path = "-", .fd = STDOUT_FILENO};
-	bool has_standard = false;
+	bool has_standard = false, has_file = false;
 
 	*outputs = (struct outputs){.options = options};
 	for (int i = 0; i < OUTPUT_TABLE; i++) {
@@ -68,9 +70,14 @@ int outputs_open(struct outputs *outputs, const struct output_options *options)
 				return EXIT_USAGE;
 			}
 		}
+		has_file = true;
 		has_standard |= !strcmp(file->path, "-") || output_file_is_same(file, &standard);
 	}
-	if (!has_standard)
+	if (options->paths[OUTPUT_RECORD])
+		writer_open(&outputs->writer, &outputs->files[OUTPUT_RECORD].pending);
+	if (options->report >= REPORT_AS_TEXT)
+		output_file_open(&outputs->files[OUTPUT_REPORT], "-");
+	else if (options->report == REPORT_BESIDE ? !has_standard : !has_file)
 		open_table(outputs);
 	return 0;
 }
@@ -93,8 +100,44 @@ bool outputs_are_alive(const struct outputs *outputs)
 	return false;
 }
 
-void outputs_start(struct outputs *outputs)
+static void wipe_progress(struct outputs *outputs)
 {
+	if (outputs->has_progress_line)
+		(void)fputs("\033[K", stderr);
+	outputs->has_progress_line = false;
+}
+
+static void put_report(void *context, const struct report *report)
+{
+	struct outputs *outputs = context;
+	struct output_file *file = &outputs->files[OUTPUT_REPORT];
+	enum report_form form = outputs->options->report;
+
+	wipe_progress(outputs);
+	outputs_flush(outputs, NEVER);
+	if (form == REPORT_AS_JSON) {
+		text_add(&file->pending, outputs->reports ? ",\n" : "\n");
+		text_add_json(&file->pending, json_of_report(report));
+	} else {
+		text_add(&file->pending, outputs->reports || form == REPORT_BESIDE ? "\n" : "");
+		text_add_report(&file->pending, report);
+	}
+	outputs->reports++;
+	if (form == REPORT_BESIDE) {
+		(void)fputs(text_string(&file->pending), stderr);
+		text_free(&file->pending);
+	}
+}
+
+void outputs_start(struct outputs *outputs, enum watch_subject subject, bool merges)
+{
+	const struct output_options *options = outputs->options;
+
+	outputs->table.place = subject == WATCH_OF_COMMAND ? PLACE_NONE
+			       : subject == WATCH_OF_JOB   ? PLACE_STEP
+							   : PLACE_JOB_AND_STEP;
+	if (options->report != REPORT_NONE)
+		outputs->analysis = analysis_new(put_report, outputs, merges);
 	for (int i = 0; i < OUTPUT_COUNT; i++) {
 		struct output_file *file = &outputs->files[i];
 
@@ -103,38 +146,31 @@ void outputs_start(struct outputs *outputs)
 		output_file_start(file);
 		if (i == OUTPUT_TABLE) {
 			table_add_header(&file->pending, &outputs->table);
+		} else if (i == OUTPUT_REPORT) {
+			if (options->report == REPORT_AS_JSON)
+				text_add_format(&file->pending, "{\"schema\":%d,\"jobs\":[",
+						JSON_SCHEMA);
 		} else if (formats[i].add_header) {
 			formats[i].add_header(&file->pending, columns_of(formats[i].rows));
 			output_file_flush(file);
 		}
 	}
-}
-
-static void print_summary(struct outputs *outputs, const struct job_summary *summary)
-{
-	struct text text = {0};
-
-	outputs_flush(outputs, NEVER);
-	text_add_char(&text, '\n');
-	text_add_summary(&text, summary);
-	(void)fputs(text_string(&text), stderr);
-	text_free(&text);
+	writer_flush(&outputs->writer);
+	output_file_flush(&outputs->files[OUTPUT_RECORD]);
 }
 
 void outputs_put(void *context, enum row_kind kind, const void *row)
 {
 	struct outputs *outputs = context;
 
-	if (kind == ROW_SUMMARY) {
-		print_summary(outputs, row);
-		return;
-	}
+	if (outputs->analysis)
+		analysis_put(outputs->analysis, kind, row);
 	if (kind == ROW_EVENT && !filter_passes(&outputs->options->filter, row))
 		return;
 	for (int i = 0; i < OUTPUT_TABLE; i++) {
 		struct output_file *file = &outputs->files[i];
 
-		if (formats[i].rows == kind && is_alive(file)) {
+		if (formats[i].rows == kind && formats[i].add_row && is_alive(file)) {
 			formats[i].add_row(&file->pending, columns_of(kind), row);
 			output_file_flush_if_full(file);
 		}
@@ -151,6 +187,13 @@ __u64 outputs_flush(struct outputs *outputs, __u64 time)
 {
 	__u64 due = folder_advance(&outputs->folder, time);
 
+	if (time >= outputs->recording_flushed + RECORDING_INTERVAL &&
+	    outputs->writer.block.length) {
+		writer_flush(&outputs->writer);
+		outputs->recording_flushed = time == NEVER ? 0 : time;
+	} else if (outputs->writer.block.length) {
+		due = min_u64(due, outputs->recording_flushed + RECORDING_INTERVAL);
+	}
 	for (int i = 0; i < OUTPUT_COUNT; i++)
 		output_file_flush(&outputs->files[i]);
 	return due;
@@ -161,6 +204,15 @@ bool outputs_close(struct outputs *outputs)
 	bool whole = true;
 
 	folder_advance(&outputs->folder, NEVER);
+	analysis_finish(outputs->analysis);
+	wipe_progress(outputs);
+	if (outputs->analysis && outputs->options->report == REPORT_AS_JSON)
+		text_add(&outputs->files[OUTPUT_REPORT].pending, "]}\n");
+	else if (outputs->analysis && outputs->options->report == REPORT_AS_TEXT &&
+		 !outputs->reports)
+		say("no job ran while that was being recorded, so there is nothing to report");
+	writer_flush(&outputs->writer);
+	writer_free(&outputs->writer);
 	for (int i = 0; i < OUTPUT_COUNT; i++)
 		whole &= output_file_close(&outputs->files[i]);
 	table_free(&outputs->table);

@@ -2,10 +2,12 @@
 /* Sends the timeline's rows to the table and to every file that was asked for. */
 #pragma once
 
+#include "findings/report.h"
 #include "output/file.h"
 #include "output/filter.h"
 #include "output/fold.h"
 #include "output/table.h"
+#include "record/writer.h"
 
 enum output {
 	OUTPUT_CSV,
@@ -15,14 +17,24 @@ enum output {
 	OUTPUT_MEMORY_CSV,
 	OUTPUT_HOLDERS_CSV,
 	OUTPUT_JSONL,
+	OUTPUT_RECORD,
 	OUTPUT_TABLE, /* on standard output, unless a file is */
+	OUTPUT_REPORT,
 	OUTPUT_COUNT,
+};
+
+enum report_form {
+	REPORT_BESIDE, /* on standard error, beside the table, as in a live run */
+	REPORT_NONE,
+	REPORT_AS_TEXT, /* these two on standard output, and alone */
+	REPORT_AS_JSON,
 };
 
 struct output_options {
 	const char *paths[OUTPUT_TABLE];
 	struct filter filter;
 	struct table_options table;
+	enum report_form report;
 };
 
 struct outputs {
@@ -30,13 +42,18 @@ struct outputs {
 	struct output_file files[OUTPUT_COUNT];
 	struct table table;
 	struct folder folder;
+	struct writer writer; /* its `out` is NULL without --record */
+	__u64 recording_flushed;
+	struct analysis *analysis;
+	size_t reports;
+	bool has_progress_line; /* on standard error, to be wiped before anything else is shown */
 };
 
 /* Gives 0, or an exit status with a message. Changes no file. Either way, close them. */
 int outputs_open(struct outputs *outputs, const struct output_options *options);
 
 /* Empties the files and writes their headers. The table's waits for the first flush. */
-void outputs_start(struct outputs *outputs);
+void outputs_start(struct outputs *outputs, enum watch_subject subject, bool merges);
 
 row_consumer outputs_put;
 
@@ -48,5 +65,5 @@ bool outputs_have_table(const struct outputs *outputs);
 /* False once there is nowhere left to write to. */
 bool outputs_are_alive(const struct outputs *outputs);
 
-/* False if any write failed. */
+/* False if any write failed. The timelines must be there still. */
 bool outputs_close(struct outputs *outputs);

@@ -27,6 +27,21 @@ struct record_header make_header(int type, size_t size, __u64 time, __u32 job)
 	};
 }
 
+bool record_has_place_in_time(const union record *record)
+{
+	switch (record->header.type) {
+	case RECORD_WATCH_START:
+	case RECORD_INTERFACE:
+	case RECORD_PORT_HOLDER:
+	case RECORD_ALLOCATION:
+	case RECORD_FILESYSTEM:
+	case RECORD_OCCUPANT:
+		return false;
+	default:
+		return true;
+	}
+}
+
 const char *record_full_path(const struct record_path *record, struct text *path)
 {
 	const char *text = record->text;

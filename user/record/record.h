@@ -23,33 +23,82 @@
 
 #define NODE_NAME_SIZE 72
 
+#define BOOT_ID_SIZE 40
+#define NODE_LIST_SIZE 4096
+#define SHORT_PATH_SIZE 512
+
+/* Recordings hold these numbers too. */
+/* clang-format off */
 enum user_record_type {
 	RECORD_WATCH_START = RECORD_FIRST_OF_USER_SPACE, /* record_watch_start: always the first */
-	RECORD_WATCH_END,				 /* record_header: always the last */
-	RECORD_JOB_START,				 /* record_job_start */
-	RECORD_JOB_END,					 /* record_header */
-	RECORD_MEMORY,					 /* record_memory */
-	RECORD_PROCESS_GONE, /* record_header: it has left the job, or exited unseen */
-	RECORD_CHECKPOINT,   /* record_header: the holders are asked for */
-	RECORD_LOST,	     /* record_lost */
+	RECORD_WATCH_END,        /* record_watch_end: always the last */
+	RECORD_JOB_START,        /* record_job_start */
+	RECORD_JOB_END,          /* record_bare */
+	RECORD_MEMORY,           /* record_memory */
+	RECORD_PROCESS_GONE,     /* record_bare: it has left the job, or exited unseen */
+	RECORD_LIST_HOLDERS,     /* record_bare */
+	RECORD_LOST,             /* record_lost */
+	RECORD_ALLOCATION,       /* record_allocation */
+	RECORD_FILESYSTEM,       /* record_filesystem: those with one time are all there are */
+	RECORD_OCCUPANT,         /* record_occupant: those with one time belong together */
+	RECORD_CHECKPOINT_BEGIN, /* record_bare: all that exists is stated again, up to... */
+	RECORD_CHECKPOINT_END,   /* record_bare */
 };
+/* clang-format on */
+
+enum watch_subject { WATCH_OF_COMMAND, WATCH_OF_JOB, WATCH_OF_JOBS };
 
 struct record_watch_start {
 	struct record_header header;
 	__u64 clock_offset; /* added to a record's time, gives ns since 1970 */
+	__u32 subject;
 	char node[NODE_NAME_SIZE];
+	char boot_id[BOOT_ID_SIZE];
+};
+
+struct record_watch_end {
+	struct record_header header;
+	__u32 cut_short; /* a recording's reader made it up, for want of the real one */
 };
 
 struct record_job_start {
 	struct record_header header;
 	__u32 run;
 	__u32 joined_late;
+	__u32 only_some_steps;
+};
+
+/* What Slurm gave the job. */
+struct record_allocation {
+	struct record_header header; /* with the job's owner */
+	__u32 cpus;		     /* on all its nodes; 0 if it is not known */
+	__u32 node_count;
+	char nodes[NODE_LIST_SIZE]; /* a host list; empty if it is too long */
+};
+
+/* A tmpfs that the node itself has mounted, and so one that outlasts jobs. */
+struct record_filesystem {
+	struct record_header header;
+	__u32 device;
+	char point[SHORT_PATH_SIZE];
+};
+
+/* One user's files in a tmpfs that a job found full, the job's own left out. */
+struct record_occupant {
+	struct record_header header; /* with that user, and the job that found it full */
+	__u64 files;
+	__u64 bytes;
+	__u32 device;
+	char largest[SHORT_PATH_SIZE];
 };
 
 struct record_lost {
 	struct record_header header;
 	__u64 counts[LOSS_COUNT]; /* since the last such record */
 };
+
+/* The kernel has no word for "no limit", only a number near 2^63. */
+#define UNLIMITED (1ULL << 62)
 
 /* What the job's cgroup is charged for. Any figure may be UNKNOWN. */
 struct memory_use {
@@ -83,13 +132,25 @@ union record {
 	struct record_signal signal;
 	struct record_process process;
 	struct record_watch_start watch_start;
+	struct record_watch_end watch_end;
 	struct record_job_start job_start;
+	struct record_allocation allocation;
+	struct record_filesystem filesystem;
+	struct record_occupant occupant;
+	struct record_interface interface;
+	struct record_port_holder port_holder;
 	struct record_lost lost;
 	struct record_memory memory;
 };
 
+/* The record is valid only during the call. */
+typedef void record_consumer(void *context, const union record *record);
+
 /* The header of a record that user space makes, about no process. */
 struct record_header make_header(int type, size_t size, __u64 time, __u32 job);
+
+/* Facts about the node or the job do not: they move no clock, and may come out of order. */
+bool record_has_place_in_time(const union record *record);
 
 /* Replaces the text with the record's whole path. "..." stands where a part is missing. */
 const char *record_full_path(const struct record_path *record, struct text *path);

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "slurm/hostlist.h"
 
-#include "base/base.h"
-
 #include <ctype.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* `ranges` is "01-16,20]". Numbers are padded with zeros to the width of the range's first. */
@@ -52,15 +53,157 @@ static bool matches(const char *pattern, const char *host)
 	return false;
 }
 
+/* NULL after the last. */
+static const char *next_pattern(const char *pattern)
+{
+	for (bool in_brackets = false; *pattern; pattern++) {
+		if (*pattern == ',' && !in_brackets)
+			return pattern + 1;
+		if (*pattern == '[' || *pattern == ']')
+			in_brackets = *pattern == '[';
+	}
+	return NULL;
+}
+
 bool hostlist_contains(const char *list, const char *host)
 {
-	bool in_brackets = false;
-
-	for (const char *at = list; *at; at++) {
-		if (!in_brackets && (at == list || at[-1] == ',') && matches(at, host))
+	for (const char *at = list; at && *at; at = next_pattern(at))
+		if (matches(at, host))
 			return true;
-		if (*at == '[' || *at == ']')
-			in_brackets = *at == '[';
-	}
 	return false;
+}
+
+static int compare_hosts(const void *left, const void *right)
+{
+	return strverscmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+/* How much of the name comes before the number that it ends in. */
+static size_t stem_length(const char *host)
+{
+	size_t length = strlen(host);
+
+	for (int digits = 0; digits < 9 && length && isdigit((unsigned char)host[length - 1]);
+	     digits++)
+		length--;
+	return length;
+}
+
+static bool have_one_stem(const char *a, const char *b)
+{
+	size_t stem = stem_length(a);
+
+	return a[stem] && stem_length(b) == stem && b[stem] && !strncmp(a, b, stem);
+}
+
+static bool comes_next(const char *number, const char *next)
+{
+	char expected[16];
+
+	(void)snprintf(expected, sizeof(expected), "%0*lu", (int)strlen(number),
+		       strtoul(number, NULL, 10) + 1);
+	return !strcmp(expected, next);
+}
+
+static void add_ranges(struct text *text, const char **hosts, size_t count, size_t stem)
+{
+	for (size_t first = 0, last; first < count; first = last + 1) {
+		for (last = first;
+		     last + 1 < count && comes_next(hosts[last] + stem, hosts[last + 1] + stem);)
+			last++;
+		text_add_format(text, "%s%s", first ? "," : "[", hosts[first] + stem);
+		if (last > first)
+			text_add_format(text, "-%s", hosts[last] + stem);
+	}
+	text_add_char(text, ']');
+}
+
+void text_add_hosts(struct text *text, const char **hosts, size_t count)
+{
+	size_t distinct = 0;
+
+	if (count)
+		qsort(hosts, count, sizeof(*hosts), compare_hosts);
+	for (size_t i = 0; i < count; i++) {
+		const char *host = hosts[i];
+
+		/* Swapped, so that the array keeps all its items. */
+		if (!distinct || strcmp(host, hosts[distinct - 1]) != 0) {
+			hosts[i] = hosts[distinct];
+			hosts[distinct++] = host;
+		}
+	}
+	for (size_t first = 0, end; first < distinct; first = end) {
+		for (end = first + 1; end < distinct && have_one_stem(hosts[first], hosts[end]);)
+			end++;
+		text_add(text, first ? "," : "");
+		if (end - first == 1) {
+			text_add(text, hosts[first]);
+			continue;
+		}
+		text_add_bytes(text, hosts[first], stem_length(hosts[first]));
+		add_ranges(text, hosts + first, end - first, stem_length(hosts[first]));
+	}
+}
+
+struct expansion {
+	struct text host;
+	char **hosts;
+	size_t count;
+	size_t steps; /* bounds the work, whatever the list */
+};
+
+/* Adds the hosts of the list's first pattern, each behind what `host` has. */
+// NOLINTNEXTLINE(misc-no-recursion)
+static void expand(struct expansion *into, const char *pattern)
+{
+	size_t plain = strcspn(pattern, "[,"), length;
+	const char *close = strchr(pattern + plain, ']'), *range = pattern + plain;
+
+	text_add_bytes(&into->host, pattern, plain);
+	length = into->host.length;
+	if (length > HOST_NAME_MAX)
+		return;
+	if (*range != '[' && into->count < MAX_HOSTS)
+		*APPEND(into->hosts, into->count) = duplicate(text_string(&into->host));
+	for (bool more = *range == '[' && close; more; more = range && *range == ',') {
+		const char *start = range + 1;
+		__u32 low, high;
+		int width;
+
+		range = scan_u32(start, &low);
+		if (!range)
+			return;
+		width = (int)min_u64(range - start, 10);
+		high = low;
+		if (*range == '-')
+			range = scan_u32(range + 1, &high);
+		for (__u64 n = low; range && n <= high && into->steps++ < 4UL * MAX_HOSTS; n++) {
+			into->host.length = length;
+			text_add_number(&into->host, n, width);
+			expand(into, close + 1);
+		}
+	}
+}
+
+void text_add_hosts_except(struct text *text, const char *list, const char **except, size_t count)
+{
+	struct expansion all = {0};
+	const char **rest = NULL;
+	size_t rest_count = 0;
+
+	for (const char *at = list; at && *at; at = next_pattern(at)) {
+		all.host.length = 0;
+		expand(&all, at);
+	}
+	qsort(except, count, sizeof(*except), compare_hosts);
+	for (size_t i = 0; i < all.count; i++)
+		if (!bsearch(&all.hosts[i], except, count, sizeof(*except), compare_hosts))
+			*APPEND(rest, rest_count) = all.hosts[i];
+	text_add_hosts(text, rest, rest_count);
+	for (size_t i = 0; i < all.count; i++)
+		free(all.hosts[i]);
+	free(all.hosts);
+	free(rest);
+	text_free(&all.host);
 }

@@ -10,8 +10,21 @@
 #include <unistd.h>
 
 /* A width of 0 means as wide as it takes. */
-#define JOB_FORMAT "JobID:0|,ArrayTaskID:0|,HetJobOffset:0|,State:0|,RestartCnt:0|,NodeList:0"
-enum { RAW_ID, ARRAY_TASK, HET_OFFSET, STATE, RESTARTS, NODES, FIELD_COUNT };
+#define JOB_FORMAT                                                                                 \
+	"JobID:0|,ArrayTaskID:0|,HetJobOffset:0|,State:0|,RestartCnt:0|,NodeList:0|,UserID:0|,"    \
+	"NumCPUs:0|,NumNodes:0"
+enum {
+	RAW_ID,
+	ARRAY_TASK,
+	HET_OFFSET,
+	STATE,
+	RESTARTS,
+	NODES,
+	OWNER,
+	CPUS,
+	NODE_COUNT,
+	FIELD_COUNT
+};
 
 char *slurm_node_names(void)
 {
@@ -99,6 +112,9 @@ static void read_row(char *line, const struct job_id *id, const char *node_names
 	    !is_part(fields[ARRAY_TASK], id->array_task))
 		return;
 	scan_u32(fields[RESTARTS], &part.restarts);
+	scan_u32(fields[OWNER], &part.owner);
+	scan_u32(fields[CPUS], &part.cpus);
+	scan_u32(fields[NODE_COUNT], &part.node_count);
 	part.state = state_of(fields[STATE], fields[NODES], node_names);
 	/* A pending element may share its record, and that id, with the rest of the array. */
 	if (part.state == PART_PENDING && scan_u32(fields[ARRAY_TASK], &task))
@@ -179,4 +195,17 @@ enum part_state squeue_step_state(__u32 raw_id, const struct job_id *id, const c
 	command_free(&command);
 	free(number);
 	return state;
+}
+
+bool describe_allocation(const struct job_part *part, struct record_allocation *allocation)
+{
+	*allocation = (struct record_allocation){
+		.header = make_header(RECORD_ALLOCATION, sizeof(*allocation), now(), part->raw_id),
+		.cpus = part->cpus,
+		.node_count = part->node_count,
+	};
+	allocation->header.uid = part->owner;
+	if (strlen(part->nodes) < sizeof(allocation->nodes))
+		memcpy(allocation->nodes, part->nodes, strlen(part->nodes));
+	return part->state != PART_PENDING;
 }

@@ -14,6 +14,9 @@ enum part_state { PART_PENDING, PART_HERE, PART_ELSEWHERE, PART_FINISHED };
 struct job_part {
 	__u32 raw_id; /* 0 for array elements that are not yet jobs of their own */
 	__u32 restarts;
+	__u32 owner;
+	__u32 cpus;
+	__u32 node_count;
 	enum part_state state;
 	char *slurm_state;
 	char *nodes;
@@ -35,3 +38,6 @@ void squeue_answer_free(struct squeue_answer *answer);
 /* Asks about a step of a running job. Unless it is PART_ELSEWHERE, `nodes` is left alone. */
 enum part_state squeue_step_state(__u32 raw_id, const struct job_id *id, const char *node_names,
 				  struct text *nodes);
+
+/* False while the job has no nodes. */
+bool describe_allocation(const struct job_part *part, struct record_allocation *allocation);

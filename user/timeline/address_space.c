@@ -33,6 +33,7 @@ struct address_space *space_of(struct process *process)
 	if (!process->space) {
 		process->space = allocate(sizeof(*process->space));
 		process->space->users = 1;
+		process->space->owner = process->pid;
 	}
 	return process->space;
 }
@@ -42,7 +43,7 @@ static struct mapping *insert(struct process *process, struct mapping mapping)
 	struct mapping *copy = allocate(sizeof(*copy));
 
 	*copy = mapping;
-	copy->use->mappings++;
+	copy->use->row.mappings++;
 	or_out_of_memory(tsearch(copy, &space_of(process)->mappings, compare_ranges));
 	return copy;
 }
@@ -92,6 +93,6 @@ void rejoin(struct process *process, struct mapping *mapping, __u64 end, bool fo
 
 		remove_mapping(process, next);
 		mapping->end = joined_end;
-		mapping->use->mappings--;
+		mapping->use->row.mappings--;
 	}
 }

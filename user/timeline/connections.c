@@ -4,14 +4,8 @@
 
 #include <errno.h>
 
-struct connection {
-	__u64 id;
-	struct job *job;
-	struct connection_row row;
-	char comm[COMM_SIZE + 1];
-	char interface[INTERFACE_SIZE + 1];
-	UT_hash_handle hh;
-};
+/* The kernel has sent the SYN again by then. */
+#define LONG_WAIT SECOND
 
 static struct connection *add_connection(struct timeline *timeline, struct job *job,
 					 const struct record_connect *record)
@@ -21,6 +15,8 @@ static struct connection *add_connection(struct timeline *timeline, struct job *
 
 	connection->id = record->id;
 	connection->job = job;
+	connection->network = record->network;
+	connection->noticed = timeline->time;
 	memcpy(connection->comm, timeline->comm, sizeof(connection->comm));
 	connection->row = (struct connection_row){
 		.of = job->summary.of,
@@ -35,7 +31,7 @@ static struct connection *add_connection(struct timeline *timeline, struct job *
 	return connection;
 }
 
-static void close_connection(struct timeline *timeline, struct connection *connection)
+void close_connection(struct timeline *timeline, struct connection *connection)
 {
 	timeline->consume(timeline->context, ROW_CONNECTION, &connection->row);
 	TABLE_DELETE(timeline->connections, connection);
@@ -63,6 +59,8 @@ void on_connect_start(struct timeline *timeline, const struct record_connect *re
 	struct connection *connection;
 
 	TABLE_FIND(timeline->connections, record->id, connection);
+	if (connection)
+		connection->unconfirmed = false;
 	if (!process || connection)
 		return;
 	connection = add_connection(timeline, process->job, record);
@@ -108,7 +106,28 @@ void on_listen(struct timeline *timeline, const struct record_listen *record)
 		event.detail = "existing";
 	else if (record->error)
 		event.detail = record->call == CALL_BIND ? "bind" : "listen";
+	/* A search for a free port is no reason to look through /proc. */
+	process->if_it_fails =
+		(struct question){record->error == EADDRINUSE ? WHO_HOLDS_PORT : NO_QUESTION,
+				  process->job->id, record->local.port, record->network};
 	emit(timeline, process->job, &event);
+}
+
+void list_waiting(struct timeline *timeline, struct job *job, __u64 pid)
+{
+	for (struct connection *at = timeline->connections; at; at = at->hh.next) {
+		struct waiting_row row = {.time = timeline->time, .network = at->network};
+
+		if (at->job != job || (pid != UNKNOWN && at->row.process.pid != pid) ||
+		    timeline->time < at->noticed + LONG_WAIT)
+			continue;
+		row.start = begin_past_event(timeline, job, EVENT_CONNECT_START, at->noticed,
+					     &at->row.process);
+		row.start.local = at->row.local;
+		row.start.remote = at->row.remote;
+		row.start.detail = at->interface;
+		timeline->consume(timeline->context, ROW_WAITING, &row);
+	}
 }
 
 void close_connections(struct timeline *timeline, struct job *job)

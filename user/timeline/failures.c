@@ -29,6 +29,16 @@ static struct event begin_event_on(struct timeline *timeline, struct process *pr
 	return begin_segment_event(timeline, use_segment(timeline, segment, process->job), type);
 }
 
+/* Adds what the findings need when something has run out. */
+static void note_shortage(struct timeline *timeline, struct job *job, struct event *event,
+			  bool of_tmpfs, struct pile *pile)
+{
+	event->pile = pile_at_shortage(timeline, job, pile);
+	if (of_tmpfs && event->life)
+		ask(timeline,
+		    (struct question){WHO_FILLED_DEVICE, job->id, event->life->identity.device, 0});
+}
+
 static const char *name_of_subject(const struct record_failure *record, struct text *name)
 {
 	name->length = 0;
@@ -44,6 +54,7 @@ static const char *name_of_subject(const struct record_failure *record, struct t
 void on_call_failed(struct timeline *timeline, const struct record_failure *record)
 {
 	struct process *process = current_process(timeline);
+	struct pile pile;
 	struct event event;
 
 	if (!process)
@@ -55,6 +66,9 @@ void on_call_failed(struct timeline *timeline, const struct record_failure *reco
 		event.bytes = record->bytes;
 	event.error = record->error;
 	event.detail = name_of_call(record->call);
+	if (record->shortage.resource)
+		note_shortage(timeline, process->job, &event,
+			      record->shortage.resource == RESOURCE_TMPFS, &pile);
 	emit(timeline, process->job, &event);
 }
 
@@ -86,9 +100,25 @@ static const char *describe_sender(const struct record_signal *record, struct te
 	return text_string(detail);
 }
 
+/* Any process can take slurmstepd's name, so the job's own are ruled out first. */
+static enum sender sender_of(struct timeline *timeline, const struct job *job,
+			     const struct record_signal *record)
+{
+	const struct process *sender = find_process(timeline, record->sender);
+	const char *manager =
+		timeline->node.start.subject == WATCH_OF_COMMAND ? "shmwatch" : "slurmstepd";
+
+	if (record->sender == SENT_BY_KERNEL)
+		return SENDER_KERNEL;
+	if (sender)
+		return sender->job == job ? SENDER_JOB : SENDER_OUTSIDER;
+	return strncmp(record->sender_comm, manager, COMM_SIZE) ? SENDER_OUTSIDER : SENDER_MANAGER;
+}
+
 void on_signal(struct timeline *timeline, const struct record_signal *record)
 {
 	struct process *process = current_process(timeline);
+	struct pile pile;
 	struct event event;
 
 	if (!process)
@@ -100,5 +130,15 @@ void on_signal(struct timeline *timeline, const struct record_signal *record)
 	event.detail = describe_sender(record, &timeline->path);
 	event.tmpfs_size = record->tmpfs_size;
 	event.tmpfs_free = record->tmpfs_free;
+	event.is_top = is_top(timeline, process);
+	event.sender = sender_of(timeline, process->job, record);
+	if (record->tmpfs_size)
+		note_shortage(timeline, process->job, &event, true, &pile);
+	/* Once for the whole round of signals. */
+	if (event.sender == SENDER_MANAGER &&
+	    timeline->time > process->job->waiting_listed + SECOND) {
+		process->job->waiting_listed = timeline->time;
+		list_waiting(timeline, process->job, UNKNOWN);
+	}
 	emit(timeline, process->job, &event);
 }

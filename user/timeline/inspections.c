@@ -20,24 +20,29 @@ void on_process(struct timeline *timeline, const struct record_process *record)
 	__u64 resident = record->rss.anon + record->rss.shmem + record->rss.file;
 
 	/* Its exit was lost, and its pid is in use again. */
-	if (process && process->started && process->started != record->started)
+	if (process && process->started && record->started && process->started != record->started)
 		on_process_gone(timeline);
 	process = current_process(timeline);
 	if (!process)
 		return;
 	process->started = record->started;
-	if (process->row.started == UNKNOWN)
+	if (process->row.started == UNKNOWN && record->started)
 		process->row.started = record->started + timeline->clock_offset;
 	process->row.peak_rss =
 		max_u64(process->row.peak_rss == UNKNOWN ? 0 : process->row.peak_rss,
 			max_u64(record->peak_rss, resident));
 	process->sampled = true;
+	process->unconfirmed = false;
 	process->rss = record->rss;
 	process->descriptor_count = 0;
 	process->in_snapshot = record->is_snapshot;
 	if (record->is_snapshot) {
 		process->needs_snapshot = false;
 		process->snapshot_time = timeline->time;
+		/* It borrowed its parent's memory, and its exec was lost. */
+		if (process->space && process->space->users > 1 && !record->may_share_memory &&
+		    process->space->owner != process->pid)
+			leave_address_space(timeline, process, NULL);
 		if (!process->space && record->may_share_memory)
 			join_address_space(timeline, process, record->memory_id);
 		space_of(process)->memory_id = record->memory_id;

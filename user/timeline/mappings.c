@@ -7,7 +7,7 @@
 
 static void count_mapper(struct use *use, __u64 serial)
 {
-	size_t low = 0, high = use->mapper_count;
+	size_t low = 0, high = use->row.mappers;
 
 	while (low < high) {
 		size_t middle = (low + high) / 2;
@@ -19,9 +19,9 @@ static void count_mapper(struct use *use, __u64 serial)
 		else
 			high = middle;
 	}
-	*APPEND(use->mappers, use->mapper_count) = 0;
+	*APPEND(use->mappers, use->row.mappers) = 0;
 	memmove(&use->mappers[low + 1], &use->mappers[low],
-		(use->mapper_count - 1 - low) * sizeof(serial));
+		(use->row.mappers - 1 - low) * sizeof(serial));
 	use->mappers[low] = serial;
 }
 
@@ -65,7 +65,7 @@ static struct mapping detach(struct timeline *timeline, struct process *process,
 	struct mapping taken = *mapping;
 
 	if (how && taken.use->job) {
-		if (taken.use->mappings == 1)
+		if (taken.use->row.mappings == 1)
 			taken.use->row.last_unmapped = timeline->time;
 		emit_mapping(timeline, mapping, EVENT_MUNMAP, how);
 	}
@@ -215,6 +215,7 @@ void on_map(struct timeline *timeline, const struct record_map *record)
 	if (!segment)
 		return;
 	mapping.use = use_segment(timeline, segment, process->job);
+	mapping.use->row.map_calls += !found;
 	update_segment(segment, &record->segment);
 	if (found)
 		reconcile(timeline, process, mapping);
@@ -282,7 +283,7 @@ static struct mapping *take_for_remap(struct timeline *timeline, struct process 
 			*piece = *mapping;
 			piece->start = max_u64(piece->start, from);
 			piece->end = min_u64(piece->end, end);
-			piece->use->mappings++;
+			piece->use->row.mappings++;
 		} else {
 			*piece = detach(timeline, process, isolate_first(process, from, end),
 					"mremap");

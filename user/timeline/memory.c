@@ -16,8 +16,16 @@ static __u64 deleted_bytes(const struct timeline *timeline, const struct job *jo
 
 void on_memory(struct timeline *timeline, struct job *job, const struct record_memory *record)
 {
+	const struct memory_use *use = &record->use;
+
 	if (!job)
 		return;
+	if (use->anon != UNKNOWN && use->shmem != UNKNOWN) {
+		raise_peak(&job->summary.peaks.anon, use->anon);
+		raise_peak(&job->summary.peaks.shmem, use->shmem);
+		raise_peak(&job->summary.peaks.at_least, use->anon + use->shmem);
+		raise_peak(&job->summary.peaks.limit, use->limit);
+	}
 	job->memory = (struct memory_row){
 		.of = job->summary.of,
 		.time = timeline->time,
@@ -30,26 +38,10 @@ void on_memory(struct timeline *timeline, struct job *job, const struct record_m
 
 static struct share share_of(const struct process *process, struct rss rss)
 {
-	struct share share = {.pid = process->pid, .rss = rss};
+	struct share share = {.pid = process->pid, .rss = rss, .held = rss.anon + rss.shmem};
 
 	memcpy(share.comm, process->comm, sizeof(share.comm));
 	return share;
-}
-
-static __u64 unreclaimable(const struct share *share)
-{
-	return share->rss.anon + share->rss.shmem;
-}
-
-static void rank(struct oom_account *account, struct share share)
-{
-	size_t place = min_u64(account->other_count++, LARGEST_OTHERS);
-
-	for (; place && unreclaimable(&account->others[place - 1]) < unreclaimable(&share); place--)
-		if (place < LARGEST_OTHERS)
-			account->others[place] = account->others[place - 1];
-	if (place < LARGEST_OTHERS)
-		account->others[place] = share;
 }
 
 static void take_account(struct timeline *timeline, struct process *victim,
@@ -65,9 +57,12 @@ static void take_account(struct timeline *timeline, struct process *victim,
 		.memory = job->memory,
 		.time = timeline->time,
 	};
-	for (struct process *process = timeline->processes; process; process = process->hh.next)
+	for (struct process *process = timeline->processes; process; process = process->hh.next) {
+		struct share share = share_of(process, process->rss);
+
 		if (process->job == job && process != victim && process->sampled)
-			rank(account, share_of(process, process->rss));
+			RANK(account->others, account->other_count, share, held);
+	}
 	list_holders(timeline, job);
 }
 
@@ -81,6 +76,7 @@ void on_oom_kill(struct timeline *timeline, const struct record_oom_kill *record
 	};
 	struct process *victim = current_process(timeline);
 	struct event event;
+	struct pile pile;
 
 	/* A group kill may mark a second thread of its first victim. */
 	if (!victim || victim->oom_killed)
@@ -90,7 +86,13 @@ void on_oom_kill(struct timeline *timeline, const struct record_oom_kill *record
 	event.resident = record->rss.anon + record->rss.shmem + record->rss.file;
 	event.bytes = record->limit ? record->limit : UNKNOWN;
 	event.detail = scopes[record->scope % ARRAY_SIZE(scopes)];
-	if (!victim->job->summary.events[EVENT_OOM_KILL])
+	raise_peak(&victim->job->summary.peaks.anon, record->rss.anon);
+	raise_peak(&victim->job->summary.peaks.shmem, record->rss.shmem);
+	raise_peak(&victim->job->summary.peaks.at_least,
+		   record->scope >= OOM_JOB ? event.bytes : record->rss.anon + record->rss.shmem);
+	if (!victim->job->summary.events[EVENT_OOM_KILL]) {
 		take_account(timeline, victim, &event, record->rss);
+		event.pile = measure_pile(timeline, victim->job, &pile);
+	}
 	emit(timeline, victim->job, &event);
 }

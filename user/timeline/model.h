@@ -8,9 +8,45 @@
 #define RECENT_EXITS 1024
 #define RECENT_LISTENERS 4096
 
+#define RECENT_QUESTIONS 16
+/* Each is an eighth above the last, which takes them past the most segments that are followed. */
+#define PILE_RECORDS 112
+
+/* The time from the start of one living object to that of the next. See peaks.c. */
+struct span {
+	__u64 rise;
+	struct span *prev, *next;
+};
+
+struct overlap {
+	struct span *spans;
+	__u64 before_first;
+	__u64 in_last;
+};
+
+/* The job's segments that have no name, in the order that they lost it. */
+struct piled {
+	struct use *uses;
+	__u64 count;
+	__u64 ever;
+	struct {
+		__u64 ever;
+		__u64 count;
+	} records[PILE_RECORDS];
+	size_t record_count;
+	__u64 count_at_exit;
+	__u64 measured; /* when, for a shortage */
+};
+
 struct job {
 	__u32 id;
 	__u64 started;
+	bool unconfirmed; /* by the checkpoint in progress, as in the objects below */
+	struct record_allocation *allocation;
+	struct piled piled;
+	struct overlap overlap;
+	__u64 watermark; /* the cgroup's, which includes page cache */
+	__u64 waiting_listed;
 	struct job_summary summary;
 	struct memory_row memory; /* the last sample */
 	UT_hash_handle hh;
@@ -21,10 +57,20 @@ struct use {
 	struct job *job; /* NULL once its row is written; only stale mappings then keep it */
 	struct segment *segment;
 	struct segment_row row;
-	size_t mappings;
 	__u64 *mappers; /* the serials of processes, ascending */
-	size_t mapper_count;
 	bool holder_listed;
+	struct span span;
+
+	/* As its `create` event had them. */
+	struct row_process creator;
+	char creator_comm[COMM_SIZE + 1];
+	__u64 bytes_at_creation;
+	__u64 resident_at_creation;
+
+	struct use *pile_prev, *pile_next;
+	__u64 counted_for; /* these two serve measure_pile() */
+	bool creator_holds;
+
 	struct use *next;
 };
 
@@ -43,6 +89,9 @@ struct segment {
 	size_t other_name_count;
 	struct segment_identity identity;
 	bool is_huge;
+	bool is_internal;
+	bool renamed;
+	bool unconfirmed;
 	bool found_nameless; /* by the last sample, although we saw no unlink */
 	bool is_sysv;
 	bool named;
@@ -62,6 +111,7 @@ struct segment {
 struct address_space {
 	void *mappings; /* a tsearch tree */
 	size_t users;
+	__u32 owner; /* the pid that the others borrow it from */
 	__u64 memory_id;
 
 	/* A fork copies the mappings some time before it is reported. Other threads go on
@@ -79,6 +129,10 @@ struct process {
 	char comm[COMM_SIZE + 1];
 	struct address_space *space; /* NULL until it is needed */
 	bool oom_killed;
+	bool forked; /* by a process of the job */
+	bool unconfirmed;
+	struct span span;
+	struct question if_it_fails;
 	__u64 started; /* by the kernel's clock, if known */
 
 	/* From the last sample. */
@@ -93,10 +147,23 @@ struct process {
 	UT_hash_handle hh;
 };
 
+struct connection {
+	__u64 id;
+	struct job *job;
+	struct connection_row row;
+	char comm[COMM_SIZE + 1];
+	char interface[INTERFACE_SIZE + 1];
+	__u32 network;
+	__u64 noticed;
+	bool unconfirmed;
+	UT_hash_handle hh;
+};
+
 struct timeline {
 	row_consumer *consume;
 	void *context;
-	char node[NODE_NAME_SIZE];
+	struct node_facts node;
+	bool in_checkpoint;
 	__u64 clock_offset;
 
 	/* The record being handled. */
@@ -114,7 +181,15 @@ struct timeline {
 	bool snapshots_needed;
 	bool has_lost;
 	__u64 recent_listeners[RECENT_LISTENERS];
-	__u64 last_segment_number;
+	__u64 *last_segment_number;
+	__u64 own_last_segment_number;
+	__u64 last_count; /* of one process's holds */
+	struct {
+		struct question question;
+		__u64 time;
+		bool taken;
+	} questions[RECENT_QUESTIONS];
+	size_t open_questions;
 	__u64 last_process_serial;
 	struct {
 		__u32 pid;
@@ -132,10 +207,41 @@ struct job *watched_job(struct timeline *timeline);
 
 /* An event in the job's timeline, at the current record's time and about its process. */
 struct event begin_event(struct timeline *timeline, struct job *job, enum event_type type);
+/* One that was given earlier, made anew. */
+struct event begin_past_event(struct timeline *timeline, struct job *job, enum event_type type,
+			      __u64 time, const struct row_process *process);
 void set_actor(struct event *event, const struct record_header *header, const char *comm);
 void emit(struct timeline *timeline, struct job *job, const struct event *event);
 
+struct job *find_job(struct timeline *timeline, __u32 id);
+void close_job(struct timeline *timeline, struct job *job, bool ended);
+
+/* questions.c */
+void ask(struct timeline *timeline, struct question question);
+
+/* checkpoints.c */
+void on_checkpoint_begin(struct timeline *timeline);
+void on_checkpoint_end(struct timeline *timeline);
+
+/* peaks.c */
+void begin_span(struct job *job, struct span *span);
+void end_span(struct job *job, struct span *span, __u64 peak);
+void raise_peak(__u64 *peak, __u64 bytes);
+void note_exit_memory(struct process *process, const struct record_exit *record);
+void finish_peaks(struct job *job);
+
+/* pile.c */
+void add_to_pile(struct timeline *timeline, struct use *use);
+void remove_from_pile(struct use *use);
+/* These fill in `pile` and give it; or NULL if it is too small, or has been told just before. */
+const struct pile *measure_pile(struct timeline *timeline, struct job *job, struct pile *pile);
+const struct pile *pile_at_exit(struct timeline *timeline, struct process *process,
+				struct pile *pile);
+const struct pile *pile_at_shortage(struct timeline *timeline, struct job *job, struct pile *pile);
+
 /* processes.c */
+bool is_top(struct timeline *timeline, const struct process *process);
+void close_unseen(struct timeline *timeline, struct process *process);
 
 /* The current record's process, added if it is new; NULL if it is not watched. */
 struct process *current_process(struct timeline *timeline);
@@ -185,6 +291,7 @@ void on_segment(struct timeline *timeline, const struct record_path *record);
 void on_resize(struct timeline *timeline, const struct record_segment *record);
 void on_sample(struct timeline *timeline, const struct record_segment *record);
 void on_free(struct timeline *timeline, const struct record_segment *record);
+void free_unseen(struct timeline *timeline, struct segment *segment);
 void close_segments(struct timeline *timeline, struct job *job);
 void forget_segments(struct timeline *timeline);
 
@@ -246,4 +353,7 @@ void on_remap(struct timeline *timeline, const struct record_remap *record);
 void on_connect_start(struct timeline *timeline, const struct record_connect *record);
 void on_connect_end(struct timeline *timeline, const struct record_connect *record);
 void on_listen(struct timeline *timeline, const struct record_listen *record);
+/* Of one process, or of all if `pid` is UNKNOWN. */
+void list_waiting(struct timeline *timeline, struct job *job, __u64 pid);
+void close_connection(struct timeline *timeline, struct connection *connection);
 void close_connections(struct timeline *timeline, struct job *job);

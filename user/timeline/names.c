@@ -26,6 +26,7 @@ void set_name(struct timeline *timeline, struct segment *segment, const char *na
 	char *copy = duplicate(name);
 
 	unindex(timeline, segment);
+	segment->renamed |= segment->name && strcmp(segment->name, copy) != 0;
 	free(segment->name);
 	segment->name = copy;
 	segment->named = named;
@@ -65,9 +66,9 @@ static void forget_name(struct timeline *timeline, struct segment *segment, __u6
 
 void on_unlink(struct timeline *timeline, const struct record_path *record)
 {
+	struct process *process = current_process(timeline);
 	const char *path = record_full_path(record, &timeline->path);
 	struct segment *segment = unlinked_segment(timeline, record, path);
-	struct process *process = current_process(timeline);
 	struct use *use;
 
 	if (!segment) {
@@ -95,8 +96,10 @@ void on_unlink(struct timeline *timeline, const struct record_path *record)
 
 		if (*path)
 			event.name = path;
-		if (!segment->named)
+		if (!segment->named) {
 			use->row.unlinked = timeline->time;
+			add_to_pile(timeline, use);
+		}
 		emit(timeline, use->job, &event);
 	}
 	review_segment(timeline, segment);
@@ -105,9 +108,12 @@ void on_unlink(struct timeline *timeline, const struct record_path *record)
 void on_name(struct timeline *timeline, const struct record_path *record)
 {
 	struct segment *segment = find_segment(timeline, record->segment.id);
+	struct use *use;
 
 	if (!segment)
 		return;
+	LL_FOREACH (segment->uses, use)
+		remove_from_pile(use);
 	if (segment->named && segment->name_id != record->name_id) {
 		forget_name(timeline, segment, record->name_id);
 		if (segment->other_name_count < MAX_OTHER_NAMES)

@@ -10,9 +10,15 @@ struct process *find_process(struct timeline *timeline, __u32 pid)
 	return process;
 }
 
+bool is_top(struct timeline *timeline, const struct process *process)
+{
+	return !process->forked && !find_process(timeline, process->row.process.ppid);
+}
+
 static void close_process(struct timeline *timeline, struct process *process)
 {
 	leave_address_space(timeline, process, NULL);
+	end_span(process->job, &process->span, process->row.peak_rss);
 	timeline->consume(timeline->context, ROW_PROCESS, &process->row);
 	TABLE_DELETE(timeline->processes, process);
 	free(process->descriptors);
@@ -20,10 +26,11 @@ static void close_process(struct timeline *timeline, struct process *process)
 }
 
 /* Its end was not seen. The current record is another's, so it is given a header of its own. */
-static void close_unseen(struct timeline *timeline, struct process *process)
+void close_unseen(struct timeline *timeline, struct process *process)
 {
 	const struct record_header *current = timeline->header;
 	struct record_header own = {
+		.type = RECORD_PROCESS_GONE,
 		.job = process->job->id,
 		.step = process->row.process.step,
 		.pid = process->pid,
@@ -61,6 +68,7 @@ static struct process *add_process(struct timeline *timeline, struct job *job)
 		.peak_rss = UNKNOWN,
 	};
 	TABLE_ADD(timeline->processes, pid, process);
+	begin_span(job, &process->span);
 	job->summary.processes++;
 	return process;
 }
@@ -122,6 +130,7 @@ void on_fork(struct timeline *timeline, const struct record_fork *record)
 	child = current_process(timeline);
 	if (!child)
 		return;
+	child->forked = true;
 	child->started = record->started;
 	child->row.started = timeline->time;
 	event = begin_event(timeline, child->job, EVENT_FORK);
@@ -150,6 +159,7 @@ void on_exec(struct timeline *timeline, const struct record_path *record)
 	process->needs_snapshot = process->in_snapshot = false;
 	event = begin_event(timeline, process->job, EVENT_EXEC);
 	event.name = record_full_path(record, &timeline->path);
+	event.is_top = is_top(timeline, process);
 	emit(timeline, process->job, &event);
 }
 
@@ -169,11 +179,19 @@ static bool is_repeat(struct timeline *timeline, const struct record_exit *recor
 void on_exit_record(struct timeline *timeline, const struct record_exit *record)
 {
 	struct process *process = is_repeat(timeline, record) ? NULL : current_process(timeline);
+	const struct pile *measured;
 	struct event event;
+	struct pile pile;
 
 	if (!process)
 		return;
+	measured = pile_at_exit(timeline, process, &pile);
 	leave_address_space(timeline, process, "exit");
+	note_exit_memory(process, record);
+	if (record->wait_status) {
+		list_waiting(timeline, process->job, process->pid);
+		ask(timeline, process->if_it_fails);
+	}
 	if (process->row.started == UNKNOWN)
 		process->row.started = record->started + timeline->clock_offset;
 	process->row.ended = timeline->time;
@@ -182,6 +200,8 @@ void on_exit_record(struct timeline *timeline, const struct record_exit *record)
 	event = begin_event(timeline, process->job, EVENT_EXIT);
 	event.status = record->wait_status;
 	event.duration = timeline->time - process->row.started;
+	event.is_top = is_top(timeline, process);
+	event.pile = measured;
 	emit(timeline, process->job, &event);
 	close_process(timeline, process);
 }
@@ -191,8 +211,10 @@ void close_processes(struct timeline *timeline, struct job *job)
 	struct process *process, *next;
 
 	HASH_ITER (hh, timeline->processes, process, next)
-		if (process->job == job)
+		if (process->job == job) {
+			process->row.outlasts_watch = true;
 			close_process(timeline, process);
+		}
 }
 
 __u32 *timeline_select_processes(struct timeline *timeline, enum process_selection selection,

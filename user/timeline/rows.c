@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "timeline/rows.h"
 
+#include <string.h>
+
 const char *const event_names[EVENT_TYPE_COUNT] = {
 	[EVENT_JOB_START] = "job_start", [EVENT_JOB_END] = "job_end",
 	[EVENT_FORK] = "fork",		 [EVENT_EXEC] = "exec",
@@ -17,4 +19,37 @@ bool event_is_failure(const struct event *event)
 {
 	return event->error || (event->status != UNKNOWN && event->status) ||
 	       event->type == EVENT_OOM_KILL;
+}
+
+void keep_event(struct kept_event *kept, const struct event *event)
+{
+	const char **strings[] = {&kept->event.name, &kept->event.detail,
+				  &kept->event.process.comm};
+	size_t sizes[ARRAY_SIZE(strings)], total = 0;
+	char *at;
+
+	kept->event = *event;
+	kept->event.source = NULL;
+	kept->event.life = NULL;
+	kept->event.pile = NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(strings); i++)
+		total += sizes[i] = *strings[i] ? strlen(*strings[i]) + 1 : 0;
+	/* Exactly, since thousands may be kept. */
+	if (total > kept->strings.capacity) {
+		kept->strings.bytes = reallocate(kept->strings.bytes, total, 1);
+		kept->strings.capacity = total;
+	}
+	at = kept->strings.bytes;
+	for (size_t i = 0; i < ARRAY_SIZE(strings); i++) {
+		if (sizes[i]) {
+			*strings[i] = memcpy(at, *strings[i], sizes[i]);
+			at += sizes[i];
+		}
+	}
+}
+
+void kept_event_free(struct kept_event *kept)
+{
+	text_free(&kept->strings);
+	kept->event.event = NULL;
 }

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "record/record.h"
+#include "timeline/node.h"
 
 enum event_type {
 	EVENT_JOB_START,
@@ -36,6 +36,8 @@ struct row_job {
 	const char *node;
 	__u64 job;
 	__u64 run;
+	const struct node_facts
+		*facts; /* these, and the node's name, last as long as the timeline */
 };
 
 struct row_process {
@@ -44,6 +46,37 @@ struct row_process {
 	__u64 ppid;
 	__u64 uid;
 	const char *comm;
+};
+
+#define LARGEST_HOLDERS 4
+
+/* Segments that have no name left, and are alive. */
+struct pile {
+	__u64 count;
+	__u64 resident; /* as last seen */
+	__u64 deleted_ever;
+	bool grew; /* with the deletions, rather than turning over */
+	__u64 most_by_one_creator;
+	__u64 let_go; /* their creators no longer map them */
+	struct {
+		__u64 segment;
+		__u64 since;
+	} oldest, newest;
+	char name[SHORT_PATH_SIZE]; /* the newest's */
+	struct pile_holder {
+		__u32 pid;
+		char comm[COMM_SIZE + 1];
+		__u64 count;
+	} holders[LARGEST_HOLDERS]; /* of the most first */
+	size_t holder_count;	    /* of all */
+};
+
+enum sender {
+	SENDER_NONE,
+	SENDER_KERNEL,
+	SENDER_JOB,
+	SENDER_MANAGER, /* slurmstepd, or `shmwatch run` */
+	SENDER_OUTSIDER,
 };
 
 struct event {
@@ -67,6 +100,13 @@ struct event {
 	const char *detail;
 	__u64 tmpfs_size; /* at a SIGBUS, whose detail has these in words; else 0 */
 	__u64 tmpfs_free;
+
+	/* No column shows these. */
+	const union record *source;
+	const struct segment_row *life; /* of the segment, so far */
+	const struct pile *pile;	/* when room runs out, and at an exit if it has grown */
+	enum sender sender;
+	bool is_top; /* at an exec, a signal or an exit: the job's manager started this process */
 };
 
 bool event_is_failure(const struct event *event);
@@ -86,6 +126,15 @@ struct segment_row {
 	__u64 peak_resident;
 	__u64 mappers;
 	const char *state;
+
+	/* No column shows these. */
+	struct segment_identity identity;
+	bool is_huge;
+	__u64 resident;
+	__u64 piled_since; /* when it lost its last name; 0 if it has one, or never had */
+	__u64 map_calls;
+	__u64 mappings;
+	const struct event *creation; /* if it is left with the name that it was made with */
 };
 
 struct connection_row {
@@ -99,6 +148,13 @@ struct connection_row {
 	__u64 error;
 };
 
+/* A connect that has long had no answer, when its process fails or its job is stopped. */
+struct waiting_row {
+	struct event start;
+	__u64 time;
+	__u32 network;
+};
+
 struct process_row {
 	struct row_job of;
 	struct row_process process;
@@ -106,6 +162,7 @@ struct process_row {
 	__u64 ended;
 	__u64 status;
 	__u64 peak_rss;
+	bool outlasts_watch; /* no column shows it */
 };
 
 struct memory_row {
@@ -137,9 +194,10 @@ struct share {
 	__u32 pid;
 	char comm[COMM_SIZE + 1];
 	struct rss rss;
+	__u64 held; /* what of that cannot be reclaimed */
 };
 
-#define LARGEST_OTHERS 4
+#define LARGEST_OTHERS 2
 
 /* Who held the memory at a job's first OOM kill. All but the victim's is from the last sample. */
 struct oom_account {
@@ -157,10 +215,25 @@ struct tally {
 	__u64 bytes;
 };
 
+/* Memory that cannot be reclaimed. Any figure may be UNKNOWN. */
+struct peaks {
+	__u64 limit;
+	__u64 at_least;
+	__u64 at_most;
+	__u64 anon;
+	__u64 shmem;
+};
+
 struct job_summary {
 	struct row_job of;
 	bool ended;
 	bool joined_late;
+	bool only_some_steps;
+	bool cut_short;				    /* its recording is */
+	const struct record_allocation *allocation; /* may be NULL */
+	const struct pile *pile;
+	struct peaks peaks;
+	__u64 time;
 	__u64 elapsed;
 	__u64 events[EVENT_TYPE_COUNT];
 	__u64 failures[EVENT_TYPE_COUNT];
@@ -182,8 +255,18 @@ enum row_kind {
 	ROW_PROCESS,
 	ROW_MEMORY,
 	ROW_HOLDER,
+	ROW_WAITING,
 	ROW_SUMMARY,
 };
 
 /* An object's row comes when its life ends, or else with the end of its job or of the watch. */
 typedef void row_consumer(void *context, enum row_kind kind, const void *row);
+
+/* A copy of an event that outlasts its call. Start from {0}; it may be filled again and again. */
+struct kept_event {
+	struct event event; /* its `event` is NULL while it is empty */
+	struct text strings;
+};
+
+void keep_event(struct kept_event *kept, const struct event *event);
+void kept_event_free(struct kept_event *kept);

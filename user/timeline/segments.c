@@ -28,7 +28,7 @@ struct use *use_segment(struct timeline *timeline, struct segment *segment, stru
 	if (use)
 		return use;
 	if (!segment->number)
-		segment->number = ++timeline->last_segment_number;
+		segment->number = ++*timeline->last_segment_number;
 	use = allocate(sizeof(*use));
 	use->job = job;
 	use->segment = segment;
@@ -43,7 +43,13 @@ struct use *use_segment(struct timeline *timeline, struct segment *segment, stru
 		.last_unmapped = UNKNOWN,
 		.freed = UNKNOWN,
 		.peak_resident = segment->resident,
+		.identity = segment->identity,
+		.is_huge = segment->is_huge,
 	};
+	begin_span(job, &use->span);
+	/* Anonymous memory never had a name to be deleted by. */
+	if (!segment->named && strcmp(segment->name, "anon") != 0)
+		add_to_pile(timeline, use);
 	LL_APPEND(segment->uses, use);
 	job->summary.segments++;
 	return use;
@@ -57,6 +63,7 @@ struct event begin_segment_event(struct timeline *timeline, struct use *use, enu
 	event.name = use->segment->name;
 	event.bytes = use->segment->bytes;
 	event.resident = use->segment->resident;
+	event.life = &use->row;
 	return event;
 }
 
@@ -78,13 +85,29 @@ static void free_use(struct use *use)
 	free(use);
 }
 
+static struct event creation_of(struct timeline *timeline, const struct use *use)
+{
+	struct event event =
+		begin_past_event(timeline, use->job, EVENT_CREATE, use->row.created, &use->creator);
+
+	event.segment = use->row.segment;
+	event.name = use->segment->name;
+	event.bytes = use->bytes_at_creation;
+	event.resident = use->resident_at_creation;
+	event.detail = use->segment->kind;
+	event.life = &use->row;
+	return event;
+}
+
 static void close_use(struct timeline *timeline, struct segment *segment, struct use *use)
 {
 	struct job_summary *summary = &use->job->summary;
+	__u64 charged = segment->is_huge ? 0 : use->row.peak_resident;
+	struct event creation;
 
 	use->row.name = segment->name;
 	use->row.bytes = segment->bytes;
-	use->row.mappers = use->mapper_count;
+	use->row.resident = segment->resident;
 	if (use->row.freed != UNKNOWN) {
 		use->row.state = "freed";
 		summary->freed++;
@@ -94,18 +117,29 @@ static void close_use(struct timeline *timeline, struct segment *segment, struct
 		use->row.state = segment->named ? "named" : "deleted";
 		left->count++;
 		left->bytes += segment->resident;
+		if (use->row.created != UNKNOWN && !segment->renamed) {
+			creation = creation_of(timeline, use);
+			use->row.creation = &creation;
+		}
+	}
+	end_span(use->job, &use->span, charged);
+	if (use->row.created != UNKNOWN && charged) {
+		raise_peak(&summary->peaks.shmem, charged);
+		raise_peak(&summary->peaks.at_least, charged);
 	}
 	timeline->consume(timeline->context, ROW_SEGMENT, &use->row);
+	use->row.creation = NULL;
+	remove_from_pile(use);
 	LL_DELETE(segment->uses, use);
 	use->job = NULL;
 	use->segment = NULL;
-	if (!use->mappings)
+	if (!use->row.mappings)
 		free_use(use);
 }
 
 void release_use(struct timeline *timeline, struct use *use)
 {
-	if (--use->mappings)
+	if (--use->row.mappings)
 		return;
 	if (use->job)
 		review_segment(timeline, use->segment);
@@ -158,12 +192,19 @@ static void free_segment(struct timeline *timeline, struct segment *segment,
 	forget_segment(timeline, segment);
 }
 
+void free_unseen(struct timeline *timeline, struct segment *segment)
+{
+	const struct record_segment gone = {.header.job = NO_JOB, .segment.flags = SEGMENT_GONE};
+
+	free_segment(timeline, segment, segment->early_free ? segment->early_free : &gone);
+}
+
 static bool is_held(const struct segment *segment)
 {
 	struct use *use;
 
 	LL_FOREACH (segment->uses, use)
-		if (use->mappings)
+		if (use->row.mappings)
 			return true;
 	return segment->named;
 }
@@ -185,32 +226,60 @@ static struct segment *add_segment(struct timeline *timeline, const struct recor
 	segment->name_id = record->name_id;
 	segment->is_sysv = record->identity.ipc_namespace;
 	segment->is_huge = record->segment.flags & SEGMENT_HUGE;
+	segment->is_internal = record->segment.flags & SEGMENT_INTERNAL;
 	segment->kind = record_segment_name(record, &timeline->path);
 	set_name(timeline, segment, text_string(&timeline->path), record->segment.links);
 	TABLE_ADD(timeline->segments, id, segment);
 	return segment;
 }
 
+static void note_creation(struct timeline *timeline, struct use *use, const struct process *process)
+{
+	const struct record_header *header = timeline->header;
+	struct event event;
+
+	memcpy(use->creator_comm, timeline->comm, sizeof(use->creator_comm));
+	use->creator = (struct row_process){header->step, header->pid, header->ppid, header->uid,
+					    use->creator_comm};
+	use->bytes_at_creation = use->segment->bytes;
+	use->resident_at_creation = use->segment->resident;
+	use->row.created = timeline->time;
+	use->row.creator_pid = process->pid;
+	event = creation_of(timeline, use);
+	emit(timeline, use->job, &event);
+}
+
+/* A checkpoint has the segment as it is, whatever was missed, and names no process for it. */
+static void confirm_segment(struct timeline *timeline, struct segment *segment,
+			    const struct record_path *record)
+{
+	struct job *job = watched_job(timeline);
+
+	segment->unconfirmed = false;
+	drop_name(timeline, segment);
+	record_segment_name(record, &timeline->path);
+	set_name(timeline, segment, text_string(&timeline->path), record->segment.links);
+	segment->name_id = record->name_id;
+	if (job)
+		use_segment(timeline, segment, job);
+}
+
 void on_segment(struct timeline *timeline, const struct record_path *record)
 {
-	struct segment *segment = find_segment(timeline, record->segment.id);
 	struct process *process = record->segment.flags & SEGMENT_FOUND ? known_process(timeline)
 									: current_process(timeline);
+	struct segment *segment = find_segment(timeline, record->segment.id);
 
 	if (!segment)
 		segment = add_segment(timeline, record);
+	if (timeline->in_checkpoint)
+		confirm_segment(timeline, segment, record);
 	update_segment(segment, &record->segment);
 	if (process) {
 		struct use *use = use_segment(timeline, segment, process->job);
 
-		if (record->segment.flags & SEGMENT_CREATED && use->row.created == UNKNOWN) {
-			struct event event = begin_segment_event(timeline, use, EVENT_CREATE);
-
-			use->row.created = timeline->time;
-			use->row.creator_pid = process->pid;
-			event.detail = segment->kind;
-			emit(timeline, process->job, &event);
-		}
+		if (record->segment.flags & SEGMENT_CREATED && use->row.created == UNKNOWN)
+			note_creation(timeline, use, process);
 	}
 	review_segment(timeline, segment);
 }
@@ -321,4 +390,15 @@ __u64 *timeline_select_segments(struct timeline *timeline, enum segment_selectio
 		*APPEND(ids, *count) = at->id;
 	}
 	return ids;
+}
+
+__u64 *timeline_select_inodes(struct timeline *timeline, __u32 job, __u32 device, size_t *count)
+{
+	__u64 *inodes = NULL;
+
+	*count = 0;
+	for (struct segment *at = timeline->segments; at; at = at->hh.next)
+		if (at->identity.device == device && find_use(at, find_job(timeline, job)))
+			*APPEND(inodes, *count) = at->identity.inode;
+	return inodes;
 }

@@ -10,10 +10,16 @@ struct timeline *timeline_new(row_consumer *consume, void *context)
 
 	timeline->consume = consume;
 	timeline->context = context;
+	timeline->last_segment_number = &timeline->own_last_segment_number;
 	return timeline;
 }
 
-static struct job *find_job(struct timeline *timeline, __u32 id)
+void timeline_share_numbers(struct timeline *timeline, struct timeline *with)
+{
+	timeline->last_segment_number = with->last_segment_number;
+}
+
+struct job *find_job(struct timeline *timeline, __u32 id)
 {
 	struct job *job;
 
@@ -59,9 +65,22 @@ struct event begin_event(struct timeline *timeline, struct job *job, enum event_
 		.resident = UNKNOWN,
 		.status = UNKNOWN,
 		.duration = UNKNOWN,
+		.source = (const union record *)timeline->header,
 	};
 
 	set_actor(&event, timeline->header, timeline->comm);
+	return event;
+}
+
+struct event begin_past_event(struct timeline *timeline, struct job *job, enum event_type type,
+			      __u64 time, const struct row_process *process)
+{
+	struct event event = begin_event(timeline, job, type);
+
+	event.time = time;
+	event.elapsed = time - job->started;
+	event.process = *process;
+	event.actor_job = UNKNOWN;
 	return event;
 }
 
@@ -72,13 +91,21 @@ void emit(struct timeline *timeline, struct job *job, const struct event *event)
 	timeline->consume(timeline->context, ROW_EVENT, event);
 }
 
-static void close_job(struct timeline *timeline, struct job *job, bool ended)
+void close_job(struct timeline *timeline, struct job *job, bool ended)
 {
+	struct pile pile;
+
+	if (!ended) {
+		list_waiting(timeline, job, UNKNOWN);
+		job->summary.pile = measure_pile(timeline, job, &pile);
+	}
 	list_holders(timeline, job);
 	close_connections(timeline, job);
 	close_processes(timeline, job);
 	close_segments(timeline, job);
+	finish_peaks(job);
 	job->summary.ended = ended;
+	job->summary.time = timeline->time;
 	job->summary.elapsed = timeline->time - job->started;
 	if (ended) {
 		struct event event = begin_event(timeline, job, EVENT_JOB_END);
@@ -87,6 +114,7 @@ static void close_job(struct timeline *timeline, struct job *job, bool ended)
 	}
 	timeline->consume(timeline->context, ROW_SUMMARY, &job->summary);
 	TABLE_DELETE(timeline->jobs, job);
+	free(job->allocation);
 	free(job);
 }
 
@@ -100,14 +128,22 @@ static void on_job_end(struct timeline *timeline)
 
 static void on_job_start(struct timeline *timeline, const struct record_job_start *record)
 {
-	struct job *job = allocate(sizeof(*job));
+	struct job *job = find_job(timeline, record->header.job);
 	struct event event;
 
+	if (job && timeline->in_checkpoint && job->summary.of.run == record->run) {
+		job->unconfirmed = false;
+		return;
+	}
 	on_job_end(timeline);
+	job = allocate(sizeof(*job));
 	job->id = record->header.job;
 	job->started =
 		record->joined_late ? record->header.time + timeline->clock_offset : timeline->time;
-	job->summary.of = (struct row_job){timeline->node, job->id, record->run};
+	job->summary.of =
+		(struct row_job){timeline->node.start.node, job->id, record->run, &timeline->node};
+	job->summary.only_some_steps = record->only_some_steps;
+	job->summary.peaks = (struct peaks){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
 	job->summary.joined_late = record->joined_late;
 	TABLE_ADD(timeline->jobs, id, job);
 	event = begin_event(timeline, job, EVENT_JOB_START);
@@ -115,10 +151,21 @@ static void on_job_start(struct timeline *timeline, const struct record_job_star
 	emit(timeline, job, &event);
 }
 
+static void on_allocation(struct timeline *timeline, const struct record_allocation *record)
+{
+	struct job *job = find_job(timeline, record->header.job);
+
+	if (!job || job->allocation)
+		return;
+	job->summary.allocation = job->allocation = allocate(sizeof(*record));
+	*job->allocation = *record;
+}
+
 /* Whose records they were is lost with them, so every running job is told. */
 static void on_lost(struct timeline *timeline, const struct record_lost *record)
 {
 	timeline->has_lost = true;
+	timeline->in_checkpoint = false;
 	for (struct job *job = timeline->jobs; job; job = job->hh.next) {
 		struct event event = begin_event(timeline, job, EVENT_LOST);
 		char count[24];
@@ -134,25 +181,34 @@ static void on_lost(struct timeline *timeline, const struct record_lost *record)
 	}
 }
 
-static void on_checkpoint(struct timeline *timeline)
+static void on_list_holders(struct timeline *timeline)
 {
 	for (struct job *job = timeline->jobs; job; job = job->hh.next)
 		list_holders(timeline, job);
 }
 
-static void on_watch_end(struct timeline *timeline)
+static void on_watch_end(struct timeline *timeline, bool cut_short)
 {
-	while (timeline->jobs)
+	while (timeline->jobs) {
+		timeline->jobs->summary.cut_short = cut_short;
 		close_job(timeline, timeline->jobs, false);
+	}
+}
+
+static void take_fact(struct timeline *timeline, const union record *record)
+{
+	if (record->header.type == RECORD_WATCH_START)
+		timeline->clock_offset = record->watch_start.clock_offset;
+	if (record->header.type == RECORD_ALLOCATION)
+		on_allocation(timeline, &record->allocation);
+	else
+		node_facts_take(&timeline->node, record);
 }
 
 void timeline_put(struct timeline *timeline, const union record *record)
 {
-	if (record->header.type == RECORD_WATCH_START) {
-		timeline->clock_offset = record->watch_start.clock_offset;
-		memcpy(timeline->node, record->watch_start.node, sizeof(timeline->node) - 1);
-		return;
-	}
+	if (!record_has_place_in_time(record))
+		return take_fact(timeline, record);
 	timeline->header = &record->header;
 	memcpy(timeline->comm, record->header.comm, COMM_SIZE);
 	/* Records come in the order of cause and effect, but two CPUs' stamps may cross by a hair.
@@ -161,7 +217,7 @@ void timeline_put(struct timeline *timeline, const union record *record)
 
 	switch (record->header.type) {
 	case RECORD_WATCH_END:
-		return on_watch_end(timeline);
+		return on_watch_end(timeline, record->watch_end.cut_short);
 	case RECORD_JOB_START:
 		return on_job_start(timeline, &record->job_start);
 	case RECORD_JOB_END:
@@ -220,8 +276,12 @@ void timeline_put(struct timeline *timeline, const union record *record)
 		return on_process_gone(timeline);
 	case RECORD_MEMORY:
 		return on_memory(timeline, find_job(timeline, record->header.job), &record->memory);
-	case RECORD_CHECKPOINT:
-		return on_checkpoint(timeline);
+	case RECORD_LIST_HOLDERS:
+		return on_list_holders(timeline);
+	case RECORD_CHECKPOINT_BEGIN:
+		return on_checkpoint_begin(timeline);
+	case RECORD_CHECKPOINT_END:
+		return on_checkpoint_end(timeline);
 	default:
 		return;
 	}
@@ -240,8 +300,9 @@ void timeline_free(struct timeline *timeline)
 		return;
 	timeline->consume = discard_row;
 	timeline->header = &nobody;
-	on_watch_end(timeline);
+	on_watch_end(timeline, false);
 	forget_segments(timeline);
+	node_facts_free(&timeline->node);
 	text_free(&timeline->path);
 	free(timeline);
 }

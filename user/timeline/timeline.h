@@ -9,6 +9,9 @@ struct timeline;
 struct timeline *timeline_new(row_consumer *consume, void *context);
 void timeline_free(struct timeline *timeline);
 
+/* For timelines whose rows go to one output: no segment number is then used twice. */
+void timeline_share_numbers(struct timeline *timeline, struct timeline *with);
+
 void timeline_put(struct timeline *timeline, const union record *record);
 
 /* Only asking the kernel can tell whether a segment without pages still exists. */
@@ -31,3 +34,19 @@ enum process_selection {
 /* Gives an array of pids, to be freed. */
 __u32 *timeline_select_processes(struct timeline *timeline, enum process_selection selection,
 				 size_t *count);
+
+/* Gives records from which another timeline could go on: a checkpoint. */
+void timeline_restate(const struct timeline *timeline, record_consumer *consume, void *context);
+
+/* What the findings will want to know after a failure, and no event tells. */
+struct question {
+	enum { NO_QUESTION, WHO_FILLED_DEVICE, WHO_HOLDS_PORT } kind;
+	__u32 job;
+	__u32 subject;
+	__u32 network;
+};
+
+bool timeline_take_question(struct timeline *timeline, struct question *question);
+
+/* Gives an array of the inode numbers of the job's segments on a device, to be freed. */
+__u64 *timeline_select_inodes(struct timeline *timeline, __u32 job, __u32 device, size_t *count);

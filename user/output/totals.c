@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "output/summary.h"
+#include "output/totals.h"
 
 #include "base/units.h"
 
@@ -72,7 +72,7 @@ static void add_figure(struct text *text, const char *before, __u64 bytes, const
 
 static void add_share(struct text *text, const char *label, const struct share *share)
 {
-	text_add_format(text, "\n    %-9s", label);
+	text_add_format(text, "\n  %-11s", label);
 	text_add_escaped(text, share->comm, "");
 	text_add_format(text, " (pid %u): ", share->pid);
 	add_figure(text, "", share->rss.anon, " private");
@@ -81,44 +81,86 @@ static void add_share(struct text *text, const char *label, const struct share *
 
 static void add_oom_account(struct text *text, const struct oom_account *oom)
 {
-	const struct memory_row *memory = &oom->memory;
-
-	text_add(text, "\n  At the first OOM kill, ");
-	if (oom->limit == UNKNOWN) {
-		text_add(text, "the node ran out of memory:");
-	} else {
-		text_add_format(text, "the %s's limit", oom->scope);
-		add_figure(text, " of ", oom->limit, " was reached:");
-	}
 	add_share(text, "victim", &oom->victim);
-	if (!memory->time)
-		return;
-	text_add(text, "\n  At the last sample, ");
-	text_add_duration(text, oom->time - memory->time);
-	text_add(text, " before:");
-	if (memory->use.anon != UNKNOWN) {
-		add_figure(text, "\n    job      ", memory->use.anon, " private");
-		add_figure(text, ", ", memory->use.shmem, " shared");
-		add_figure(text, ", of which ", memory->shmem_deleted, " deleted");
-	}
-	for (size_t i = 0; i < oom->other_count && i < LARGEST_OTHERS; i++)
+	for (size_t i = 0; i < min_u64(oom->other_count, LARGEST_OTHERS); i++) {
 		add_share(text, i ? "" : "others", &oom->others[i]);
+		if (i || !oom->memory.time)
+			continue;
+		text_add(text, ", as sampled ");
+		text_add_duration(text, oom->time - oom->memory.time);
+		text_add(text, " before");
+	}
 	if (oom->other_count > LARGEST_OTHERS)
-		text_add_format(text, "\n%13sand %zu smaller", "",
-				oom->other_count - LARGEST_OTHERS);
+		text_add_format(text, "; and %zu smaller", oom->other_count - LARGEST_OTHERS);
 }
 
-void text_add_summary(struct text *text, const struct job_summary *summary)
+static void add_memory(struct text *text, const struct report *report,
+		       const struct job_summary *worst)
 {
-	text_add_format(text, "Job %llu ", summary->of.job);
-	if (summary->of.run)
-		text_add_format(text, "(run %llu) ", summary->of.run);
-	text_add(text, "on ");
-	text_add_escaped(text, summary->of.node, "");
-	text_add(text, summary->ended ? " ended after " : " is still running after ");
-	text_add_duration(text, summary->elapsed);
-	text_add(text, summary->joined_late ? "; what it did before shmwatch joined is not counted."
-					    : ".");
+	const struct peaks *peaks = &worst->peaks;
+
+	if (peaks->at_least == UNKNOWN)
+		return;
+	add_figure(text, "\n  memory     peak ", peaks->at_least, " or more");
+	if (peaks->limit != UNKNOWN)
+		add_figure(text, " of ", peaks->limit, "");
+	if (peaks->shmem != UNKNOWN && peaks->shmem)
+		add_figure(text, ", shared up to ", peaks->shmem, "");
+	if (report->node_count > 1) {
+		text_add(text, ", on ");
+		text_add_escaped(text, worst->of.node, "");
+	}
+	if (report->outcome == OUTCOME_COMPLETED && report->suggested_mem != UNKNOWN) {
+		text_add(text, "; --mem=");
+		text_add_mem(text, report->suggested_mem);
+		text_add(text, " is enough");
+	}
+}
+
+static void add_each(__u64 *sums, const __u64 *counts, size_t size)
+{
+	for (size_t i = 0; i < size / sizeof(*sums); i++)
+		sums[i] += counts[i];
+}
+
+/* With the peaks of the node that had the highest, and the account of the first OOM kill. */
+static struct job_summary sum_of(const struct report *report)
+{
+	struct job_summary sum = *report->nodes[0];
+
+	for (size_t i = 1; i < report->node_count; i++) {
+		const struct job_summary *node = report->nodes[i];
+
+		if (node->oom.time && (!sum.oom.time || node->oom.time < sum.oom.time))
+			sum.oom = node->oom;
+		/* UNKNOWN wraps round to the lowest. */
+		if (node->peaks.at_least + 1 > sum.peaks.at_least + 1) {
+			sum.peaks = node->peaks;
+			sum.of = node->of;
+		}
+		add_each(sum.events, node->events, sizeof(sum.events));
+		add_each(sum.failures, node->failures, sizeof(sum.failures));
+		add_each(sum.losses, node->losses, sizeof(sum.losses));
+		sum.processes += node->processes;
+		sum.programs_of_32_bits += node->programs_of_32_bits;
+		sum.segments += node->segments;
+		sum.connects += node->connects;
+		sum.freed += node->freed;
+		sum.named = (struct tally){sum.named.count + node->named.count,
+					   sum.named.bytes + node->named.bytes};
+		sum.deleted = (struct tally){sum.deleted.count + node->deleted.count,
+					     sum.deleted.bytes + node->deleted.bytes};
+	}
+	return sum;
+}
+
+void text_add_totals(struct text *text, const struct report *report)
+{
+	const struct job_summary sum = sum_of(report), *summary = &sum;
+
+	add_memory(text, report, summary);
+	if (summary->events[EVENT_OOM_KILL])
+		add_oom_account(text, &summary->oom);
 	add_label(text, "processes", summary->processes);
 	add_part(text, summary->failures[EVENT_EXIT], "failed");
 	add_part(text, summary->events[EVENT_OOM_KILL], "OOM-killed");
@@ -140,7 +182,5 @@ void text_add_summary(struct text *text, const struct job_summary *summary)
 		add_label(text, "not seen", summary->programs_of_32_bits);
 		text_add(text, ": the segments and unlinks of 32-bit programs are not followed");
 	}
-	if (summary->events[EVENT_OOM_KILL])
-		add_oom_account(text, &summary->oom);
 	text_add_char(text, '\n');
 }

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What only the live system knows and a report may need, sent down the stream as records. */
+#pragma once
+
+#include "capture/stream.h"
+
+/* The node's own tmpfs and hugetlbfs mounts. */
+void send_filesystems(struct stream *stream);
+
+/* Whose files take the most of a tmpfs, apart from the job's. It sorts `own_inodes`. */
+void send_occupants(struct stream *stream, __u32 job, __u32 device, __u64 *own_inodes,
+		    size_t count);
+
+/* Only in shmwatch's own network: another may be gone by now. In port_holder.c. */
+void send_port_holder(struct stream *stream, __u32 network, __u16 port);

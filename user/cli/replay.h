@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What `report` and `export` share: recordings, merged by time, on their way to the outputs. */
+#pragma once
+
+#include "cli/options.h"
+
+struct replay_options {
+	struct output_options output;
+	char **paths;
+	size_t path_count;
+};
+
+/* Its input is a struct replay_options. It takes the arguments. */
+extern const struct argp replay_argp;
+
+/* Gives the exit status, and frees the options. */
+int replay(struct replay_options *options);

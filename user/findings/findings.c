@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "findings/inquiry.h"
+
+const char *const severity_names[] = {[CAUSE] = "cause", [WARNING] = "warning", [NOTE] = "note"};
+
+const char *const outcome_names[] = {
+	[OUTCOME_COMPLETED] = "completed",
+	[OUTCOME_RUNNING] = "running",
+	[OUTCOME_CANCELLED] = "cancelled",
+	[OUTCOME_FAILED] = "failed",
+};
+
+struct finding *add_finding(struct inquiry *inquiry, const char *code, enum severity severity,
+			    __u64 time)
+{
+	struct finding *finding = APPEND(inquiry->findings, inquiry->finding_count);
+
+	*finding = (struct finding){.code = code, .severity = severity, .time = time};
+	*APPEND(finding->nodes, finding->node_count) = inquiry->summary.of.node;
+	return finding;
+}
+
+const struct finding *find_finding(const struct inquiry *inquiry, const char *code)
+{
+	for (size_t i = 0; i < inquiry->finding_count; i++)
+		if (!strcmp(inquiry->findings[i].code, code))
+			return &inquiry->findings[i];
+	return NULL;
+}
+
+void add_evidence(struct finding *finding, const struct event *event)
+{
+	struct kept_event *evidence = finding->evidence;
+	size_t place = finding->evidence_count;
+
+	if (!event || !event->event || place == MAX_EVIDENCE)
+		return;
+	for (size_t i = 0; i < finding->evidence_count; i++)
+		if (evidence[i].event.time == event->time &&
+		    evidence[i].event.type == event->type &&
+		    evidence[i].event.process.pid == event->process.pid)
+			return;
+	for (; place && evidence[place - 1].event.time > event->time; place--)
+		evidence[place] = evidence[place - 1];
+	evidence[place] = (struct kept_event){0};
+	keep_event(&evidence[place], event);
+	finding->evidence_count++;
+}
+
+void finding_free(struct finding *finding)
+{
+	text_free(&finding->message);
+	text_free(&finding->advice);
+	for (size_t i = 0; i < finding->evidence_count; i++)
+		kept_event_free(&finding->evidence[i]);
+	free(finding->nodes);
+}
+
+bool is_clearly_before(const struct event *first, const struct event *second)
+{
+	return first->time + (strcmp(first->of.node, second->of.node) ? CLOCK_SKEW : 0) <
+	       second->time;
+}
+
+__u64 lost_events(const struct job_summary *summary)
+{
+	__u64 total = 0;
+
+	for (int loss = 0; loss < LOSS_COUNT; loss++)
+		total += summary->losses[loss];
+	return total;
+}
+
+bool saw_whole_job(const struct job_summary *summary)
+{
+	return summary->ended && !summary->joined_late && !summary->only_some_steps &&
+	       !lost_events(summary);
+}

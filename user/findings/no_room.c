@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* shm-full and shm-fault: a tmpfs had no room, or a segment's page could not be had although it
+ * did. */
+#include "findings/rules.h"
+
+#include "findings/runtimes.h"
+
+#include <errno.h>
+#include <signal.h>
+
+/* Others may free some pages between the fault and our look. */
+#define IS_FULL(size, free) ((size) && (free) < (size) / 16)
+
+static const char *filesystem_word(const struct record_filesystem *filesystem, const char *name)
+{
+	const char *slash = strrchr(name, '/');
+
+	if (filesystem)
+		return name_word(filesystem->point);
+	return slash ? name_word(phrase("%.*s", (int)(slash - name), name)) : "its filesystem";
+}
+
+/* Gives the bytes that are not the job's. */
+static __u64 add_occupants(const struct inquiry *inquiry, const struct fault *fault,
+			   struct text *message)
+{
+	const struct node_facts *facts = inquiry->key.facts;
+	__u64 time = 0, total = 0;
+
+	for (size_t i = 0; i < facts->occupant_count; i++) {
+		const struct record_occupant *occupant = &facts->occupants[i];
+
+		if (occupant->device != fault->place || occupant->header.job != inquiry->key.job ||
+		    (time && occupant->header.time != time) ||
+		    occupant->header.time + facts->start.clock_offset + 10 * SECOND < fault->time)
+			continue;
+		time = occupant->header.time;
+		total += occupant->bytes;
+		if (occupant->bytes >= fault->shortage.limit / 20)
+			add_sentence(message,
+				     "%s of it is in %s that %s not the job's, of uid %u%s.",
+				     size_word(occupant->bytes), counted(occupant->files, "file"),
+				     occupant->files == 1 ? "is" : "are", occupant->header.uid,
+				     *occupant->largest
+					     ? phrase(", such as %s", name_word(occupant->largest))
+					     : "");
+	}
+	return total;
+}
+
+static void explain_full(struct inquiry *inquiry, const struct fault *fault,
+			 struct finding *finding)
+{
+	const struct record_filesystem *filesystem =
+		find_filesystem(inquiry->key.facts, fault->place);
+	const struct event *failed = &fault->last.event;
+	const struct runtime *runtime = runtime_of(failed->name);
+	const char *place = filesystem_word(filesystem, failed->name);
+	const struct shortage *room = &fault->shortage;
+	__u64 others;
+
+	if (room->limit)
+		add_sentence(&finding->message, "there was no room in %s, which had %s free of %s.",
+			     place, size_word(room->limit - min_u64(room->used, room->limit)),
+			     size_word(room->limit));
+	else
+		add_sentence(&finding->message, "there was no room in %s (%s).", place,
+			     errno_word(failed->error));
+	others = add_occupants(inquiry, fault, &finding->message);
+	if (room->limit && others < room->limit / 20)
+		add_sentence(&finding->message, "the job's own files filled it%s.",
+			     filesystem ? ", or deleted ones that are still held" : "");
+	add_sentence(&finding->message, "%s %s the %s %s.", who(failed),
+		     failed->type == EVENT_SIGNAL      ? "got a bus error (SIGBUS) as it touched"
+		     : !strcmp(failed->detail, "open") ? "could not create"
+		     : failed->bytes != UNKNOWN && !strcmp(failed->detail, "fallocate")
+			     ? phrase("could not reserve %s for", size_word(failed->bytes))
+			     : "could not write to",
+		     runtime->noun, name_word(failed->name));
+	if (others > room->used / 2)
+		add_sentence(&finding->advice,
+			     "Ask the administrators to clear out what earlier jobs left, which "
+			     "`shmwatch ls --leftover` lists.");
+	else
+		add_sentence(&finding->advice, "Have it made larger%s, or put less in it.%s%s",
+			     filesystem ? "" : " (for a container, with its `--shm-size`)",
+			     runtime->if_full ? " " : "", runtime->if_full ? runtime->if_full : "");
+	add_sentence(&finding->advice, "More `--mem` will not help.");
+}
+
+static void explain_fault(struct inquiry *inquiry, const struct fault *fault,
+			  struct finding *finding)
+{
+	const struct event *signal = &fault->last.event, *resize = &fault->related.event;
+	bool past_end = fault->offset >= signal->bytes;
+
+	add_sentence(&finding->message, "%s got a bus error (SIGBUS) %s into the %s %s, %s.",
+		     who(signal), size_word(fault->offset), runtime_of(signal->name)->noun,
+		     name_word(signal->name),
+		     past_end ? phrase("which is only %s long", size_word(signal->bytes))
+			      : "although that lies within it and there was room");
+	if (resize->event && past_end && resize->process.pid != signal->process.pid)
+		add_sentence(&finding->message, "%s had given it that size.",
+			     who_from(resize, &inquiry->summary.of));
+	if (past_end)
+		add_sentence(
+			&finding->advice,
+			"Size the segment with ftruncate before it is used, and never shrink it, "
+			"or "
+			"open it with O_TRUNC, while it is mapped. More memory will not help.");
+	else if (fault->shortage.resource == RESOURCE_HUGE_PAGES)
+		add_sentence(&finding->advice,
+			     "It needs huge pages, and the node or the job had none left. "
+			     "Ask the administrators about vm.nr_hugepages.");
+	else
+		add_sentence(&finding->advice,
+			     "Ask the administrators to look in the node's kernel log "
+			     "for a memory error, and at any quota on the tmpfs.");
+}
+
+static const struct fault_kind full = {"shm-full", SERIOUS, .explain = explain_full};
+static const struct fault_kind bad_page = {"shm-fault", SERIOUS, .explain = explain_fault};
+
+static void on_bus_error(struct inquiry *inquiry, const struct kept_event *last_resize,
+			 const struct event *event)
+{
+	__u64 offset = event->source->signal.offset;
+	bool no_room = offset < event->bytes && IS_FULL(event->tmpfs_size, event->tmpfs_free);
+	struct fault *fault = note_fault(inquiry, no_room ? &full : &bad_page, event);
+
+	if (!fault)
+		return;
+	fault->offset = offset;
+	fault->place = event->life->identity.device;
+	fault->shortage =
+		(struct shortage){event->tmpfs_size, event->tmpfs_size - event->tmpfs_free,
+				  event->life->is_huge ? RESOURCE_HUGE_PAGES : RESOURCE_TMPFS};
+	/* A core dump of a large process takes long, and the exit comes after it. */
+	fault->window = 60 * SECOND;
+	if (!no_room && last_resize->event.event && last_resize->event.segment == event->segment)
+		keep_event(&fault->related, &last_resize->event);
+}
+
+static void on_error(struct inquiry *inquiry, const struct event *event)
+{
+	struct fault *fault;
+
+	if ((event->error != ENOSPC && event->error != EDQUOT) ||
+	    !strcmp(event->detail, "shmget") || (event->life && event->life->is_huge))
+		return;
+	fault = note_fault(inquiry, &full, event);
+	if (fault && event->life) {
+		fault->place = event->life->identity.device;
+		fault->shortage = event->source->failure.shortage;
+	}
+}
+
+static void on_event(struct inquiry *inquiry, void *state, const struct event *event)
+{
+	if (event->type == EVENT_ERROR)
+		on_error(inquiry, event);
+	else if (event->type == EVENT_SIGNAL && event->status == SIGBUS && event->life)
+		on_bus_error(inquiry, state, event);
+	/* Only a segment that is mapped can be cut short under somebody. */
+	else if (event->type == EVENT_RESIZE && event->life->mappings)
+		keep_event(state, event);
+}
+
+static void release(void *state)
+{
+	kept_event_free(state);
+}
+
+const struct rule no_room_rule = {
+	.state_size = sizeof(struct kept_event),
+	.events = BIT(EVENT_ERROR) | BIT(EVENT_SIGNAL) | BIT(EVENT_RESIZE),
+	.on_event = on_event,
+	.release = release,
+};

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* port-in-use: a process died after it could not listen on a port. */
+#include "findings/rules.h"
+
+#include <errno.h>
+
+/* The holder's own listen may return just after the failed bind. */
+#define SLACK (100 * MILLISECOND)
+
+struct holder {
+	__u64 pid; /* UNKNOWN if there is none, or none was found */
+	__u64 job;
+	const char *comm;
+	bool listens;
+	bool is_known;
+};
+
+/* A listener that has not exited, or did so only after the failure. */
+static bool examine(struct inquiry *inquiry, struct fault *fault)
+{
+	const struct event *failed = &fault->last.event;
+	const struct event *listen = find_listener(inquiry->site, failed->local.port);
+
+	if (listen && listen->time < failed->time + SLACK)
+		keep_event(&fault->related, listen);
+	return true;
+}
+
+static struct holder find_holder(const struct inquiry *inquiry, const struct fault *fault)
+{
+	const struct event *listen = &fault->related.event;
+	const struct node_facts *facts = inquiry->key.facts;
+	__u16 port = fault->last.event.local.port;
+	struct holder holder = {.pid = UNKNOWN};
+
+	/* What events tell may be out of date, so a search that found a process comes first. */
+	for (size_t i = 0; i < facts->port_holder_count; i++) {
+		const struct record_port_holder *found = &facts->port_holders[i];
+		__u64 time = found->header.time + facts->start.clock_offset;
+
+		if (found->port != port || found->network != fault->place ||
+		    time + 10 * SECOND < fault->time)
+			continue;
+		holder = (struct holder){found->header.pid ? found->header.pid : UNKNOWN,
+					 found->header.job, found->header.comm, found->listens,
+					 true};
+		if (holder.pid != UNKNOWN)
+			return holder;
+		break;
+	}
+	if (listen->event)
+		return (struct holder){listen->process.pid, listen->of.job, listen->process.comm,
+				       true, true};
+	if (inquiry->site->port_users && inquiry->site->port_users[port].pid)
+		return (struct holder){inquiry->site->port_users[port].pid,
+				       inquiry->site->port_users[port].job, NULL, false, true};
+	return holder;
+}
+
+static const char *holder_word(const struct inquiry *inquiry, struct holder holder)
+{
+	const char *process = holder.comm ? process_word(holder.pid, holder.comm)
+					  : phrase("pid %llu", holder.pid);
+
+	if (holder.job == inquiry->key.job)
+		return phrase("%s of this same job", process);
+	if (holder.job == NO_JOB)
+		return phrase("%s, which is in no job,", process);
+	return phrase("%s of job %llu", process, holder.job);
+}
+
+static void explain(struct inquiry *inquiry, const struct fault *fault, struct finding *finding)
+{
+	const struct event *failed = &fault->last.event;
+	struct holder holder = find_holder(inquiry, fault);
+	const char *reason = "something that was not seen had it";
+	const char *advice = "Choose another port, or let the kernel choose by asking for port 0.";
+
+	if (holder.pid != UNKNOWN)
+		reason = phrase("%s %s", holder_word(inquiry, holder),
+				holder.listens ? "was listening there"
+					       : "had it as its own end of a connection");
+	else if (holder.is_known)
+		reason = "a connection that had just closed still had it";
+	if (holder.pid == UNKNOWN && holder.is_known)
+		advice = "Have the server set SO_REUSEADDR, or wait a minute between runs.";
+	else if (holder.is_known && !holder.listens)
+		advice = "The kernel hands out such ports at random. Choose one below the range in "
+			 "net.ipv4.ip_local_port_range, which usually starts at 32768.";
+	else if (holder.is_known && holder.job == inquiry->key.job)
+		advice = "Start one server or launcher on each node, as with "
+			 "`srun --ntasks-per-node=1`, or give each its own port.";
+	else if (holder.is_known)
+		advice = "Give each job a port of its own, such as `$((20000 + SLURM_JOB_ID % "
+			 "10000))`.";
+	add_sentence(&finding->message, "%s could not listen on port %u, because %s.", who(failed),
+		     failed->local.port, reason);
+	add_sentence(&finding->advice, "%s", advice);
+}
+
+static const struct fault_kind taken = {"port-in-use", COMMON, .examine = examine,
+					.explain = explain};
+
+static void on_event(struct inquiry *inquiry, void *state, const struct event *event)
+{
+	struct fault *fault =
+		event->error == EADDRINUSE ? note_fault(inquiry, &taken, event) : NULL;
+
+	(void)state;
+	if (fault)
+		fault->place = event->source->listen.network;
+}
+
+const struct rule port_in_use_rule = {.events = BIT(EVENT_LISTEN), .on_event = on_event};

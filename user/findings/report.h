@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* From the timelines' rows to each job's verdict and findings. It does no I/O. */
+#pragma once
+
+#include "timeline/rows.h"
+
+#define MAX_EVIDENCE 8
+
+enum severity { CAUSE, WARNING, NOTE };
+enum outcome { OUTCOME_COMPLETED, OUTCOME_RUNNING, OUTCOME_CANCELLED, OUTCOME_FAILED };
+
+extern const char *const severity_names[];
+extern const char *const outcome_names[];
+
+/* Its texts are escaped already. Commands in them stand between backquotes. */
+struct finding {
+	const char *code;
+	enum severity severity;
+	struct text message;
+	struct text advice;
+	struct kept_event evidence[MAX_EVIDENCE];
+	size_t evidence_count;
+	__u64 time;	    /* of the first fault */
+	__u64 size;	    /* that mem-overasked suggests; else 0 */
+	bool is_doubtful;   /* events that were missed might have changed it */
+	bool may_follow;    /* from another process's death */
+	const char **nodes; /* the words are about the first; the others had the like */
+	size_t node_count;
+};
+
+/* One run of one job, on all the nodes that it was seen on. */
+struct report {
+	__u64 job;
+	__u64 run;
+	enum outcome outcome;
+	bool complete;
+	__u64 lost_events;
+	__u64 suggested_mem;	   /* UNKNOWN if there is none */
+	struct text verdict;	   /* escaped; what there is to say besides the findings */
+	struct text missing_nodes; /* a host list */
+	struct finding *findings;  /* the most telling first */
+	size_t finding_count;
+	const struct job_summary **nodes;
+	size_t node_count;
+};
+
+/* The report is valid only during the call. */
+typedef void report_consumer(void *context, const struct report *report);
+
+struct analysis;
+
+/* Reports come as jobs end; or, if several timelines are to be merged, at analysis_finish(). */
+struct analysis *analysis_new(report_consumer *consume, void *context, bool merges);
+/* Its context is the analysis. */
+row_consumer analysis_put;
+/* Frees it. The timelines must be there still. */
+void analysis_finish(struct analysis *analysis);
+
+/* As sbatch --mem takes it. */
+void text_add_mem(struct text *text, __u64 bytes);

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * shm-retained: deleted segments pile up. Deleted and mapped is the healthy state of many, so it
+ * takes growth, from one source, up to a shortage or to the holders' end.
+ */
+#include "findings/rules.h"
+
+#include "findings/runtimes.h"
+
+#define FEWEST_FOR_A_CAUSE 4
+#define FEWEST_FOR_A_WARNING 8
+#define LEAST_FOR_A_WARNING (16 * MIB)
+/* A job may crawl this long at its limit before it is killed. */
+#define CRAWL (5 * SECOND)
+
+struct moment {
+	struct pile pile; /* its count is 0 until there has been one */
+	struct kept_event event;
+	__u64 time;
+	__u64 room;  /* what ran out, if it is known; 0 if nothing did, or it was no bytes */
+	__u64 bytes; /* exact only once the segments have gone */
+};
+
+struct piles {
+	struct moment shortage; /* the first */
+	struct moment largest;	/* that was held to a process's end, or the watch's */
+};
+
+static void keep_moment(struct moment *moment, const struct pile *pile, const struct event *event,
+			__u64 time)
+{
+	moment->pile = *pile;
+	moment->time = time;
+	moment->bytes = 0;
+	keep_event(&moment->event, event);
+}
+
+static __u64 span_of(const struct pile *pile)
+{
+	return pile->newest.since - pile->oldest.since;
+}
+
+static bool led_to_shortage(const struct pile *pile, __u64 time)
+{
+	return pile->grew && time - pile->newest.since <= max_u64(span_of(pile), CRAWL) &&
+	       (pile->most_by_one_creator >= FEWEST_FOR_A_CAUSE ||
+		(pile->count >= FEWEST_FOR_A_WARNING && 2 * pile->let_go >= pile->count));
+}
+
+static bool looks_like_a_leak(const struct pile *pile, __u64 time)
+{
+	bool kept_growing = span_of(pile) >= SECOND && time - pile->newest.since <= span_of(pile);
+
+	return pile->grew && pile->most_by_one_creator >= FEWEST_FOR_A_WARNING &&
+	       2 * pile->count >= pile->deleted_ever &&
+	       (kept_growing || 2 * pile->let_go >= pile->count);
+}
+
+static void on_event(struct inquiry *inquiry, void *state, const struct event *event)
+{
+	struct piles *piles = state;
+	const struct pile *pile = event->pile;
+
+	(void)inquiry;
+	if (!pile)
+		return;
+	if (event->type == EVENT_EXIT) {
+		if (looks_like_a_leak(pile, event->time))
+			keep_moment(&piles->largest, pile, event, event->time);
+	} else if ((!piles->shortage.pile.count || event->type == EVENT_OOM_KILL) &&
+		   led_to_shortage(pile, event->time)) {
+		keep_moment(&piles->shortage, pile, event, event->time);
+		if (event->type == EVENT_OOM_KILL)
+			piles->shortage.room = event->bytes;
+		else if (event->type == EVENT_SIGNAL)
+			piles->shortage.room = event->tmpfs_size;
+		else if (event->source->failure.shortage.resource == RESOURCE_TMPFS)
+			piles->shortage.room = event->source->failure.shortage.limit;
+	}
+}
+
+static void weigh(struct moment *moment, const struct segment_row *row)
+{
+	if (moment->pile.count && row->piled_since && row->piled_since <= moment->time &&
+	    (row->freed == UNKNOWN || row->freed >= moment->time))
+		moment->bytes += row->peak_resident;
+}
+
+static void on_row(struct inquiry *inquiry, void *state, enum row_kind kind, const void *row)
+{
+	const struct job_summary *summary = row;
+	struct piles *piles = state;
+
+	(void)inquiry;
+	if (kind == ROW_SEGMENT) {
+		weigh(&piles->shortage, row);
+		weigh(&piles->largest, row);
+	} else if (summary->pile && looks_like_a_leak(summary->pile, summary->time)) {
+		keep_moment(&piles->largest, summary->pile, &(struct event){0}, summary->time);
+	}
+}
+
+static const char *holders_word(const struct pile *pile)
+{
+	size_t shown = min_u64(pile->holder_count, LARGEST_HOLDERS);
+	size_t items = shown + (pile->holder_count > shown);
+	struct text list = {0};
+	const char *words;
+
+	if (!shown)
+		return "descriptors that no sample has found";
+	for (size_t i = 0; i < shown; i++)
+		add_item(&list, i, items,
+			 phrase("pid %u (%s, %s)", pile->holders[i].pid,
+				name_word(pile->holders[i].comm),
+				pile->holders[i].count == pile->count
+					? "all"
+					: count_word(pile->holders[i].count)));
+	if (items > shown)
+		add_item(&list, shown, items, counted(pile->holder_count - shown, "other"));
+	words = phrase("%s", text_string(&list));
+	text_free(&list);
+	return words;
+}
+
+static void report(struct inquiry *inquiry, const struct moment *moment, enum severity severity,
+		   __u64 bytes)
+{
+	const struct pile *pile = &moment->pile;
+	const struct runtime *runtime = runtime_of(pile->name);
+	struct finding *finding =
+		add_finding(inquiry, "shm-retained", severity, pile->oldest.since);
+	__u64 span = span_of(pile);
+
+	/* A lost munmap looks the same, until it is mended. */
+	finding->is_doubtful = lost_events(&inquiry->summary);
+	add_evidence(finding, find_unlink(inquiry, pile->oldest.segment));
+	add_evidence(finding, find_unlink(inquiry, pile->newest.segment));
+	add_evidence(finding, &moment->event.event);
+	add_sentence(&finding->message,
+		     "%s that had been deleted still took %s of memory, though no directory listed "
+		     "them.",
+		     counted(pile->count, runtime->noun), size_word(bytes));
+	add_sentence(
+		&finding->message, "they piled up within %s%s, and were held by %s.",
+		time_word(span),
+		span < SECOND
+			? ""
+			: phrase(", at %s a minute",
+				 size_word((__u64)((double)bytes * 60 * SECOND / (double)span))),
+		holders_word(pile));
+	add_sentence(&finding->advice, "%s",
+		     runtime->if_retained
+			     ? runtime->if_retained
+			     : "Deleting a segment frees nothing until every process has "
+			       "unmapped and closed it. Have each do so when it is done with one.");
+}
+
+/* Whether the shortage did fail the job, and the pile was a fair part of what ran out. */
+static bool is_cause(const struct inquiry *inquiry, const struct moment *moment, __u64 bytes)
+{
+	const struct event *event = &moment->event.event;
+	const struct finding *sequel;
+
+	if (!moment->pile.count)
+		return false;
+	if (event->type == EVENT_OOM_KILL)
+		return is_own_oom(event) && bytes >= moment->room / 3;
+	sequel = find_finding(inquiry, moment->room ? "shm-full" : "kernel-limit");
+	if (!sequel || sequel->severity != CAUSE)
+		return false;
+	return moment->room ? bytes >= moment->room / 3
+			    : 2 * moment->pile.let_go >= moment->pile.count;
+}
+
+static __u64 bytes_of(const struct moment *moment)
+{
+	__u64 bytes = max_u64(moment->bytes, moment->pile.resident);
+
+	return moment->room ? min_u64(bytes, moment->room) : bytes;
+}
+
+static void conclude(struct inquiry *inquiry, void *state)
+{
+	const struct piles *piles = state;
+
+	if (is_cause(inquiry, &piles->shortage, bytes_of(&piles->shortage)))
+		report(inquiry, &piles->shortage, CAUSE, bytes_of(&piles->shortage));
+	else if (piles->largest.pile.count && bytes_of(&piles->largest) >= LEAST_FOR_A_WARNING)
+		report(inquiry, &piles->largest, WARNING, bytes_of(&piles->largest));
+}
+
+static void release(void *state)
+{
+	struct piles *piles = state;
+
+	kept_event_free(&piles->shortage.event);
+	kept_event_free(&piles->largest.event);
+}
+
+const struct rule retained_rule = {
+	.state_size = sizeof(struct piles),
+	.events = BIT(EVENT_EXIT) | BIT(EVENT_OOM_KILL) | BIT(EVENT_ERROR) | BIT(EVENT_SIGNAL),
+	.on_event = on_event,
+	.rows = BIT(ROW_SEGMENT) | BIT(ROW_SUMMARY),
+	.on_row = on_row,
+	.conclude = conclude,
+	.release = release,
+};

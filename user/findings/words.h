@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Values as words, escaped, to be formatted into a sentence. Each string is valid until 32 more
+ * have been made.
+ */
+#pragma once
+
+#include "timeline/rows.h"
+
+const char *size_word(__u64 bytes);
+const char *time_word(__u64 ns);
+const char *count_word(__u64 count);
+/* "1 file", "1,200 files"; a plural in -es may be given as "process/es". */
+const char *counted(__u64 count, const char *noun);
+/* A long one loses its middle. */
+const char *name_word(const char *raw);
+const char *errno_word(__u64 error);
+const char *host_word(const struct endpoint *endpoint);
+const char *endpoint_word(const struct endpoint *endpoint);
+const char *mem_word(__u64 bytes);
+
+/* "pid 812 (julia)" */
+const char *process_word(__u64 pid, const char *comm);
+const char *who(const struct event *event);
+/* The same, with the job and the node of the one who acted if they are not `seen_from`'s. */
+const char *who_from(const struct event *event, const struct row_job *seen_from);
+/* "exited with status 1", "was killed by SIGSEGV" */
+const char *ending_word(__u64 wait_status);
+
+const char *phrase(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Whether it can stand in a command as it is, whatever shell that is pasted into. */
+bool is_safe_to_paste(const char *path);
+
+/* Adds a sentence, with a space before it and a capital letter. */
+void add_sentence(struct text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Adds an item of a list of `count`, with ", " or " and " before it. */
+void add_item(struct text *list, size_t index, size_t count, const char *item);

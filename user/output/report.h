@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A job's report, for people and as JSON. */
+#pragma once
+
+#include "findings/report.h"
+
+void text_add_report(struct text *text, const struct report *report);
+
+/* "Job 123 on node1 failed after 15.3 s." */
+void text_add_headline(struct text *text, const struct report *report);
+
+/* An element of "jobs". */
+struct json_object *json_of_report(const struct report *report);

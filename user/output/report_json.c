@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "output/report.h"
+
+#include "output/formats.h"
+
+#include <json-c/json.h>
+
+/* Takes the text over. */
+static json_object *string_of(struct text *text)
+{
+	json_object *string = json_object_new_string(text_string(text));
+
+	text_free(text);
+	return string;
+}
+
+static json_object *escaped_string(const char *raw)
+{
+	struct text text = {0};
+
+	text_add_escaped(&text, raw, "");
+	return string_of(&text);
+}
+
+static void put_number(json_object *object, const char *key, __u64 number)
+{
+	if (number == UNKNOWN)
+		json_object_object_add(object, key, NULL);
+	else
+		json_put(object, key, json_object_new_uint64(number));
+}
+
+static json_object *json_of_node(const struct job_summary *summary)
+{
+	json_object *node = or_out_of_memory(json_object_new_object());
+
+	json_put(node, "node", escaped_string(summary->of.node));
+	put_number(node, "limit", summary->peaks.limit);
+	put_number(node, "peak", summary->peaks.at_least);
+	put_number(node, "peak_anon", summary->peaks.anon);
+	put_number(node, "peak_shmem", summary->peaks.shmem);
+	json_put(node, "joined_late", json_object_new_boolean(summary->joined_late));
+	json_put(node, "cut_short", json_object_new_boolean(summary->cut_short));
+	return node;
+}
+
+static json_object *json_of_finding(const struct finding *finding)
+{
+	json_object *object = or_out_of_memory(json_object_new_object());
+	json_object *nodes, *evidence;
+
+	json_put(object, "code", json_object_new_string(finding->code));
+	json_put(object, "severity", json_object_new_string(severity_names[finding->severity]));
+	json_put(object, "message", json_object_new_string(finding->message.bytes));
+	json_put(object, "advice", json_object_new_string(finding->advice.bytes));
+	json_put(object, "doubtful", json_object_new_boolean(finding->is_doubtful));
+	nodes = json_put(object, "nodes", json_object_new_array());
+	for (size_t i = 0; i < finding->node_count; i++)
+		json_append(nodes, escaped_string(finding->nodes[i]));
+	evidence = json_put(object, "evidence", json_object_new_array());
+	for (size_t i = 0; i < finding->evidence_count; i++)
+		json_append(evidence,
+			    json_of_row(columns_of(ROW_EVENT), &finding->evidence[i].event));
+	return object;
+}
+
+json_object *json_of_report(const struct report *report)
+{
+	json_object *job = or_out_of_memory(json_object_new_object());
+	json_object *nodes, *findings;
+	struct text text = {0};
+
+	text_add_number(&text, report->job, 1);
+	json_put(job, "job", string_of(&text));
+	put_number(job, "run", report->run);
+	json_put(job, "outcome", json_object_new_string(outcome_names[report->outcome]));
+	text_add_headline(&text, report);
+	text_add_format(&text, "%s%s", report->verdict.length ? " " : "", report->verdict.bytes);
+	json_put(job, "verdict", string_of(&text));
+	json_put(job, "complete", json_object_new_boolean(report->complete));
+	put_number(job, "lost_events", report->lost_events);
+	json_object_object_add(job, "suggested_mem", NULL);
+	if (report->suggested_mem != UNKNOWN) {
+		text_add_mem(&text, report->suggested_mem);
+		json_put(job, "suggested_mem", string_of(&text));
+	}
+	json_put(job, "missing_nodes", escaped_string(report->missing_nodes.bytes));
+	nodes = json_put(job, "nodes", json_object_new_array());
+	for (size_t i = 0; i < report->node_count; i++)
+		json_append(nodes, json_of_node(report->nodes[i]));
+	findings = json_put(job, "findings", json_object_new_array());
+	for (size_t i = 0; i < report->finding_count; i++)
+		json_append(findings, json_of_finding(&report->findings[i]));
+	return job;
+}

@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "record/reader.h"
+
+#include "record/encoding.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zstd.h>
+
+#define MAX_FRAME_SIZE ZSTD_COMPRESSBOUND(MAX_BLOCK_SIZE)
+#define FRAME_MAGIC "\x28\xb5\x2f\xfd"
+
+enum stage { BEFORE_START, START_IS_READY, READING, OVER };
+
+struct reader {
+	FILE *file;
+	char *name;
+	int error;
+	__u64 bytes_read;
+	__u8 nonce[NONCE_SIZE];
+	enum stage stage;
+
+	__u64 next_sequence;
+	__u64 damaged; /* blocks not yet told of */
+	bool needs_mending;
+	bool mending;
+	bool has_bad_frame; /* since the last good one */
+
+	struct cursor input;
+	struct cursor block;
+	enum block_kind kind;
+	struct record_header previous;
+	union record record;
+	__u8 input_bytes[2 * MAX_FRAME_SIZE];
+	__u8 block_bytes[MAX_BLOCK_SIZE];
+};
+
+/* Gives how many bytes are at hand: a whole frame, unless the file ends first. */
+static size_t fill(struct reader *reader)
+{
+	size_t have = reader->input.end - reader->input.at, got;
+
+	if (have >= MAX_FRAME_SIZE || feof(reader->file) || reader->error)
+		return have;
+	memmove(reader->input_bytes, reader->input.at, have);
+	got = fread(reader->input_bytes + have, 1, sizeof(reader->input_bytes) - have,
+		    reader->file);
+	reader->error = ferror(reader->file) ? errno : 0;
+	reader->bytes_read += got;
+	reader->input.at = reader->input_bytes;
+	reader->input.end = reader->input_bytes + have + got;
+	return have + got;
+}
+
+/* Takes the frame at the start of the input, if it is a sound one of this recording's. */
+static bool take_frame(struct reader *reader, size_t have)
+{
+	static ZSTD_DCtx *context;
+	size_t frame = ZSTD_findFrameCompressedSize(reader->input.at, have), size;
+
+	if (ZSTD_isError(frame))
+		return false;
+	if (!context)
+		context = or_out_of_memory(ZSTD_createDCtx());
+	size = ZSTD_decompressDCtx(context, reader->block_bytes, MAX_BLOCK_SIZE, reader->input.at,
+				   frame);
+	reader->has_bad_frame = ZSTD_isError(size) || size < NONCE_SIZE ||
+				memcmp(reader->block_bytes, reader->nonce, NONCE_SIZE) != 0;
+	if (reader->has_bad_frame)
+		return false;
+	reader->input.at += frame;
+	reader->block = (struct cursor){reader->block_bytes + NONCE_SIZE,
+					reader->block_bytes + size, false};
+	return true;
+}
+
+static bool find_frame(struct reader *reader)
+{
+	const size_t magic_size = sizeof(FRAME_MAGIC) - 1;
+	size_t have;
+
+	while ((have = fill(reader)) > magic_size) {
+		const __u8 *next;
+
+		if (take_frame(reader, have))
+			return true;
+		next = memmem(reader->input.at + 1, have - 1, FRAME_MAGIC, magic_size);
+		reader->input.at = next ? next : reader->input.end - (magic_size - 1);
+	}
+	return false;
+}
+
+static void note_damage(struct reader *reader, __u64 blocks)
+{
+	reader->damaged += blocks;
+	reader->needs_mending = true;
+	reader->mending = false;
+}
+
+static bool next_block(struct reader *reader)
+{
+	__u64 sequence;
+
+	do {
+		if (!find_frame(reader))
+			return false;
+		sequence = get_number(&reader->block);
+	} while (sequence < reader->next_sequence);
+	if (sequence > reader->next_sequence)
+		note_damage(reader, sequence - reader->next_sequence);
+	reader->next_sequence = sequence + 1;
+	reader->kind = min_u64(get_number(&reader->block), BLOCK_OF_CHECKPOINT + 1);
+	reader->previous = (struct record_header){0};
+	return true;
+}
+
+/* A checkpoint says nothing new to a reader that has missed nothing. */
+static bool is_wanted(struct reader *reader, int type)
+{
+	bool in_checkpoint = reader->kind == BLOCK_OF_CHECKPOINT;
+
+	if (type == RECORD_WATCH_START || reader->stage == BEFORE_START)
+		return type == RECORD_WATCH_START && reader->stage == BEFORE_START;
+	if (!in_checkpoint)
+		return reader->kind == BLOCK_OF_EVENTS;
+	if (type == RECORD_CHECKPOINT_BEGIN)
+		reader->mending = reader->needs_mending;
+	if (type != RECORD_CHECKPOINT_END || !reader->mending)
+		return reader->mending;
+	reader->mending = reader->needs_mending = false;
+	return true;
+}
+
+static const union record *tell_damage(struct reader *reader)
+{
+	reader->record.lost = (struct record_lost){
+		.header = make_header(RECORD_LOST, sizeof(reader->record.lost), 0, NO_JOB),
+		.counts[LOSS_DAMAGE] = reader->damaged,
+	};
+	reader->damaged = 0;
+	return &reader->record;
+}
+
+/* NULL at the end of the file. */
+static const union record *next_in_file(struct reader *reader)
+{
+	for (;;) {
+		if (reader->damaged && reader->stage == READING)
+			return tell_damage(reader);
+		if (reader->block.malformed) {
+			reader->block = (struct cursor){0};
+			note_damage(reader, 1);
+		} else if (reader->block.at == reader->block.end) {
+			if (next_block(reader))
+				continue;
+			if (!reader->has_bad_frame)
+				return NULL;
+			reader->has_bad_frame = false;
+			note_damage(reader, 1);
+		} else if (get_record(&reader->block, &reader->record, &reader->previous) &&
+			   is_wanted(reader, reader->record.header.type)) {
+			return &reader->record;
+		}
+	}
+}
+
+const union record *reader_next(struct reader *reader)
+{
+	union record *record = &reader->record;
+
+	if (reader->stage == OVER)
+		return NULL;
+	if (reader->stage == READING && !next_in_file(reader))
+		record->watch_end = (struct record_watch_end){
+			make_header(RECORD_WATCH_END, sizeof(record->watch_end), 0, NO_JOB), true};
+	reader->stage = record->header.type == RECORD_WATCH_END ? OVER : READING;
+	if (reader->stage == OVER && !record->watch_end.cut_short && fill(reader))
+		say("%s goes on after its end, and the rest is not read; give each recording as a "
+		    "file of its own",
+		    reader->name);
+	return record;
+}
+
+static bool read_start(struct reader *reader)
+{
+	size_t have = fill(reader);
+	__u32 version;
+
+	if (reader->error)
+		return false;
+	if (have < FILE_HEADER_SIZE ||
+	    memcmp(reader->input.at, FILE_SIGNATURE, SIGNATURE_SIZE) != 0)
+		return complain("%s is %s; give a file that --record wrote", reader->name,
+				have ? "not a shmwatch recording" : "empty");
+	memcpy(&version, reader->input.at + SIGNATURE_SIZE, sizeof(version));
+	if (le32toh(version) != FORMAT_VERSION)
+		return complain(
+			"%s has format version %u, and this shmwatch reads only version %d; "
+			"use a newer one",
+			reader->name, le32toh(version), FORMAT_VERSION);
+	reader->input.at += FILE_HEADER_SIZE;
+	memcpy(reader->nonce, reader->input.at - NONCE_SIZE, NONCE_SIZE);
+	if (!next_in_file(reader))
+		return !reader->error &&
+		       complain("%s is damaged, or was cut short at its very start, and nothing in "
+				"it can be read; look for another copy",
+				reader->name);
+	reader->stage = START_IS_READY;
+	return true;
+}
+
+struct reader *reader_open(FILE *file, const char *name)
+{
+	struct reader *reader = allocate(sizeof(*reader));
+
+	reader->file = file;
+	reader->name = escaped(name);
+	reader->input.at = reader->input.end = reader->input_bytes;
+	if (read_start(reader))
+		return reader;
+	reader_close(reader);
+	return NULL;
+}
+
+bool reader_is_copy(const struct reader *a, const struct reader *b)
+{
+	return !memcmp(a->nonce, b->nonce, NONCE_SIZE);
+}
+
+__u64 reader_bytes_read(const struct reader *reader)
+{
+	return reader->bytes_read;
+}
+
+bool reader_close(struct reader *reader)
+{
+	bool whole = !reader->error;
+
+	if (!whole)
+		say("cannot read %s (%s); give a file that --record wrote", reader->name,
+		    strerror(reader->error));
+	(void)fclose(reader->file);
+	free(reader->name);
+	free(reader);
+	return whole;
+}

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "timeline/node.h"
+
+#include "record/values.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define ADD_FACT(list, count, fact)                                                                \
+	do {                                                                                       \
+		if ((count) == MAX_NODE_FACTS)                                                     \
+			memmove(list, (list) + 1, --(count) * sizeof(*(list)));                    \
+		*APPEND(list, count) = fact;                                                       \
+	} while (0)
+
+const struct record_filesystem *find_filesystem(const struct node_facts *facts, __u32 device)
+{
+	for (size_t i = 0; i < facts->filesystem_count; i++)
+		if (facts->filesystems[i].device == device)
+			return &facts->filesystems[i];
+	return NULL;
+}
+
+const struct record_interface *find_interface(const struct node_facts *facts, __u32 network,
+					      const struct endpoint *address)
+{
+	for (size_t i = 0; i < facts->interface_count; i++)
+		if ((!network || facts->interfaces[i].network == network) &&
+		    same_address(&facts->interfaces[i].address, address))
+			return &facts->interfaces[i];
+	return NULL;
+}
+
+static void take_interface(struct node_facts *facts, struct record_interface interface)
+{
+	const struct record_interface *known =
+		find_interface(facts, interface.network, &interface.address);
+
+	interface.name[INTERFACE_SIZE - 1] = '\0';
+	if (known)
+		facts->interfaces[known - facts->interfaces] = interface;
+	else
+		ADD_FACT(facts->interfaces, facts->interface_count, interface);
+}
+
+static void take_filesystem(struct node_facts *facts, const struct record_filesystem *record)
+{
+	if (facts->filesystem_count && facts->filesystems[0].header.time != record->header.time)
+		facts->filesystem_count = 0;
+	ADD_FACT(facts->filesystems, facts->filesystem_count, *record);
+}
+
+void node_facts_take(struct node_facts *facts, const union record *record)
+{
+	switch (record->header.type) {
+	case RECORD_WATCH_START:
+		facts->start = record->watch_start;
+		break;
+	case RECORD_INTERFACE:
+		take_interface(facts, record->interface);
+		break;
+	case RECORD_FILESYSTEM:
+		take_filesystem(facts, &record->filesystem);
+		break;
+	case RECORD_OCCUPANT:
+		ADD_FACT(facts->occupants, facts->occupant_count, record->occupant);
+		break;
+	case RECORD_PORT_HOLDER:
+		ADD_FACT(facts->port_holders, facts->port_holder_count, record->port_holder);
+		break;
+	default:
+		break;
+	}
+}
+
+void node_facts_free(struct node_facts *facts)
+{
+	free(facts->interfaces);
+	free(facts->filesystems);
+	free(facts->occupants);
+	free(facts->port_holders);
+}

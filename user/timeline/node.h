@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What is known of a node, apart from its jobs' doings. */
+#pragma once
+
+#include "record/record.h"
+
+/* Of each list. Past it, the oldest gives way. */
+#define MAX_NODE_FACTS 1024
+
+struct node_facts {
+	struct record_watch_start start;
+	struct record_interface *interfaces;
+	size_t interface_count;
+	struct record_filesystem *filesystems;
+	size_t filesystem_count;
+	struct record_occupant *occupants;
+	size_t occupant_count;
+	struct record_port_holder *port_holders;
+	size_t port_holder_count;
+};
+
+void node_facts_take(struct node_facts *facts, const union record *record);
+void node_facts_free(struct node_facts *facts);
+
+/* NULL if there is none. */
+const struct record_filesystem *find_filesystem(const struct node_facts *facts, __u32 device);
+/* A network of 0 is any. */
+const struct record_interface *find_interface(const struct node_facts *facts, __u32 network,
+					      const struct endpoint *address);
