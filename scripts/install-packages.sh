@@ -17,7 +17,7 @@ for purpose in "$@"; do
 		fi
 		;;
 	test)
-		wanted+=(libcmocka-dev python3-pytest slurmd slurmctld slurm-client munge iproute2 procps
+		wanted+=(libcmocka-dev libclang-rt-dev zstd python3-pytest slurmd slurmctld slurm-client munge iproute2 procps
 			strace openmpi-bin python3-mpi4py mpich libmpich-dev)
 		;;
 	guest) wanted+=(qemu-system-x86 busybox-static cpio kmod xz-utils e2fsprogs) ;;

@@ -8,6 +8,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 PURE_SOURCES := $(filter-out user/capture/% user/cli/%,$(USER_SOURCES))
 UNIT_HELPERS := $(filter-out %_test.c,$(wildcard tests/unit/*.c))
 UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
+FUZZERS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 WORKLOADS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
 
 C_FILES := $(wildcard bpf/*.[ch] vmlinux/*.h user/*/*.[ch] tests/*/*.[ch])
@@ -15,7 +16,7 @@ SHELL_FILES := .ci/run $(wildcard scripts/*.sh tests/*/*.sh)
 LIVE_TESTS = tests/lab/slurm.sh env SHMWATCH_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest \
 	tests/live $(PYTEST_ARGS)
 
-.PHONY: test test-programs test-unit test-live test-guest lint format
+.PHONY: fuzz test test-programs test-unit test-live test-guest lint format
 .SECONDARY:
 
 $(BUILD)/sanitized/%.o: %.c Makefile
@@ -30,17 +31,30 @@ $(BUILD)/workloads/%: tests/workloads/%.c $(wildcard tests/workloads/*.h)
 	$(call step,CC)
 	$(Q)$(CC) $(USER_FLAGS) -O1 -g -pthread $< -o $@
 
-test-programs: all $(UNIT_TESTS) $(WORKLOADS)
+$(BUILD)/fuzzed/%.o: %.c Makefile
+	$(call step,CC)
+	$(Q)$(CLANG) $(USER_FLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link -MMD -MP -c $< -o $@
+
+$(BUILD)/fuzz/%: $(patsubst %.c,$(BUILD)/fuzzed/%.o,tests/fuzz/%.c $(PURE_SOURCES))
+	$(call step,LINK)
+	$(Q)$(CLANG) $(SANITIZE) -fsanitize=fuzzer $^ -ljson-c -lzstd -o $@
+
+test-programs: all $(UNIT_TESTS) $(WORKLOADS) $(FUZZERS)
 
 # The refusal comes first, so that no package is installed over a real node's Slurm.
 test:
 	$(Q)tests/lab/refuse-real-node.sh
 	$(Q)scripts/install-packages.sh build test
 	$(Q)$(MAKE) --no-print-directory -j$$(nproc) test-programs
-	$(Q)$(MAKE) --no-print-directory -j1 test-unit test-live
+	$(Q)$(MAKE) --no-print-directory -j1 test-unit fuzz test-live
 
 test-unit: $(UNIT_TESTS)
 	$(Q)for test in $^; do $$test || exit; done
+
+# A seeded run of each fuzzer, or a long one: make fuzz FUZZ_ARGS=-max_total_time=1800
+FUZZ_ARGS ?= -seed=1 -runs=20000
+fuzz: $(FUZZERS)
+	$(Q)for fuzzer in $^; do tests/fuzz/run.sh $$fuzzer $(FUZZ_ARGS) || exit; done
 
 test-live: all $(WORKLOADS)
 	$(Q)$(LIVE_TESTS)
@@ -59,4 +73,4 @@ lint: $(SKELETON)
 format:
 	$(Q)clang-format -i $(C_FILES)
 
--include $(wildcard $(BUILD)/sanitized/*/*/*.d)
+-include $(wildcard $(BUILD)/sanitized/*/*/*.d $(BUILD)/fuzzed/*/*/*.d)

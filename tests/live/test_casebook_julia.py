@@ -28,6 +28,13 @@ def test_case_a_with_real_julia(jobs):
         job.assert_healthy()
 
 
+def test_case_b_with_real_julia_which_is_slow_to_die(jobs):
+    julia = need(shutil.which("julia"), "julia in PATH")
+    job = jobs.add(f"exec {julia} -e 'rm(\"job0007.out\")'")
+    jobs.run()
+    job.assert_cause("unlink-race", "job0007.out")
+
+
 def test_case_d_with_real_julia(jobs):
     failure, collecting = (add_julia(jobs, f"retained.jl {how}", "1500M") for how in ("", "gc"))
     jobs.run()

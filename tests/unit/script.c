@@ -31,20 +31,38 @@ static void take_row(void *context, enum row_kind kind, const void *row)
 {
 	struct script *script = context;
 
+	if (script->analysis)
+		analysis_put(script->analysis, kind, row);
 	if (kind == ROW_EVENT && script->on_event)
 		script->on_event(row);
 	else if (kind == ROW_EVENT)
 		log_event(script, row);
-	else if (kind != ROW_SUMMARY)
+	else if (kind < ROW_WAITING)
 		csv_add_row(&script->objects, columns_of(kind), row);
+}
+
+void script_prepare(struct script *script)
+{
+	*script = (struct script){
+		.timeline = timeline_new(take_row, script),
+		.job = JOB,
+		.pace = SECOND,
+		.step = NO_STEP,
+		.comm = "",
+	};
+}
+
+void script_start(struct script *script)
+{
+	PUT(script, WATCH_START, 0, .watch_start = {.node = "n1", .subject = WATCH_OF_JOB});
+	PUT(script, JOB_START, 0, .job_start.run = 0);
+	script_take(script);
 }
 
 void script_begin(struct script *script)
 {
-	*script = (struct script){.timeline = timeline_new(take_row, script), .job = JOB};
-	PUT(script, WATCH_START, 0, .watch_start.node = "n1");
-	PUT(script, JOB_START, 0, .job_start.run = 0);
-	script_take(script);
+	script_prepare(script);
+	script_start(script);
 }
 
 void script_end(struct script *script)
@@ -64,10 +82,15 @@ const char *script_take(struct script *script)
 
 void script_put(struct script *script, int type, __u32 pid, union record *record)
 {
-	script->time += SECOND;
+	script->time += script->pace;
 	record->header = make_header(type, record->header.size, script->time, script->job);
 	record->header.pid = pid;
 	record->header.watched = pid && script->job == JOB;
+	record->header.ppid = script->ppid;
+	record->header.step = script->step;
+	strncpy(record->header.comm, script->comm, COMM_SIZE - 1);
+	if (script->writer)
+		writer_put(script->writer, record);
 	timeline_put(script->timeline, record);
 }
 

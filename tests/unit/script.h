@@ -2,6 +2,8 @@
 /* Feeds a timeline with made-up records, and keeps what comes out as text. */
 #pragma once
 
+#include "findings/report.h"
+#include "record/writer.h"
 #include "timeline/timeline.h"
 
 #define JOB 7
@@ -14,7 +16,19 @@ struct script {
 	struct text log;     /* "PID EVENT CELL...;" for each event */
 	struct text objects; /* the other rows, as CSV */
 	void (*on_event)(const struct event *event);
+
+	/* These may be set after script_prepare(). */
+	__u64 pace; /* between records */
+	__u32 ppid;
+	__u32 step;
+	const char *comm;
+	struct analysis *analysis; /* gets every row too */
+	struct writer *writer;	   /* gets every record too */
 };
+
+/* script_begin() in two parts. */
+void script_prepare(struct script *script);
+void script_start(struct script *script);
 
 /* The job has started, and the log is empty. */
 void script_begin(struct script *script);

@@ -29,7 +29,5 @@ void census_of_device(struct inventory *inventory, __u32 device);
 
 /* 0 if the process has gone. */
 __u64 namespace_of(const char *proc_directory, const char *type);
-/* The kind of segment that its files are, or NULL. */
-const char *kind_of_filesystem(const char *type);
 /* As the kernel writes a device number, which is not as stat does. */
 __u32 kernel_device(dev_t device);

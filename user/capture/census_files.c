@@ -34,7 +34,7 @@ struct walk {
 	struct text path;
 };
 
-const char *kind_of_filesystem(const char *type)
+static const char *kind_of_filesystem(const char *type)
 {
 	if (has_word("tmpfs devtmpfs rootfs", type, " "))
 		return "posix";

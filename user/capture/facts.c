@@ -11,6 +11,8 @@
 struct mounts {
 	struct stream *stream;
 	__u64 time;
+	const __u32 *wanted;
+	size_t wanted_count;
 	struct seen_set devices;
 };
 
@@ -21,18 +23,22 @@ static void send_filesystem(const struct mount *mount, void *context)
 		.header = make_header(RECORD_FILESYSTEM, sizeof(record), mounts->time, NO_JOB),
 		.device = kernel_device(mount->device),
 	};
+	size_t at = 0;
 
+	while (at < mounts->wanted_count && mounts->wanted[at] != record.device)
+		at++;
 	/* A job's private /dev/shm or /tmp may be a part of a larger one. */
-	if (!kind_of_filesystem(mount->type) || strcmp(mount->root, "/") != 0 ||
+	if (at == mounts->wanted_count || strcmp(mount->root, "/") != 0 ||
 	    !seen_set_add(&mounts->devices, record.device))
 		return;
 	(void)snprintf(record.point, sizeof(record.point), "%s", mount->point);
 	stream_send(mounts->stream, &record.header);
 }
 
-void send_filesystems(struct stream *stream)
+void send_filesystems(struct stream *stream, const __u32 *devices, size_t count)
 {
-	struct mounts mounts = {.stream = stream, .time = now()};
+	struct mounts mounts = {
+		.stream = stream, .time = now(), .wanted = devices, .wanted_count = count};
 
 	for_each_mount("/proc/self", send_filesystem, &mounts);
 	free(mounts.devices.values);

@@ -4,8 +4,8 @@
 
 #include "capture/stream.h"
 
-/* The node's own tmpfs and hugetlbfs mounts. */
-void send_filesystems(struct stream *stream);
+/* Those of these devices that the node itself has mounted. */
+void send_filesystems(struct stream *stream, const __u32 *devices, size_t count);
 
 /* Whose files take the most of a tmpfs, apart from the job's. It sorts `own_inodes`. */
 void send_occupants(struct stream *stream, __u32 job, __u32 device, __u64 *own_inodes,

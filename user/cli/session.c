@@ -118,6 +118,14 @@ static void answer_questions(struct session *session)
 	}
 }
 
+static void name_filesystems(struct session *session)
+{
+	size_t count;
+	const __u32 *devices = timeline_recent_devices(session->timeline, &count);
+
+	send_filesystems(&session->stream, devices, count);
+}
+
 /* Learns what events cannot tell: what was there before we came, or changed while we were deaf. */
 static void catch_up(struct session *session)
 {
@@ -257,7 +265,7 @@ void session_end_job(struct session *session, struct tracked_job *job, __u64 tim
 		pause_briefly();
 	}
 	answer_questions(session);
-	send_filesystems(&session->stream);
+	name_filesystems(session);
 	stream_end_job(&session->stream, job, time);
 }
 
@@ -269,7 +277,7 @@ bool session_close(struct session *session)
 		stream_drain(&session->stream);
 		catch_up(session);
 		sample_objects(session);
-		send_filesystems(&session->stream);
+		name_filesystems(session);
 		stream_end(&session->stream);
 	}
 	stream_close(&session->stream);

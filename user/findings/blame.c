@@ -31,7 +31,8 @@ static void replace(struct death **kept, struct death *other)
 	*kept = other;
 }
 
-/* What the job is waiting on: a connect, or a process that has died. `end` stands for an exit. */
+/* What the job is waiting on: a connect, or a process that has died. `end` is the signal, if any.
+ */
 static void find_hang(struct inquiry *inquiry, const struct event *end, __u64 time)
 {
 	struct blame *blame = &inquiry->blame;
@@ -148,7 +149,7 @@ static void on_top_failure(struct inquiry *inquiry, const struct suspect *suspec
 	    (was_stopped && !(root->is_explained && root->time < blame->stop.event.time))) {
 		if (!blame->stop.event.event) {
 			keep_event(&blame->stop, exit);
-			find_hang(inquiry, exit, exit->time);
+			find_hang(inquiry, &(struct event){0}, exit->time);
 		}
 		blame->script_was_stopped |= is_script(exit);
 		return;
@@ -211,11 +212,13 @@ static void add_consequence(struct finding *finding, const struct charge *charge
 {
 	const struct death *death = charge->example;
 	const struct event *end = &death->end.event;
-	const char *delay = time_word(end->time - min_u64(end->time, death->time));
+	__u64 delay = end->time - min_u64(end->time, death->time);
 
-	if (end->type == EVENT_EXIT && end->process.pid == death->fault->last.event.process.pid)
-		add_sentence(&finding->message, "it %s %s later%s.", ending_word(end->status),
-			     delay,
+	if (end->type == EVENT_EXIT)
+		add_sentence(&finding->message, "%s, pid %llu %s%s.",
+			     delay < 100 * MILLISECOND ? "right after that"
+						       : phrase("then, %s later", time_word(delay)),
+			     end->process.pid, ending_word(end->status),
 			     charge->deaths < 2
 				     ? ""
 				     : phrase(", and %s failed the same way",
@@ -227,6 +230,7 @@ static void add_consequence(struct finding *finding, const struct charge *charge
 static void explain_charge(struct inquiry *inquiry, const struct charge *charge)
 {
 	const struct fault *fault = charge->example->fault;
+	const struct event *end = &charge->example->end.event;
 	const struct finding *twin = find_finding(inquiry, fault->kind->code);
 	struct finding *finding;
 
@@ -236,10 +240,14 @@ static void explain_charge(struct inquiry *inquiry, const struct charge *charge)
 	finding->may_follow = fault->kind->may_follow;
 	/* What it did next may be among what was lost. */
 	finding->is_doubtful = lost_events(&inquiry->summary);
+	/* Or it died late, after a fault that is often harmless and that nothing bears out. */
+	finding->is_doubtful |= end->type == EVENT_EXIT &&
+				end->time > fault->time + fault->window &&
+				fault->kind->weight < SERIOUS && !fault->related.event.event;
 	add_evidence(finding, &fault->related.event);
 	add_evidence(finding, &fault->first.event);
 	add_evidence(finding, &fault->last.event);
-	add_evidence(finding, &charge->example->end.event);
+	add_evidence(finding, end);
 	fault->kind->explain(inquiry, fault, finding);
 	add_consequence(finding, charge);
 }

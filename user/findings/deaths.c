@@ -9,6 +9,9 @@
 /* Slurm's KillWait is 30 s by default. */
 #define SIGNAL_TAKES_EFFECT (60 * SECOND)
 
+#define RSS_FOR_A_SECOND (48 * MIB)
+#define LONGEST_GRACE (8 * SECOND)
+
 struct death *hold_death(struct death *death)
 {
 	if (death)
@@ -79,6 +82,12 @@ void press_charge(struct inquiry *inquiry, struct death *death, enum severity se
 	charge->severity = severity;
 }
 
+/* A large process is slow to die: Julia, at 220 MiB, takes 2.5 s to print an error and exit. */
+static __u64 grace_for(const struct event *exit)
+{
+	return min_u64(exit->source->exit.peak_rss / RSS_FOR_A_SECOND * SECOND, LONGEST_GRACE);
+}
+
 /* The gravest of the faults that it died soon after; among equals, the latest. */
 static struct death *death_by_own_fault(struct inquiry *inquiry, const struct suspect *suspect,
 					const struct event *exit)
@@ -86,7 +95,7 @@ static struct death *death_by_own_fault(struct inquiry *inquiry, const struct su
 	struct death *best = NULL;
 
 	for (const struct fault *fault = suspect->faults; fault; fault = fault->next) {
-		bool is_close = exit->time <= fault->time + fault->window;
+		bool is_close = exit->time <= fault->time + fault->window + grace_for(exit);
 		struct death *death = is_close || fault->kind->weight >= SERIOUS
 					      ? death_by(inquiry, fault, exit)
 					      : NULL;

@@ -38,9 +38,9 @@ static __u64 add_occupants(const struct inquiry *inquiry, const struct fault *fa
 		total += occupant->bytes;
 		if (occupant->bytes >= fault->shortage.limit / 20)
 			add_sentence(message,
-				     "%s of it is in %s that %s not the job's, of uid %u%s.",
+				     "files that are not the job's take %s: %s of uid %u%s.",
 				     size_word(occupant->bytes), counted(occupant->files, "file"),
-				     occupant->files == 1 ? "is" : "are", occupant->header.uid,
+				     occupant->header.uid,
 				     *occupant->largest
 					     ? phrase(", such as %s", name_word(occupant->largest))
 					     : "");

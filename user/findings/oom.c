@@ -121,7 +121,7 @@ static void add_why_maxrss_differs(struct finding *finding, const struct kills *
 	add_sentence(&finding->message, "MaxRSS in sacct may not show this: it is sampled, %s.",
 		     shared > kills->first.event.bytes / 4
 			     ? "and may miss such memory or count it once for each process"
-			     : "usually every 30 s, and is the largest task's and not the sum");
+			     : "usually every 30 s, and is that of one task and not of the job");
 }
 
 /* The need is unknown, and twice the limit finds it in few tries. */

@@ -68,8 +68,9 @@ static void explain_missing(struct inquiry *inquiry, const struct fault *fault,
 {
 	const struct event *failed = &fault->last.event;
 	const struct job_summary *summary = &inquiry->summary;
+	bool saw_all = !summary->joined_late && !summary->only_some_steps && !lost_events(summary);
 
-	finding->is_doubtful |= summary->joined_late || summary->only_some_steps;
+	finding->is_doubtful |= !saw_all;
 	add_sentence(&finding->message, "%s looked for the %s %s, which %s.", who(failed),
 		     runtime_of(failed->name)->noun, name_word(failed->name),
 		     finding->is_doubtful

@@ -99,11 +99,13 @@ static void add_event(struct text *text, const struct report *report, const stru
 {
 	struct description words = {0};
 	struct text line = {0};
+	/* Evidence may be of another job or node, whose own `elapsed` would not compare. */
+	__s64 since_start =
+		(__s64)(event->time - (report->nodes[0]->time - report->nodes[0]->elapsed));
 	size_t used;
 
 	describe(&words, event);
-	text_add_format(&line, "  %7llu.%03llu s  ", event->elapsed / SECOND,
-			event->elapsed % SECOND / MILLISECOND);
+	text_add_format(&line, "  %11.3f s  ", (double)since_start / SECOND);
 	if (report->node_count > 1 || strcmp(event->of.node, report->nodes[0]->of.node) != 0) {
 		text_add_escaped(&line, event->of.node, "");
 		text_add_char(&line, ' ');

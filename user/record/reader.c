@@ -24,6 +24,7 @@ struct reader {
 
 	__u64 next_sequence;
 	__u64 damaged; /* blocks not yet told of */
+	__u64 all_damaged;
 	bool needs_mending;
 	bool mending;
 	bool has_bad_frame; /* since the last good one */
@@ -95,6 +96,7 @@ static bool find_frame(struct reader *reader)
 static void note_damage(struct reader *reader, __u64 blocks)
 {
 	reader->damaged += blocks;
+	reader->all_damaged += blocks;
 	reader->needs_mending = true;
 	reader->mending = false;
 }
@@ -241,6 +243,11 @@ bool reader_close(struct reader *reader)
 	if (!whole)
 		say("cannot read %s (%s); give a file that --record wrote", reader->name,
 		    strerror(reader->error));
+	if (reader->all_damaged && reader->stage != BEFORE_START)
+		say("%s is damaged, and %llu of its blocks are missing from what is shown; look "
+		    "for "
+		    "another copy",
+		    reader->name, reader->all_damaged);
 	(void)fclose(reader->file);
 	free(reader->name);
 	free(reader);

@@ -9,6 +9,7 @@
 #define RECENT_LISTENERS 4096
 
 #define RECENT_QUESTIONS 16
+#define RECENT_DEVICES 256
 /* Each is an eighth above the last, which takes them past the most segments that are followed. */
 #define PILE_RECORDS 112
 
@@ -190,6 +191,8 @@ struct timeline {
 		bool taken;
 	} questions[RECENT_QUESTIONS];
 	size_t open_questions;
+	__u32 devices[RECENT_DEVICES]; /* the most recent first */
+	size_t device_count;
 	__u64 last_process_serial;
 	struct {
 		__u32 pid;
@@ -217,6 +220,7 @@ struct job *find_job(struct timeline *timeline, __u32 id);
 void close_job(struct timeline *timeline, struct job *job, bool ended);
 
 /* questions.c */
+void note_device(struct timeline *timeline, __u32 device);
 void ask(struct timeline *timeline, struct question question);
 
 /* checkpoints.c */

@@ -36,3 +36,32 @@ bool timeline_take_question(struct timeline *timeline, struct question *question
 	}
 	return false;
 }
+
+void note_device(struct timeline *timeline, __u32 device)
+{
+	__u32 *devices = timeline->devices;
+	size_t at = 0;
+
+	while (at < timeline->device_count && at < RECENT_DEVICES - 1 && devices[at] != device)
+		at++;
+	timeline->device_count += at == timeline->device_count;
+	memmove(devices + 1, devices, at * sizeof(*devices));
+	devices[0] = device;
+}
+
+const __u32 *timeline_recent_devices(const struct timeline *timeline, size_t *count)
+{
+	*count = timeline->device_count;
+	return timeline->devices;
+}
+
+__u64 *timeline_select_inodes(struct timeline *timeline, __u32 job, __u32 device, size_t *count)
+{
+	__u64 *inodes = NULL;
+
+	*count = 0;
+	for (struct segment *at = timeline->segments; at; at = at->hh.next)
+		if (at->identity.device == device && find_use(at, find_job(timeline, job)))
+			*APPEND(inodes, *count) = at->identity.inode;
+	return inodes;
+}

@@ -230,6 +230,8 @@ static struct segment *add_segment(struct timeline *timeline, const struct recor
 	segment->kind = record_segment_name(record, &timeline->path);
 	set_name(timeline, segment, text_string(&timeline->path), record->segment.links);
 	TABLE_ADD(timeline->segments, id, segment);
+	if (!segment->is_internal)
+		note_device(timeline, segment->identity.device);
 	return segment;
 }
 
@@ -390,15 +392,4 @@ __u64 *timeline_select_segments(struct timeline *timeline, enum segment_selectio
 		*APPEND(ids, *count) = at->id;
 	}
 	return ids;
-}
-
-__u64 *timeline_select_inodes(struct timeline *timeline, __u32 job, __u32 device, size_t *count)
-{
-	__u64 *inodes = NULL;
-
-	*count = 0;
-	for (struct segment *at = timeline->segments; at; at = at->hh.next)
-		if (at->identity.device == device && find_use(at, find_job(timeline, job)))
-			*APPEND(inodes, *count) = at->identity.inode;
-	return inodes;
 }

@@ -50,3 +50,6 @@ bool timeline_take_question(struct timeline *timeline, struct question *question
 
 /* Gives an array of the inode numbers of the job's segments on a device, to be freed. */
 __u64 *timeline_select_inodes(struct timeline *timeline, __u32 job, __u32 device, size_t *count);
+
+/* The last 256 that segments were on. */
+const __u32 *timeline_recent_devices(const struct timeline *timeline, size_t *count);

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Takes a recording in memory through the reader, the timeline, the findings and every format. */
+#pragma once
+
+#include "output/describe.h"
+#include "output/formats.h"
+#include "output/report.h"
+#include "record/reader.h"
+#include "timeline/timeline.h"
+
+#include <stdint.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static struct text out;
+
+static inline void take_report(void *context, const struct report *report)
+{
+	(void)context;
+	text_add_report(&out, report);
+	text_add_json(&out, json_of_report(report));
+}
+
+static inline void take_row(void *analysis, enum row_kind kind, const void *row)
+{
+	static struct description words;
+
+	out.length = 0;
+	if (kind == ROW_EVENT)
+		describe(&words, row);
+	if (kind < ROW_WAITING)
+		csv_add_row(&out, columns_of(kind), row);
+	analysis_put(analysis, kind, row);
+}
+
+static inline void replay(const void *bytes, size_t size)
+{
+	FILE *file = size ? fmemopen((void *)bytes, size, "r") : NULL;
+	struct reader *reader = file ? reader_open(file, "input") : NULL;
+	struct analysis *analysis;
+	struct timeline *timeline;
+	const union record *record;
+
+	if (!reader)
+		return;
+	analysis = analysis_new(take_report, NULL, size % 2);
+	timeline = timeline_new(take_row, analysis);
+	while ((record = reader_next(reader)))
+		timeline_put(timeline, record);
+	analysis_finish(analysis);
+	timeline_free(timeline);
+	reader_close(reader);
+}

@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Runs one fuzzer on its corpus, which grows beside it. It prints only what went wrong.
+#
+#   run.sh build/fuzz/NAME [LIBFUZZER-OPTION...]
+set -euo pipefail
+fuzzer=$1
+shift
+tests=$(dirname "$0")/..
+corpus=$fuzzer.corpus
+mkdir -p "$corpus"
+
+case $(basename "$fuzzer") in
+recording_file) cp "$tests"/fixtures/*.shmwatch "$corpus" ;;
+# A fixture is one block, whose records start after its nonce, number and kind.
+recording_block)
+	for fixture in "$tests"/fixtures/*.shmwatch; do
+		zstd -dc "$fixture" | tail -c +11 >"$corpus/$(basename "$fixture")"
+	done
+	;;
+esac
+
+if ! "$fuzzer" -close_fd_mask=2 -timeout=20 -artifact_prefix="$fuzzer." "$@" "$corpus" 2>"$fuzzer.log"; then
+	tail -n 60 "$fuzzer.log" >&2
+	exit 1
+fi
+echo "$(basename "$fuzzer"): $(grep '^Done' "$fuzzer.log")"
