@@ -27,12 +27,7 @@ def test_case_e_programs_pass_the_limit_together(jobs):
 
 def test_case_11_files_in_memory_fill_the_limit(jobs):
     failure, twins = jobs.case("memory", "files-in-memory", options=TIGHT)
-    jobs.start()
-    # On cgroup v1 slurmstepd shares the job's limit, and cannot end the job while the files fill it.
-    jobs.watch.out.wait_for("oom_kill")
-    for path in SHM.glob(f"part_{failure['writer']}_*"):
-        path.unlink()
-    jobs.finish()
+    jobs.run()
     failure.assert_status("SIGKILL")
     assert failure.saw("pid", event="oom_kill") == [failure["writer"]]
     assert not failure.saw("pid", event="mmap")

@@ -50,6 +50,8 @@ static void four_programs(void)
 /* The twin writes as much, but removes each file before the next. */
 static void files_in_memory(void)
 {
+	/* More than slurmstepd has, which a lab without CAP_SYS_RESOURCE cannot shield. */
+	use_private(12 * MIB);
 	tell("writer=%d\n", getpid());
 	for (int i = 0; i < 6; i++) {
 		char *path = text_of("/dev/shm/part_%d_%d", getpid(), i);

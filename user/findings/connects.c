@@ -33,6 +33,7 @@ static const char *attempts_word(const struct inquiry *inquiry, const struct fau
 {
 	const struct event *failed = &fault->last.event;
 	const struct route *route = find_route(routes_of(inquiry), &failed->remote);
+	const char *interface = interface_of(inquiry, routes_of(inquiry), fault);
 	struct attempts attempts = {1, failed->remote.port, failed->remote.port};
 
 	if (route && route->attempts[result].count)
@@ -42,8 +43,8 @@ static const char *attempts_word(const struct inquiry *inquiry, const struct fau
 			      ? phrase("port %u", attempts.lowest_port)
 			      : phrase("ports %u-%u", attempts.lowest_port, attempts.highest_port),
 		      host_word(&failed->remote),
-		      *failed->detail && strcmp(failed->detail, "lo") != 0
-			      ? phrase(", sent from %s,", name_word(failed->detail))
+		      *interface && strcmp(interface, "lo") != 0
+			      ? phrase(", sent from %s,", name_word(interface))
 			      : "");
 }
 

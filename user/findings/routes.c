@@ -105,6 +105,24 @@ static const char *address_word(const struct record_interface *interface)
 				: host_word(&interface->address);
 }
 
+const char *interface_of(const struct inquiry *inquiry, struct route *routes,
+			 const struct fault *fault)
+{
+	const struct event *failed = &fault->last.event;
+	const struct route *route = find_route(routes, &failed->remote);
+	const struct node_facts *facts = inquiry->key.facts;
+
+	if (*failed->detail || failed->type == EVENT_CONNECT)
+		return failed->detail;
+	if (route && *route->interface)
+		return route->interface;
+	for (size_t i = 0; i < facts->interface_count; i++)
+		if (facts->interfaces[i].network == fault->place &&
+		    is_on_network(&facts->interfaces[i], &failed->remote))
+			return facts->interfaces[i].name;
+	return "";
+}
+
 static bool was_tried(struct route *routes, const char *interface)
 {
 	for (const struct route *route = routes; route; route = route->hh.next)
@@ -134,7 +152,8 @@ void add_what_is_untried(struct finding *finding, const struct inquiry *inquiry,
 		const struct record_interface *interface = &facts->interfaces[i];
 
 		if (interface->network != fault->place || !stands_for_interface(facts, interface) ||
-		    was_tried(routes, interface->name))
+		    was_tried(routes, interface->name) ||
+		    !strcmp(interface->name, interface_of(inquiry, routes, fault)))
 			continue;
 		if (count++ < MOST_NAMED)
 			text_add_format(&list, "%s%s at %s", list.length ? ", " : "",

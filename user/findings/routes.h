@@ -28,6 +28,10 @@ bool is_bridge(const char *interface);
 
 bool is_on_network(const struct record_interface *interface, const struct endpoint *address);
 
+/* That the failed connect was sent from, or "". The kernel tells only with the outcome. */
+const char *interface_of(const struct inquiry *inquiry, struct route *routes,
+			 const struct fault *fault);
+
 /* Each adds a sentence if there is anything to say about the failed connect. */
 void add_what_worked(struct finding *finding, struct route *routes, const struct event *failed);
 void add_what_is_untried(struct finding *finding, const struct inquiry *inquiry,

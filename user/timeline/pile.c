@@ -114,7 +114,9 @@ const struct pile *measure_pile(struct timeline *timeline, struct job *job, stru
 		pile->resident += use->segment->resident;
 		if (use->row.creator_pid != UNKNOWN) {
 			*APPEND(creators, creator_count) = use->row.creator_pid;
-			pile->let_go += !use->creator_holds;
+			/* One that was never mapped may have a descriptor that no sample has met.
+			 */
+			pile->let_go += !use->creator_holds && use->row.mappers;
 		}
 		use->creator_holds = false;
 	}
