@@ -75,4 +75,5 @@ demo:
 	$(Q)scripts/demo.sh $(BUILD) demo.csv
 
 -include tests/tests.mk
+-include tests/bench/bench.mk
 -include $(wildcard $(BUILD)/bpf/*.d $(BUILD)/user/*/*.d)

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Installs those of a purpose's Debian or Ubuntu packages that are missing, and says which.
 #
-#   install-packages.sh build|test|guest|lint...
+#   install-packages.sh build|test|bench|guest|lint...
 set -euo pipefail
 
 wanted=()
@@ -20,10 +20,14 @@ for purpose in "$@"; do
 		wanted+=(libcmocka-dev python3-pytest slurmd slurmctld slurm-client munge iproute2 procps
 			strace openmpi-bin python3-mpi4py)
 		;;
+	bench)
+		wanted+=(bpftrace strace time slurmd slurmctld slurm-client munge iproute2 procps openmpi-bin
+			python3-mpi4py)
+		;;
 	guest) wanted+=(qemu-system-x86 busybox-static cpio kmod xz-utils e2fsprogs) ;;
 	lint) wanted+=(clang-format clang-tidy shellcheck) ;;
 	*)
-		echo "install-packages.sh: '$purpose' is none of build, test, guest and lint" >&2
+		echo "install-packages.sh: '$purpose' is none of build, test, bench, guest and lint" >&2
 		exit 2
 		;;
 	esac

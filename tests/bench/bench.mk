@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# sudo make bench    every measure; BENCH_ARGS='segments --rounds 3 --scale 0.5' picks and sizes them
+
+EMPTY_SOURCE := tests/bench/bpf/empty.bpf.c
+# Read from bpf/, so that the empty programs are always on the tracepoints that shmwatch is on.
+EMPTY_FLAGS = $(BPF_FLAGS) \
+	-DPROGRAMS='$(shell sed -n 's/^TRACEPOINT(\(.*\))$$/EMPTY(\1)/p' $(BPF_SOURCES))'
+BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,loops attach empty.bpf.o)
+
+C_FILES += $(EMPTY_SOURCE)
+
+.PHONY: bench bench-programs lint-bench
+
+$(BUILD)/bench/empty.bpf.o: $(EMPTY_SOURCE) $(BPF_SOURCES)
+	$(call step,BPF)
+	$(Q)$(CLANG) $(EMPTY_FLAGS) -c $< -o $@
+
+$(BUILD)/bench/attach: BENCH_LIBS := -lbpf
+$(BUILD)/bench/%: tests/bench/%.c tests/workloads/workload.h
+	$(call step,CC)
+	$(Q)$(CC) $(USER_FLAGS) -O2 -g $< $(BENCH_LIBS) -o $@
+
+bench-programs: all $(BENCH_PROGRAMS)
+
+bench:
+	$(Q)tests/lab/refuse-real-node.sh
+	$(Q)scripts/install-packages.sh build bench
+	$(Q)$(MAKE) --no-print-directory -j$$(nproc) bench-programs
+	$(Q)tests/lab/slurm.sh env SHMWATCH_BUILD=$(abspath $(BUILD)) $(PYTHON) -B \
+		tests/bench/bench.py $(BENCH_ARGS)
+
+lint: lint-bench
+lint-bench:
+	$(Q)clang-tidy --quiet $(EMPTY_SOURCE) -- $(EMPTY_FLAGS)

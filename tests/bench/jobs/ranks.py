@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""ranks.py exchange|allreduce COUNT: times each of that many MPI operations."""
+
+import statistics
+import sys
+import time
+from array import array
+
+from mpi4py import MPI
+
+WARM_UP = 100
+world = MPI.COMM_WORLD
+sent, received = bytearray(256 << 10), bytearray(256 << 10)
+operands = array("d", [0.0] * 1024)
+
+
+def exchange() -> None:
+    world.Sendrecv(sent, (world.rank + 1) % world.size, recvbuf=received, source=(world.rank - 1) % world.size)
+
+
+def allreduce() -> None:
+    world.Allreduce(MPI.IN_PLACE, operands)
+
+
+operation = {"exchange": exchange, "allreduce": allreduce}[sys.argv[1]]
+times = array("d", [0.0]) * (WARM_UP + int(sys.argv[2]))
+for index in range(len(times)):
+    start = time.perf_counter()
+    operation()
+    times[index] = time.perf_counter() - start
+if world.rank == 0:
+    del times[:WARM_UP]
+    print(f"seconds={sum(times)}\nmean={statistics.fmean(times)}\np99={sorted(times)[len(times) * 99 // 100]}")

@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""A traced job that does nothing but cause events."""
+
+import mmap
+from dataclasses import dataclass
+
+import table
+import traces
+from job import loop
+from settings import Effort
+from traces import Expected
+
+PAGE = mmap.PAGESIZE
+# strace is so slow that a part of the loop times it as well as the whole would.
+STRACE_SHARE = 10
+
+
+@dataclass(frozen=True)
+class TightLoop:
+    name: str
+    count: int
+    scripts: tuple[str, ...]
+    calls: str
+    shmwatch: Expected
+    bpftrace: Expected
+    strace: Expected
+    most_of_bpftrace_added: float
+    most_of_bare: float | None = None
+
+    def measure(self, effort: Effort) -> None:
+        command = loop(self.name, effort.scaled(self.count))
+        shorter = loop(self.name, effort.scaled(self.count // STRACE_SHARE))
+        runs = effort.interleave(
+            {
+                "bare": lambda: traces.bare(command),
+                "shmwatch": lambda: traces.shmwatch(command).check(self.shmwatch),
+                "bpftrace": lambda: traces.bpftrace(command, self.scripts).check(self.bpftrace),
+                "strace": lambda: traces.strace(shorter, self.calls).check(self.strace),
+            }
+        )
+        times = {tool: [trace.seconds_each for trace in runs[tool]] for tool in runs}
+        bare = times.pop("bare")
+        table.show("bare", bare, "µs")
+        for tool in times:
+            table.show(tool, times[tool], "µs", bare)
+        if self.most_of_bare:
+            table.at_most("shmwatch / bare", table.ratios(times["shmwatch"], bare), self.most_of_bare)
+        added = [table.differences(times[tool], bare) for tool in ("shmwatch", "bpftrace")]
+        table.at_most("time added, shmwatch / bpftrace", table.ratios(*added), self.most_of_bpftrace_added)
+
+        cpu = {tool: [trace.cpu_seconds / max(trace.delivered, 1) for trace in runs[tool]] for tool in times}
+        for tool in cpu:
+            table.show(f"{tool}: own CPU an event", cpu[tool], "ns")
+        table.at_most("own CPU, shmwatch / bpftrace", table.ratios(cpu["shmwatch"], cpu["bpftrace"]), 1 / 5)
+        for tool in times:
+            table.delivery(tool, runs[tool])
+
+
+SEGMENTS = TightLoop(
+    name="segments",
+    count=40_000,
+    scripts=("segments", "unlinks"),
+    calls="openat,ftruncate,mmap,munmap,?unlink,unlinkat",
+    shmwatch=Expected(",/dev/shm/bench-segment,", 6),
+    bpftrace=Expected(f",loops,(create|unlink|free|(resize|mmap|munmap),.*,{PAGE}$)", 6),
+    # It cannot see the pages being freed.
+    strace=Expected(rf"bench-segment|(ftruncate|munmap)\(\w+, {PAGE}\)|{PAGE}, .*MAP_SHARED", 5),
+    most_of_bpftrace_added=1 / 5,
+    most_of_bare=1.15,
+)
+UNLINKS = TightLoop(
+    name="unlinks",
+    count=200_000,
+    scripts=("unlinks",),
+    calls="?unlink,unlinkat",
+    shmwatch=Expected(",/dev/shm/bench-missing,.*ENOENT", 1),
+    bpftrace=Expected(",loops,unlink,-2$", 1),
+    strace=Expected("bench-missing.*ENOENT", 1),
+    most_of_bpftrace_added=1 / 3,
+)
+CONNECTS = TightLoop(
+    name="connects",
+    count=25_000,
+    scripts=("connects",),
+    calls="connect",
+    shmwatch=Expected(",loops,connect(_start)?,", 2),
+    bpftrace=Expected(",loops,connect,", 2),
+    strace=Expected(r"connect\(.* = 0$", 1),
+    most_of_bpftrace_added=1 / 3,
+)
+
+
+def flood(effort: Effort) -> None:
+    command = loop("mappings", f"{30 * effort.scale}s")
+    expected = Expected(",loops,(mmap|munmap),", 2)
+    runs = [traces.shmwatch(command).check(expected) for _ in range(effort.rounds)]
+    table.show("events a second", [trace.expected / trace.figures["seconds"] for trace in runs], "")
+    table.show("shmwatch: share of a core", [trace.cpu_seconds / trace.figures["seconds"] for trace in runs], "%")
+    table.delivery("shmwatch", runs)

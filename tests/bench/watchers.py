@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Tracers that run beside a job, from their start until they are interrupted."""
+
+import contextlib
+import os
+import signal
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+
+import procfs
+from job import PATIENCE, await_exit, failure, started
+from settings import BUILD, HERE, JOB_GROUP, SHMWATCH
+
+# Where every tracer writes its events.
+EVENTS = Path("events")
+ALL_SCRIPTS = ("segments", "unlinks", "connects")
+
+
+@dataclass
+class Watcher:
+    pid: int
+    seconds_to_start: float
+    seconds_to_stop: float = 0
+
+
+@contextlib.contextmanager
+def watching(command: Sequence[str], greeting: str, output: Path = Path(os.devnull)) -> Iterator[Watcher]:
+    log = Path("watcher.log")
+    start = time.monotonic()
+    with started(command, output, log) as process:
+        while greeting not in log.read_text(errors="replace"):
+            if process.poll() is not None or time.monotonic() - start > PATIENCE:
+                raise failure("the tracer did not start", log)
+            time.sleep(0.001)
+        watcher = Watcher(process.pid, time.monotonic() - start)
+        procfs.await_idle(process.pid)
+        yield watcher
+        start = time.monotonic()
+        process.send_signal(signal.SIGINT)
+        await_exit(process, log)
+        watcher.seconds_to_stop = time.monotonic() - start
+
+
+def shmwatch(job_id: str) -> AbstractContextManager[Watcher]:
+    return watching([SHMWATCH, "-j", job_id, "--csv", "-"], "shmwatch: wa", EVENTS)
+
+
+def empty_programs() -> AbstractContextManager[Watcher]:
+    return watching([str(BUILD / "bench/attach"), str(BUILD / "bench/empty.bpf.o")], "hooks are live")
+
+
+def bpftrace(scripts: Sequence[str] = ALL_SCRIPTS, buffer_pages: int = 64) -> AbstractContextManager[Watcher]:
+    """
+    The scripts print neither times nor paths, and filter by group rather than by cgroup: for nsecs,
+    str(), cgroup or any read through a pointer, bpftrace 0.17 first loads a kprobe program to test
+    the helper, and the benchmark must load none. It therefore has less to do than shmwatch has.
+    """
+    program = "".join((HERE / f"bpftrace/{script}.bt").read_text() for script in scripts)
+    # The first makes it say when its probes are attached. BEGIN would need a probe of another kind.
+    environment = ["__BPFTRACE_NOTIFY_PROBES_ATTACHED=1", f"BPFTRACE_PERF_RB_PAGES={buffer_pages}"]
+    command = ["env", *environment, "bpftrace", "-q", "-B", "full", "-o", str(EVENTS), "-e", program, str(JOB_GROUP)]
+    return watching(command, "__BPFTRACE_NOTIFY_PROBES_ATTACHED")
