@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # sudo make bench    every measure; BENCH_ARGS='segments --rounds 3 --scale 0.5' picks and sizes them
+# bpftrace loads kprobe programs as it starts, so it runs only with BENCH_ARGS=--with-bpftrace.
 
 EMPTY_SOURCE := tests/bench/bpf/empty.bpf.c
 # Read from bpf/, so that the empty programs are always on the tracepoints that shmwatch is on.

@@ -55,7 +55,10 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, help="each measure has its own default")
     parser.add_argument("--scale", type=float, default=1, help="multiplies every count and duration")
     parser.add_argument("--directory", default="/var/tmp", help="on a disk, for the tracers' output")
-    arguments = parser.parse_args()
+    parser.add_argument(
+        "--with-bpftrace", action="store_true", help="run bpftrace too; it loads kprobe programs as it starts"
+    )
+    arguments = parser.parse_intermixed_args()
     if unknown := [name for name in arguments.names if name not in MEASURES]:
         parser.error(f"no such measure: {', '.join(unknown)}; there are {', '.join(MEASURES)}")
     if arguments.scale <= 0 or (arguments.rounds is not None and arguments.rounds < 1):
@@ -71,32 +74,33 @@ def first_line(*command: str) -> str:
     return subprocess.check_output(command, text=True).splitlines()[0]
 
 
-def describe_machine(scale: float) -> None:
+def describe_machine(arguments: argparse.Namespace) -> None:
     processor = procfs.fields_of(Path("/proc/cpuinfo")).get("model name", os.uname().machine)
     print(f"{processor}, {len(CORES)} cores, Linux {os.uname().release}, load {os.getloadavg()[0]:.2f}")
     print("; ".join(first_line(tool, "--version") for tool in (SHMWATCH, "bpftrace", "strace", "mpirun", "srun")))
-    print(f"Scale {scale:g}. Figures are medians, with the least and the greatest of the rounds.")
-    print("bpftrace prints no times or paths, and so does less than shmwatch.")
+    print(f"Scale {arguments.scale:g}. Figures are medians, with the least and the greatest of the rounds.")
+    if not arguments.with_bpftrace:
+        print("bpftrace is left out, as it loads kprobe programs when it starts. --with-bpftrace runs it.")
 
 
-def prepare_lab() -> None:
+def prepare_lab(with_bpftrace: bool) -> None:
     # `shmwatch run` would run its job as sudo's caller, and a build would join the outer make.
     for name in [name for name in os.environ if name.startswith(("SUDO_", "MAKE", "MFLAGS"))]:
         del os.environ[name]
-    # For bpftrace. The mount namespace is the lab's own.
-    if not os.path.ismount("/sys/kernel/tracing"):
+    # The mount namespace is the lab's own.
+    if with_bpftrace and not os.path.ismount("/sys/kernel/tracing"):
         subprocess.run(["mount", "-t", "tracefs", "tracefs", "/sys/kernel/tracing"], check=True)
 
 
 def main() -> int:
     """A missed target is a result. Only a measure that could not be taken makes the status 1."""
     arguments = parse_arguments()
-    prepare_lab()
-    describe_machine(arguments.scale)
+    prepare_lab(arguments.with_bpftrace)
+    describe_machine(arguments)
     status = 0
     for name in arguments.names or MEASURES:
         measure = MEASURES[name]
-        effort = Effort(arguments.rounds or measure.rounds, arguments.scale)
+        effort = Effort(arguments.rounds or measure.rounds, arguments.scale, arguments.with_bpftrace)
         print(f"\n{name}: {measure.title} (rounds: {effort.rounds})", flush=True)
         start = time.monotonic()
         with tempfile.TemporaryDirectory(prefix="shmwatch-bench.", dir=arguments.directory) as directory:

@@ -37,21 +37,15 @@ def quiet(effort: Effort) -> None:
             }
         )
 
-    def series(tool: str, figure: str) -> list[float]:
-        return [run[figure] for run in runs[tool]]
+    def shown(figure: str, label: str, unit: str) -> dict[str, list[float]]:
+        by_tool = {tool: [run[figure] for run in runs[tool]] for tool in runs}
+        for tool, series in by_tool.items():
+            table.show(f"{tool}: {label}", series, unit)
+        return by_tool
 
-    def ratios(figure: str) -> list[float]:
-        return table.ratios(series("shmwatch", figure), series("bpftrace", figure))
-
-    for tool in runs:
-        table.show(f"{tool}: memory", series(tool, "memory"), "MiB")
-        for part in asdict(procfs.Memory()):
-            table.show(f"  {part}", series(tool, part), "MiB")
-    table.at_most("memory, shmwatch / bpftrace", ratios("memory"), 1 / 5)
-    for tool in runs:
-        table.show(f"{tool}: until the hooks are live", series(tool, "start"), "ms")
-    table.at_most("start, shmwatch / bpftrace", ratios("start"), 1 / 4)
-    table.at_most("shmwatch: from SIGINT to exit", series("shmwatch", "stop"), 1, "ms")
-    table.show("bpftrace: from SIGINT to exit", series("bpftrace", "stop"), "ms")
-    table.at_most("shmwatch: share of a core", series("shmwatch", "cpu"), 0.001, "%")
-    table.show("bpftrace: share of a core", series("bpftrace", "cpu"), "%")
+    for part in asdict(procfs.Memory()):
+        shown(part, f"memory, {part}", "MiB")
+    table.at_most_of_bpftrace("memory", shown("memory", "memory in all", "MiB"), 1 / 5)
+    table.at_most_of_bpftrace("start", shown("start", "until the hooks are live", "ms"), 1 / 4)
+    table.at_most("stop", shown("stop", "from SIGINT to exit", "ms")["shmwatch"], 1, "ms")
+    table.at_most("CPU", shown("cpu", "share of a core", "%")["shmwatch"], 0.001, "%")

@@ -25,13 +25,14 @@ class Failure(Exception):
 class Effort:
     rounds: int
     scale: float
+    with_bpftrace: bool
 
     def scaled(self, count: int) -> int:
         return max(1, round(count * self.scale))
 
     def interleave(self, contenders: Mapping[str, Callable[[], Result]]) -> dict[str, list[Result]]:
         """Each round starts with another contender, so that none always follows the same one."""
-        names = list(contenders)
+        names = [name for name in contenders if name != "bpftrace" or self.with_bpftrace]
         results: dict[str, list[Result]] = {name: [] for name in names}
         for first in range(self.rounds):
             for turn in range(len(names)):

@@ -3,7 +3,7 @@
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from traces import Trace
 
@@ -47,6 +47,14 @@ def show(label: str, series: Series, unit: str, bare: Series | None = None) -> N
 def at_most(label: str, series: Series, limit: float, unit: str = "x") -> None:
     is_met = statistics.median(series) <= limit
     row(label, spread(series, unit), verdict(f"at most {limit / UNITS[unit]:.3g} {unit}", is_met))
+
+
+def at_most_of_bpftrace(label: str, by_tool: Mapping[str, Series], limit: float) -> None:
+    label += ", shmwatch / bpftrace"
+    if "bpftrace" in by_tool:
+        at_most(label, ratios(by_tool["shmwatch"], by_tool["bpftrace"]), limit)
+    else:
+        row(label, "-", f"at most {limit:.3g} x: NOT MEASURED")
 
 
 def at_most_one_percent_slower(label: str, watched: Series, bare: Series) -> None:

@@ -45,13 +45,13 @@ class TightLoop:
             table.show(tool, times[tool], "µs", bare)
         if self.most_of_bare:
             table.at_most("shmwatch / bare", table.ratios(times["shmwatch"], bare), self.most_of_bare)
-        added = [table.differences(times[tool], bare) for tool in ("shmwatch", "bpftrace")]
-        table.at_most("time added, shmwatch / bpftrace", table.ratios(*added), self.most_of_bpftrace_added)
+        added = {tool: table.differences(times[tool], bare) for tool in times}
+        table.at_most_of_bpftrace("time added", added, self.most_of_bpftrace_added)
 
         cpu = {tool: [trace.cpu_seconds / max(trace.delivered, 1) for trace in runs[tool]] for tool in times}
         for tool in cpu:
             table.show(f"{tool}: own CPU an event", cpu[tool], "ns")
-        table.at_most("own CPU, shmwatch / bpftrace", table.ratios(cpu["shmwatch"], cpu["bpftrace"]), 1 / 5)
+        table.at_most_of_bpftrace("own CPU", cpu, 1 / 5)
         for tool in times:
             table.delivery(tool, runs[tool])
 
@@ -74,7 +74,7 @@ UNLINKS = TightLoop(
     scripts=("unlinks",),
     calls="?unlink,unlinkat",
     shmwatch=Expected(",/dev/shm/bench-missing,.*ENOENT", 1),
-    bpftrace=Expected(",loops,unlink,-2$", 1),
+    bpftrace=Expected(",loops,unlink,/dev/shm/bench-missing,-2$", 1),
     strace=Expected("bench-missing.*ENOENT", 1),
     most_of_bpftrace_added=1 / 3,
 )

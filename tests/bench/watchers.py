@@ -54,9 +54,9 @@ def empty_programs() -> AbstractContextManager[Watcher]:
 
 def bpftrace(scripts: Sequence[str] = ALL_SCRIPTS, buffer_pages: int = 64) -> AbstractContextManager[Watcher]:
     """
-    The scripts print neither times nor paths, and filter by group rather than by cgroup: for nsecs,
-    str(), cgroup or any read through a pointer, bpftrace 0.17 first loads a kprobe program to test
-    the helper, and the benchmark must load none. It therefore has less to do than shmwatch has.
+    The scripts use only tracepoints, but bpftrace itself does not. Whatever the script, version 0.17
+    loads kprobe programs to learn what the kernel can do, and tries to attach one to ksys_read.
+    That is why it runs only if asked for.
     """
     program = "".join((HERE / f"bpftrace/{script}.bt").read_text() for script in scripts)
     # The first makes it say when its probes are attached. BEGIN would need a probe of another kind.
