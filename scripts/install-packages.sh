@@ -21,7 +21,7 @@ for purpose in "$@"; do
 			strace openmpi-bin python3-mpi4py mpich libmpich-dev)
 		;;
 	bench)
-		wanted+=(bpftrace strace time slurmd slurmctld slurm-client munge iproute2 procps openmpi-bin
+		wanted+=(lsof util-linux-extra bpftrace strace time slurmd slurmctld slurm-client munge iproute2 procps openmpi-bin
 			python3-mpi4py)
 		;;
 	guest) wanted+=(qemu-system-x86 busybox-static cpio kmod xz-utils e2fsprogs) ;;

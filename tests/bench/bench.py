@@ -15,6 +15,7 @@ from typing import NamedTuple
 import bystanders
 import footprint
 import growth
+import listing
 import procfs
 import real_jobs
 import tight_loops
@@ -39,6 +40,7 @@ MEASURES = {
     "other-allreduce": Measure(bystanders.other_allreduce, 8, "an MPI allreduce in another job"),
     "flood": Measure(tight_loops.flood, 1, "one core mapping and unmapping flat out"),
     "quiet": Measure(footprint.quiet, 3, "watching a job that does nothing"),
+    "ls": Measure(listing.crowd, 3, "listing 100,000 mapped segments, half of them deleted"),
     "recording": Measure(growth.recording, 1, "the size of a recording"),
     "replay-growth": Measure(growth.replay_growth, 1, "report and export, by the number of events"),
     "live-growth": Measure(growth.live_growth, 1, "a watch's CPU time and memory, by the number of segments"),
@@ -77,7 +79,8 @@ def first_line(*command: str) -> str:
 def describe_machine(arguments: argparse.Namespace) -> None:
     processor = procfs.fields_of(Path("/proc/cpuinfo")).get("model name", os.uname().machine)
     print(f"{processor}, {len(CORES)} cores, Linux {os.uname().release}, load {os.getloadavg()[0]:.2f}")
-    print("; ".join(first_line(tool, "--version") for tool in (SHMWATCH, "bpftrace", "strace", "mpirun", "srun")))
+    tools = [SHMWATCH, "strace", "mpirun", "srun", *["bpftrace"] * arguments.with_bpftrace]
+    print("; ".join(first_line(tool, "--version") for tool in tools))
     print(f"Scale {arguments.scale:g}. Figures are medians, with the least and the greatest of the rounds.")
     if not arguments.with_bpftrace:
         print("bpftrace is left out, as it loads kprobe programs when it starts. --with-bpftrace runs it.")

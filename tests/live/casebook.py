@@ -170,7 +170,9 @@ class Node:
         self.undo.callback(output_of, *reverse)
 
     def set(self, path, value):
-        self.undo.callback(path.write_text, path.read_text())
+        before = path.read_text()
+        # Slurm removes a user's cgroup with their last job.
+        self.undo.callback(lambda: path.exists() and path.write_text(before))
         path.write_text(str(value))
 
     def small_tmpfs(self):

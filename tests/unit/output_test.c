@@ -11,7 +11,7 @@
 static struct event unlink_of(const char *name, __u64 time)
 {
 	return (struct event){
-		.of = {"n1", 7, 0},
+		.of = {"n1", 7, 0, NULL},
 		.type = EVENT_UNLINK,
 		.event = "unlink",
 		.time = time,

@@ -156,7 +156,7 @@ TEST(damage_is_told_and_the_next_checkpoint_mends_it)
 
 		text_add_bytes(&damaged, recording.bytes.bytes, recording.bytes.length);
 		for (size_t at = from; at < from + length; at++)
-			damaged.bytes[at] ^= (char)(0x80 | random_below(&seed, 0x80));
+			((__u8 *)damaged.bytes)[at] ^= 0x80 | random_below(&seed, 0x80);
 		playback = play(damaged.bytes, damaged.length);
 		assert_true(playback.opened && !playback.cut_short);
 		/* One that lost the start joins late instead; and some bits of a frame mean

@@ -88,7 +88,12 @@ static __u64 grace_for(const struct event *exit)
 	return min_u64(exit->source->exit.peak_rss / RSS_FOR_A_SECOND * SECOND, LONGEST_GRACE);
 }
 
-/* The gravest of the faults that it died soon after; among equals, the latest. */
+static bool is_graver(const struct death *a, const struct death *b)
+{
+	return a->weight != b->weight ? a->weight > b->weight : a->time > b->time;
+}
+
+/* The gravest of the faults that it died soon after. */
 static struct death *death_by_own_fault(struct inquiry *inquiry, const struct suspect *suspect,
 					const struct event *exit)
 {
@@ -100,15 +105,16 @@ static struct death *death_by_own_fault(struct inquiry *inquiry, const struct su
 					      ? death_by(inquiry, fault, exit)
 					      : NULL;
 
-		if (death && death->weight >= SERIOUS)
+		if (!death)
+			continue;
+		if (death->weight >= SERIOUS)
 			press_charge(inquiry, death, WARNING);
-		if (death && is_close &&
-		    (!best || death->weight > best->weight ||
-		     (death->weight == best->weight && death->time > best->time))) {
+		if (is_close && (!best || is_graver(death, best))) {
 			release_death(best);
-			best = hold_death(death);
+			best = death;
+		} else {
+			release_death(death);
 		}
-		release_death(death);
 	}
 	if (best)
 		charge_of(inquiry, best->fault->kind)->deaths++;

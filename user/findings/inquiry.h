@@ -241,7 +241,7 @@ void deletions_free(struct deletions *deletions);
 struct site *site_of(struct analysis *analysis, const struct node_facts *facts);
 void note_ports(struct site *site, const struct event *event);
 /* The last listen on that port by any watched job, or NULL. */
-const struct event *find_listener(const struct site *site, __u16 port);
+const struct event *find_listener(const struct site *site, __u16 number);
 bool is_loopback(const struct endpoint *address);
 bool is_own_address(const struct inquiry *inquiry, __u32 network, const struct endpoint *address);
 void sites_free(struct analysis *analysis);

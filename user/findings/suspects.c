@@ -81,25 +81,36 @@ void fault_free(struct fault *fault)
 	free(fault);
 }
 
+static void drop_fault(struct fault **link)
+{
+	struct fault *fault = *link;
+
+	*link = fault->next;
+	fault_free(fault);
+}
+
 void withdraw_fault(struct suspect *suspect, const struct fault_kind *kind)
 {
-	struct fault *fault;
-
-	LL_SEARCH_SCALAR(suspect->faults, fault, kind, kind);
-	if (fault)
-		LL_DELETE(suspect->faults, fault);
-	fault_free(fault);
+	for (struct fault **link = &suspect->faults; *link; link = &(*link)->next) {
+		if ((*link)->kind == kind) {
+			drop_fault(link);
+			return;
+		}
+	}
 }
 
 /* Work that began after a fault shows that the process got over it. */
 static void note_progress(struct suspect *suspect, __u64 began, enum weight up_to)
 {
-	struct fault *fault, *next;
+	for (struct fault **link = &suspect->faults; *link;) {
+		const struct fault *fault = *link;
 
-	LL_FOREACH_SAFE (suspect->faults, fault, next)
 		if (!fault->kind->stays_open && fault->kind->weight <= up_to &&
 		    fault->time <= began)
-			withdraw_fault(suspect, fault->kind);
+			drop_fault(link);
+		else
+			link = &(*link)->next;
+	}
 	suspect->went_on = true;
 }
 
@@ -158,7 +169,7 @@ void dismiss_suspect(struct inquiry *inquiry, struct suspect *suspect)
 	if (!suspect)
 		return;
 	while (suspect->faults)
-		withdraw_fault(suspect, suspect->faults->kind);
+		drop_fault(&suspect->faults);
 	release_death(suspect->bereavement);
 	TABLE_DELETE(inquiry->blame.suspects, suspect);
 	inquiry->blame.changes++;

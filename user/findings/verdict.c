@@ -106,7 +106,8 @@ static void add_first_death(struct text *verdict, const struct inquiry *inquiry,
 
 static void write_verdict(struct report *report, const struct inquiry *first)
 {
-	bool has_cause = report->finding_count && report->findings[0].severity == CAUSE;
+	bool has_cause =
+		report->findings && report->finding_count && report->findings[0].severity == CAUSE;
 	struct text *verdict = &report->verdict;
 
 	if (has_cause)
@@ -194,10 +195,12 @@ void deliver_report(struct analysis *analysis, struct inquiry **inquiries, size_
 		.job = inquiries[0]->summary.of.job,
 		.run = inquiries[0]->summary.of.run,
 		.complete = true,
+		.nodes = allocate(count * sizeof(*report.nodes)),
+		.node_count = count,
 	};
 
 	for (size_t i = 0; i < count; i++) {
-		*APPEND(report.nodes, report.node_count) = &inquiries[i]->summary;
+		report.nodes[i] = &inquiries[i]->summary;
 		report.outcome = max_u64(report.outcome, inquiries[i]->outcome);
 		report.complete &= saw_whole_job(&inquiries[i]->summary);
 		report.lost_events += lost_events(&inquiries[i]->summary);

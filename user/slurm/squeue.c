@@ -10,9 +10,8 @@
 #include <unistd.h>
 
 /* A width of 0 means as wide as it takes. */
-#define JOB_FORMAT                                                                                 \
-	"JobID:0|,ArrayTaskID:0|,HetJobOffset:0|,State:0|,RestartCnt:0|,NodeList:0|,UserID:0|,"    \
-	"NumCPUs:0|,NumNodes:0"
+static const char job_format[] = "JobID:0|,ArrayTaskID:0|,HetJobOffset:0|,State:0|,RestartCnt:0|,"
+				 "NodeList:0|,UserID:0|,NumCPUs:0|,NumNodes:0";
 enum {
 	RAW_ID,
 	ARRAY_TASK,
@@ -72,7 +71,7 @@ void squeue_start(struct command *command, const struct job_id *id)
 	text_add_job_id(&text, &job);
 	command_start(command,
 		      (const char *[]){"squeue", "--noheader", "--all", "--states=all", "--Format",
-				       JOB_FORMAT, "--jobs", text_string(&text), NULL});
+				       job_format, "--jobs", text_string(&text), NULL});
 	text_free(&text);
 }
 

@@ -8,7 +8,7 @@
 
 #define ADD_FACT(list, count, fact)                                                                \
 	do {                                                                                       \
-		if ((count) == MAX_NODE_FACTS)                                                     \
+		if ((list) && (count) == MAX_NODE_FACTS)                                           \
 			memmove(list, (list) + 1, --(count) * sizeof(*(list)));                    \
 		*APPEND(list, count) = fact;                                                       \
 	} while (0)

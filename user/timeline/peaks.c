@@ -31,6 +31,7 @@ void end_span(struct job *job, struct span *span, __u64 peak)
 		span->next->rise += span->rise;
 	else
 		overlap->in_last -= span->rise;
+	assert(span->next || span != overlap->spans || span->prev == span);
 	DL_DELETE(overlap->spans, span);
 }
 
