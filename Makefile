@@ -21,12 +21,12 @@ LDFLAGS ?= -Wl,-z,relro,-z,now
 WARNINGS := -Wall -Wextra -Werror
 USER_FLAGS := -std=gnu11 $(WARNINGS) -Wshadow -Wmissing-prototypes -D_GNU_SOURCE \
 	-DVERSION='"$(VERSION)"' -Iuser -I. -isystem $(BUILD)
-BPF_FLAGS = -target bpf -mcpu=v2 -std=gnu11 -O2 -g $(WARNINGS) -D__TARGET_ARCH_$(ARCH) -Ivmlinux
+BPF_FLAGS = -target bpf -mcpu=v2 -std=gnu11 -fno-strict-aliasing -O2 -g $(WARNINGS) -D__TARGET_ARCH_$(ARCH) -Ivmlinux
 LDLIBS := -lbpf -lelf -lz -ljson-c -lzstd -pthread
 
 BPF_SOURCES := $(wildcard bpf/*.bpf.c)
 USER_SOURCES := $(wildcard user/*/*.c)
-SKELETON := $(BUILD)/shmwatch.skel.h
+SKELETON := $(BUILD)/shmwatch.skel.h $(BUILD)/direct.skel.h
 
 Q := $(if $(V),,@)
 step = $(if $(V),,@printf '  %-8s %s\n' $(1) $@;) mkdir -p $(@D)
@@ -40,16 +40,23 @@ $(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c Makefile
 	$(call step,BPF)
 	$(Q)$(CLANG) $(BPF_FLAGS) -MMD -MP -c $< -o $@
 
+# The same programs again, for kernels on which they can read faster. See bpf/reads.h.
+$(BUILD)/direct/bpf/%.bpf.o: bpf/%.bpf.c Makefile
+	$(call step,BPF)
+	$(Q)$(CLANG) $(BPF_FLAGS) -DDIRECT_READS -MMD -MP -c $< -o $@
+
 $(BUILD)/shmwatch.bpf.o: $(BPF_SOURCES:%.c=$(BUILD)/%.o)
+$(BUILD)/direct.bpf.o: $(BPF_SOURCES:%.c=$(BUILD)/direct/%.o)
+$(BUILD)/shmwatch.bpf.o $(BUILD)/direct.bpf.o:
 	$(call step,BPF-LINK)
 	$(Q)$(BPFTOOL) gen object $@ $^
 
-$(SKELETON): $(BUILD)/shmwatch.bpf.o
+$(BUILD)/%.skel.h: $(BUILD)/%.bpf.o
 	$(call step,SKELETON)
-	$(Q)$(BPFTOOL) gen skeleton $< name shmwatch_bpf >$@.body
+	$(Q)$(BPFTOOL) gen skeleton $< name $*_bpf >$@.body
 	$(Q){ echo '// NOLINTBEGIN'; cat $@.body; echo '// NOLINTEND'; } >$@
 
-$(BUILD)/user/capture/probes.o: $(SKELETON)
+$(BUILD)/user/capture/probes.o $(BUILD)/user/capture/loader.o: $(SKELETON)
 
 $(BUILD)/user/%.o: user/%.c Makefile
 	$(call step,CC)
@@ -76,4 +83,4 @@ demo:
 
 -include tests/tests.mk
 -include tests/bench/bench.mk
--include $(wildcard $(BUILD)/bpf/*.d $(BUILD)/user/*/*.d)
+-include $(wildcard $(BUILD)/bpf/*.d $(BUILD)/direct/bpf/*.d $(BUILD)/user/*/*.d)

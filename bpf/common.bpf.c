@@ -53,7 +53,7 @@ __noinline __u64 share_of_cpu(__u64 shares, __u32 cpu)
 	__s32 share = 0;
 
 	if (offset && *offset)
-		bpf_probe_read_kernel(&share, sizeof(share), (void *)(shares + *offset));
+		read_kernel(&share, sizeof(share), (void *)(shares + *offset));
 	return share;
 }
 

@@ -9,6 +9,8 @@
 #include <bpf/bpf_helpers.h>
 #include <stdbool.h>
 
+#include "reads.h"
+
 #include "control.h"
 #include "kernel.h"
 #include "records.h"
@@ -73,8 +75,8 @@ static __always_inline __u32 visible_pid(struct task_struct *leader)
 
 	if (level && BPF_CORE_READ(pid, level) < level)
 		return 0;
-	bpf_probe_read_kernel(&number, sizeof(number),
-			      (void *)&pid->numbers[0] + level * bpf_core_type_size(struct upid));
+	read_kernel(&number, sizeof(number),
+		    (void *)&pid->numbers[0] + level * bpf_core_type_size(struct upid));
 	return number;
 }
 
@@ -89,7 +91,8 @@ static __always_inline void fill_header(struct record_header *header, enum recor
 	header->pid = visible_pid(leader);
 	header->ppid = visible_pid(BPF_CORE_READ(leader, real_parent, group_leader));
 	header->uid = BPF_CORE_READ(task, real_cred, uid.val);
-	BPF_CORE_READ_INTO(&header->comm, leader, comm);
+	((__u64 *)header->comm)[0] = read_word(leader->comm);
+	((__u64 *)header->comm)[1] = read_word((void *)leader->comm + 8);
 }
 
 static __always_inline void *reserve_bytes(__u64 size, enum priority priority)

@@ -2,10 +2,11 @@
 /* How user space steers the BPF programs, and the bounds of their tables. */
 #pragma once
 
-#define MAX_CGROUPS 65536
-#define MAX_SEGMENTS 262144
-#define MAX_SHARERS 131072
-#define MAX_CONNECTS 65536
+/* Each unit of a table's bound costs 16 bytes, used or not. */
+#define MAX_CGROUPS 16384
+#define MAX_SEGMENTS 131072 /* unless the settings say otherwise */
+#define MAX_SHARERS 65536
+#define MAX_CONNECTS 32768
 #define MAX_MOUNT_VIEWS 256
 #define MAX_MOUNTS 1024
 #define MAX_INTERFACES 256
@@ -50,6 +51,7 @@ struct settings {
 	__u64 ring_size;
 	__u64 page_size;
 	__u64 max_map_count;
+	__u32 max_segments;
 	__u32 unlinks;
 	__u32 admit_slurm_jobs;
 	__u32 cpus;

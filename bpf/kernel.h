@@ -11,7 +11,7 @@ static __always_inline __u64 read_word(const void *address)
 {
 	__u64 word = 0;
 
-	bpf_probe_read_kernel(&word, sizeof(word), address);
+	read_kernel(&word, sizeof(word), address);
 	return word;
 }
 

@@ -33,6 +33,10 @@ typedef struct {
 	unsigned int val;
 } kuid_t;
 
+struct timespec64 {
+	long long tv_sec;
+};
+
 struct list_head {
 	struct list_head *next;
 };

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #define RING_SIZE (1 << 20)
+#define MOST_HELD (1U << 20)
 
 /* The kernel's id for a segment. */
 struct alias {
@@ -158,7 +159,7 @@ static void tell_losses(struct probes *probes)
 	if (total)
 		say("%llu holds could not be read, so a held segment may be missing or be shown as "
 		    "left over (the table takes %u held segments)",
-		    total, MAX_SEGMENTS);
+		    total, MOST_HELD);
 }
 
 static void finish(struct census *census)
@@ -179,7 +180,8 @@ static void finish(struct census *census)
 
 bool take_census(struct inventory *inventory, const struct hierarchies *hierarchies, bool verbose)
 {
-	struct settings settings = {.ring_size = RING_SIZE, .inventory = true};
+	struct settings settings = {
+		.ring_size = RING_SIZE, .max_segments = MOST_HELD, .inventory = true};
 	struct census census = {.inventory = inventory};
 	struct text meminfo = {0};
 

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/probes.h"
 
-#include "base/files.h"
-#include "shmwatch.skel.h"
+#include "capture/loader.h"
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
@@ -12,8 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 
 /* Far above 65,530 mappings or a million descriptors. It ends a walk that changes keep undoing. */
 #define MAX_INSPECTION_STEPS 50000
@@ -31,22 +28,6 @@ struct probes {
 	__u64 hook_misses;
 };
 
-bool probes_can_run(void)
-{
-	if (geteuid() != 0)
-		return complain("only root can load BPF programs; run it again with sudo");
-	if (access(KERNEL_BTF, R_OK))
-		return complain("this kernel offers no BTF at " KERNEL_BTF "; boot one built with "
-				"CONFIG_DEBUG_INFO_BTF=y, as in RHEL 8.2, Debian 11, Ubuntu 20.10 "
-				"and later");
-	return true;
-}
-
-static int print_libbpf(enum libbpf_print_level level, const char *format, va_list arguments)
-{
-	return level == LIBBPF_DEBUG ? 0 : vfprintf(stderr, format, arguments);
-}
-
 static int take_record(void *context, void *data, size_t size)
 {
 	struct probes *probes = context;
@@ -58,73 +39,15 @@ static int take_record(void *context, void *data, size_t size)
 	return record->header.time > probes->drain_until ? -EAGAIN : 0;
 }
 
-static int run_program(const struct bpf_program *program, __u64 first, __u64 second, __u64 third)
+static bool attach(struct probes *probes)
 {
-	__u64 arguments[] = {first, second, third};
-	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = arguments, .ctx_size_in = sizeof(arguments));
-
-	return bpf_prog_test_run_opts(bpf_program__fd(program), &run);
-}
-
-static bool learn_machine(const struct shmwatch_bpf *bpf, __u32 cpus, int *error)
-{
-	/* It fails on a CPU that is offline, which then has no share in any counter either. */
-	for (__u32 cpu = 0; cpu < cpus; cpu++) {
-		LIBBPF_OPTS(bpf_test_run_opts, run, .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = cpu);
-
-		bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.learn_cpu_offset), &run);
-	}
-	*error = run_program(bpf->progs.learn_watcher, 0, 0, 0);
-	return !*error;
-}
-
-static void leave_out_hooks(const struct shmwatch_bpf *bpf)
-{
-	struct bpf_program *program;
-
-	bpf_object__for_each_program (program, bpf->obj)
-		if (bpf_program__type(program) == BPF_PROG_TYPE_TRACING)
-			bpf_program__set_autoload(program, false);
-}
-
-static bool refused(const char *action, int error)
-{
-	if (error == -EPERM || error == -EACCES)
-		return complain("the kernel refused to %s (%s); run shmwatch as root on the node "
-				"itself, outside any container, or add --verbose for details",
-				action, strerror(-error));
-	return complain("cannot %s (%s); shmwatch needs Linux 5.10 or a kernel with its BPF "
-			"features, and --verbose shows what is missing",
-			action, strerror(-error));
-}
-
-static bool start(struct probes *probes, const struct settings *settings)
-{
-	struct shmwatch_bpf *bpf = probes->bpf = shmwatch_bpf__open();
-	int cpus = libbpf_num_possible_cpus();
 	int error;
 
-	if (!bpf)
-		return refused("open the BPF programs", -errno);
-	if (cpus < 0)
-		return refused("count the CPUs", cpus);
-	bpf->rodata->settings = *settings;
-	bpf->rodata->settings.cpus = cpus;
-	bpf->rodata->settings.page_size = sysconf(_SC_PAGESIZE);
-	bpf->rodata->settings.max_map_count = read_number("/proc/sys/vm", "max_map_count");
-	bpf_map__set_max_entries(bpf->maps.cpu_offsets, cpus);
-	if (settings->inventory)
-		leave_out_hooks(bpf);
-	bpf_map__set_max_entries(bpf->maps.ring, settings->ring_size);
-	error = shmwatch_bpf__load(bpf);
-	if (error)
-		return refused("load the BPF programs", error);
-	if (!learn_machine(bpf, cpus, &error))
-		return refused("run a BPF program", error);
-	probes->ring = ring_buffer__new(bpf_map__fd(bpf->maps.ring), take_record, probes, NULL);
+	probes->ring =
+		ring_buffer__new(bpf_map__fd(probes->bpf->maps.ring), take_record, probes, NULL);
 	if (!probes->ring)
 		return refused("map the ring buffer", -errno);
-	error = shmwatch_bpf__attach(bpf);
+	error = shmwatch_bpf__attach(probes->bpf);
 	return !error || refused("attach to its tracepoints", error);
 }
 
@@ -135,8 +58,8 @@ struct probes *probes_start(const struct settings *settings, bool verbose, recor
 
 	probes->consume = consume;
 	probes->context = context;
-	libbpf_set_print(verbose ? print_libbpf : NULL);
-	if (start(probes, settings))
+	probes->bpf = load_programs(settings, verbose);
+	if (probes->bpf && attach(probes))
 		return probes;
 	probes_stop(probes);
 	return NULL;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The BPF programs: loading them, steering them and reading their ring. All of libbpf is here. */
+/* The BPF programs: loading them, steering them and reading their ring. */
 #pragma once
 
 #include "record/record.h"

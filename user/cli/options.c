@@ -14,9 +14,17 @@
 
 /* A quarter is kept for what matters, and that must hold the largest record and a 64 KiB page. */
 #define SMALLEST_RING (64ULL << 10)
+#define MOST_SEGMENTS (1U << 24)
 #define LARGEST_RING (1ULL << 30)
 
-enum { KEY_DURATION = 0x200, KEY_INTERVAL, KEY_UNLINKS, KEY_RING_SIZE, KEY_RECORD };
+enum {
+	KEY_DURATION = 0x200,
+	KEY_INTERVAL,
+	KEY_UNLINKS,
+	KEY_RING_SIZE,
+	KEY_RECORD,
+	KEY_MAX_SEGMENTS
+};
 
 void usage_error(const char *format, ...)
 {
@@ -79,6 +87,17 @@ static __u64 parse_ring_size(const char *text)
 	return size;
 }
 
+static __u32 parse_max_segments(const char *text)
+{
+	__u32 count = 0;
+	const char *rest = scan_u32(text, &count);
+
+	if (!rest || *rest || !count || count > MOST_SEGMENTS)
+		usage_error("--max-segments cannot be '%s'; give a plain number up to %u", text,
+			    MOST_SEGMENTS);
+	return count;
+}
+
 static error_t parse_live_option(int key, char *argument, struct argp_state *state)
 {
 	struct live_options *options = state->input;
@@ -86,6 +105,7 @@ static error_t parse_live_option(int key, char *argument, struct argp_state *sta
 	switch (key) {
 	case ARGP_KEY_INIT:
 		options->ring_size = DEFAULT_RING_SIZE;
+		options->max_segments = MAX_SEGMENTS;
 		options->interval = SECOND;
 		state->child_inputs[0] = &options->output;
 		return 0;
@@ -108,6 +128,9 @@ static error_t parse_live_option(int key, char *argument, struct argp_state *sta
 	case KEY_RING_SIZE:
 		options->ring_size = parse_ring_size(argument);
 		return 0;
+	case KEY_MAX_SEGMENTS:
+		options->max_segments = parse_max_segments(argument);
+		return 0;
 	case KEY_RECORD:
 		if (!strcmp(argument, "-") && isatty(STDOUT_FILENO))
 			usage_error("a recording is not for a terminal; give --record a file");
@@ -129,6 +152,7 @@ static const struct argp_option live_option_list[] = {
 	{"unlinks", KEY_UNLINKS, "WHICH", 0,
 	 "Whose names leave the kernel: all (the default), failed (and shm), or shm", 0},
 	{"ring-size", KEY_RING_SIZE, "SIZE", 0, "The kernel's buffer for events (8M)", 0},
+	{"max-segments", KEY_MAX_SEGMENTS, "N", 0, "How many can be followed at once (131072)", 0},
 	{"verbose", 'v', NULL, 0, "Show libbpf's messages", 0},
 	{0},
 };

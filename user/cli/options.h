@@ -14,6 +14,7 @@ struct live_options {
 	__u64 duration; /* 0: until the job ends */
 	__u64 interval;
 	__u64 ring_size;
+	__u32 max_segments;
 	enum unlink_policy unlinks;
 	bool verbose;
 };

@@ -49,6 +49,7 @@ bool session_attach(struct session *session, enum hierarchy only, const char *no
 {
 	struct settings settings = {
 		.ring_size = session->options->ring_size,
+		.max_segments = session->options->max_segments,
 		.unlinks = session->options->unlinks,
 		.admit_slurm_jobs = only == HIERARCHY_COUNT,
 	};

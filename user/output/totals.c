@@ -37,7 +37,7 @@ static void add_losses(struct text *text, const __u64 losses[LOSS_COUNT])
 		[LOSS_RING] = {"the ring was full; raise --ring-size, or read the output faster",
 			       0},
 		[LOSS_CGROUP_TABLE] = {"the table of cgroups was full", MAX_CGROUPS},
-		[LOSS_SEGMENT_TABLE] = {"the table of segments was full", MAX_SEGMENTS},
+		[LOSS_SEGMENT_TABLE] = {"the table of segments was full; raise --max-segments", 0},
 		[LOSS_SHARER_TABLE] = {"the table of sharing processes was full", MAX_SHARERS},
 		[LOSS_CONNECT_TABLE] = {"the table of pending connects was full", MAX_CONNECTS},
 		[LOSS_MOUNT_TABLE] = {"the table of a process's mounts was full", MAX_MOUNTS},

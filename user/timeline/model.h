@@ -10,8 +10,8 @@
 
 #define RECENT_QUESTIONS 16
 #define RECENT_DEVICES 256
-/* Each is an eighth above the last, which takes them past the most segments that are followed. */
-#define PILE_RECORDS 112
+/* Each is an eighth above the last, which takes them past 16 million segments. */
+#define PILE_RECORDS 140
 
 /* The time from the start of one living object to that of the next. See peaks.c. */
 struct span {
