@@ -24,7 +24,7 @@ USER_FLAGS := -std=gnu11 $(WARNINGS) -Wshadow -Wmissing-prototypes -D_GNU_SOURCE
 BPF_FLAGS = -target bpf -mcpu=v2 -std=gnu11 -fno-strict-aliasing -O2 -g $(WARNINGS) -D__TARGET_ARCH_$(ARCH) -Ivmlinux
 LDLIBS := -lbpf -lelf -lz -ljson-c -lzstd -pthread
 
-BPF_SOURCES := $(wildcard bpf/*.bpf.c)
+BPF_SOURCES := $(sort $(wildcard bpf/*.bpf.c))
 USER_SOURCES := $(wildcard user/*/*.c)
 SKELETON := $(BUILD)/shmwatch.skel.h $(BUILD)/direct.skel.h
 
@@ -33,23 +33,17 @@ step = $(if $(V),,@printf '  %-8s %s\n' $(1) $@;) mkdir -p $(@D)
 
 .PHONY: all install uninstall clean demo
 .DELETE_ON_ERROR:
+.SECONDARY:
 
 all: $(BUILD)/shmwatch
 
-$(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c Makefile
+# Two builds of the programs: see bpf/reads.h. Each is one unit, as bpftool 7.1 cannot link
+# objects that call the same kernel function; it only drops the debugging information here.
+$(BUILD)/direct.bpf.o: BPF_VARIANT := -DDIRECT_READS
+$(BUILD)/%.bpf.o: $(wildcard bpf/* vmlinux/*) Makefile
 	$(call step,BPF)
-	$(Q)$(CLANG) $(BPF_FLAGS) -MMD -MP -c $< -o $@
-
-# The same programs again, for kernels on which they can read faster. See bpf/reads.h.
-$(BUILD)/direct/bpf/%.bpf.o: bpf/%.bpf.c Makefile
-	$(call step,BPF)
-	$(Q)$(CLANG) $(BPF_FLAGS) -DDIRECT_READS -MMD -MP -c $< -o $@
-
-$(BUILD)/shmwatch.bpf.o: $(BPF_SOURCES:%.c=$(BUILD)/%.o)
-$(BUILD)/direct.bpf.o: $(BPF_SOURCES:%.c=$(BUILD)/direct/%.o)
-$(BUILD)/shmwatch.bpf.o $(BUILD)/direct.bpf.o:
-	$(call step,BPF-LINK)
-	$(Q)$(BPFTOOL) gen object $@ $^
+	$(Q)$(CLANG) $(BPF_FLAGS) $(BPF_VARIANT) $(BPF_SOURCES:%=-include %) -x c -c /dev/null -o $@.full
+	$(Q)$(BPFTOOL) gen object $@ $@.full
 
 $(BUILD)/%.skel.h: $(BUILD)/%.bpf.o
 	$(call step,SKELETON)
@@ -83,4 +77,4 @@ demo:
 
 -include tests/tests.mk
 -include tests/bench/bench.mk
--include $(wildcard $(BUILD)/bpf/*.d $(BUILD)/direct/bpf/*.d $(BUILD)/user/*/*.d)
+-include $(wildcard $(BUILD)/user/*/*.d)

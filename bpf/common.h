@@ -48,7 +48,7 @@ __u64 counter_sum(__u64 counter_address);
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
-} ring SEC(".maps") __weak;
+} ring SEC(".maps");
 
 /* Set beside a cgroup key when the process is one that we watch. */
 #define WATCHED (1ULL << 63)

@@ -5,7 +5,7 @@
 #include "common.h"
 
 /* Every job's cgroups, watched or not, so that an outsider's job can be named too. */
-DEFINE_TABLE(cgroups, __u64, struct job_cgroup, MAX_CGROUPS) __weak;
+DEFINE_TABLE(cgroups, __u64, struct job_cgroup, MAX_CGROUPS);
 
 /* The key of the task's job cgroup, with WATCHED if its doings count; 0 outside any job. */
 __u64 membership_of(__u64 task_address);

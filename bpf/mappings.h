@@ -4,7 +4,7 @@
 #include "common.h"
 
 /* The processes that may have a segment mapped, by tgid. No other's munmap is of interest. */
-DEFINE_TABLE(sharers, __u32, __u8, MAX_SHARERS) __weak;
+DEFINE_TABLE(sharers, __u32, __u8, MAX_SHARERS);
 
 static __always_inline bool is_sharer(__u32 tgid)
 {

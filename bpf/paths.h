@@ -13,7 +13,7 @@ struct draft {
 	__u32 used;	 /* bytes of record.text */
 };
 
-DEFINE_PER_CPU(drafts, struct draft, DRAFT_COUNT) __weak;
+DEFINE_PER_CPU(drafts, struct draft, DRAFT_COUNT);
 
 static __always_inline struct draft *draft_of(__u32 owner)
 {

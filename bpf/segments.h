@@ -14,7 +14,7 @@ struct followed {
 	__u32 announced; /* user space has its RECORD_SEGMENT */
 };
 
-DEFINE_TABLE(segments, __u64, struct followed, MAX_SEGMENTS) __weak;
+DEFINE_TABLE(segments, __u64, struct followed, MAX_SEGMENTS);
 
 static __always_inline bool is_segment(struct inode *inode)
 {

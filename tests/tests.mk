@@ -17,7 +17,6 @@ LIVE_TESTS = tests/lab/slurm.sh env SHMWATCH_BUILD=$(abspath $(BUILD)) $(PYTHON)
 	tests/live $(PYTEST_ARGS)
 
 .PHONY: fuzz test test-programs test-unit test-live test-guest lint format
-.SECONDARY:
 
 $(BUILD)/sanitized/%.o: %.c Makefile
 	$(call step,CC)
