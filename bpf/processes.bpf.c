@@ -5,6 +5,13 @@
 #include "oom.h"
 #include "paths.h"
 
+/* A look takes no lock, and every process on the node comes here. */
+static __always_inline void forget_sharer(__u32 tgid)
+{
+	if (is_sharer(tgid))
+		bpf_map_delete_elem(&sharers, &tgid);
+}
+
 /* Unlike sched_process_fork, this has the clone flags. The child has not run yet. */
 TRACEPOINT(task_newtask)
 {
@@ -43,7 +50,7 @@ TRACEPOINT(sched_process_exec)
 	__u32 tgid = own_tgid();
 	struct draft *draft;
 
-	bpf_map_delete_elem(&sharers, &tgid);
+	forget_sharer(tgid);
 	draft = draft_of(DRAFT_EXEC);
 	if (!(membership & WATCHED) || !draft)
 		return 0;
@@ -83,7 +90,7 @@ TRACEPOINT(sched_process_exit)
 	(void)context;
 	if (BPF_CORE_READ(group, live.counter))
 		return 0;
-	bpf_map_delete_elem(&sharers, &tgid);
+	forget_sharer(tgid);
 	membership = own_membership();
 	if (membership && !(membership & WATCHED))
 		after_unwatched_exit(membership);

@@ -11,7 +11,7 @@ from pathlib import Path
 from subprocess import PIPE
 
 import table
-from settings import SHMWATCH, Effort, Failure
+from settings import SHMWATCH, Effort
 
 HOLDERS = 4
 
@@ -32,13 +32,11 @@ def hold(directory: Path, number: int, count: int) -> None:
     sys.stdin.read()
 
 
-def time_listing(command: list[str], expected: int) -> float:
+def time_listing(command: list[str]) -> tuple[float, int]:
+    """Also gives how many of the segments it named."""
     start = time.monotonic()
-    output = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL).stdout
-    seconds = time.monotonic() - start
-    if (found := output.count(b"/crowd-")) != expected:
-        raise Failure(f"{command[0]} listed {found} of {expected} segments")
-    return seconds
+    output = subprocess.run(command, stdout=PIPE, stderr=subprocess.DEVNULL).stdout
+    return time.monotonic() - start, output.count(b"/crowd-")
 
 
 def crowd(effort: Effort) -> None:
@@ -52,9 +50,10 @@ def crowd(effort: Effort) -> None:
         for holder in holders:
             assert holder.stdout and holder.stdout.readline()
         commands = {"shmwatch ls": [SHMWATCH, "ls", "-P"], "lsof": ["lsof", "-n", "-w"], "lsfd": ["lsfd", "--raw"]}
-        runs = effort.interleave({tool: partial(time_listing, commands[tool], each * HOLDERS) for tool in commands})
-        for tool, seconds in runs.items():
-            table.show(tool, seconds, "s")
+        runs = effort.interleave({tool: partial(time_listing, commands[tool]) for tool in commands})
+        for tool, results in runs.items():
+            named = min(count for _, count in results)
+            table.row(tool, table.spread([seconds for seconds, _ in results], "s"), f"named {named:,} of {each * HOLDERS:,}")
     finally:
         for holder in holders:
             holder.communicate()

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <time.h>
 
+__u64 hash_seed;
 const char *out_of_memory_remedy = "give shmwatch more, or watch fewer jobs";
 
 void *or_out_of_memory(void *memory)

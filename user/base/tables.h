@@ -5,6 +5,30 @@
 #include "base/base.h"
 
 #define uthash_malloc(size) reallocate(NULL, 1, size)
+#define HASH_FUNCTION(key, size, hash) ((hash) = hash_bytes(key, size))
+
+#include <string.h>
+
+/* A word at a time. The seed keeps a job from choosing names that collide. */
+extern __u64 hash_seed;
+
+static inline unsigned int hash_bytes(const void *key, size_t size)
+{
+	__u64 hash = hash_seed ^ size;
+
+	for (size_t at = 0; at < size; at += sizeof(hash)) {
+		unsigned __int128 product;
+		__u64 word = 0;
+
+		if (size - at >= sizeof(word))
+			memcpy(&word, (const char *)key + at, sizeof(word));
+		else
+			memcpy(&word, (const char *)key + at, size - at);
+		product = (unsigned __int128)(hash ^ word) * 0x9e3779b97f4a7c15ULL;
+		hash = (__u64)product ^ (__u64)(product >> 64);
+	}
+	return hash;
+}
 
 #include <assert.h>
 #include <uthash.h>

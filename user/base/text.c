@@ -22,36 +22,16 @@ void text_free(struct text *text)
 	*text = (struct text){0};
 }
 
-char *text_make_room(struct text *text, size_t extra)
+void text_grow(struct text *text, size_t extra)
 {
-	if (text->length + extra >= text->capacity) {
-		text->capacity = 2 * (text->length + extra) + 64;
-		text->bytes = reallocate(text->bytes, text->capacity, 1);
-	}
-	return text->bytes + text->length;
+	text->capacity = 2 * (text->length + extra) + 64;
+	text->bytes = reallocate(text->bytes, text->capacity, 1);
 }
 
 const char *text_string(struct text *text)
 {
 	*text_make_room(text, 0) = '\0';
 	return text->bytes;
-}
-
-void text_add_bytes(struct text *text, const char *bytes, size_t length)
-{
-	memcpy(text_make_room(text, length), bytes, length);
-	text->length += length;
-}
-
-void text_add(struct text *text, const char *string)
-{
-	text_add_bytes(text, string, strlen(string));
-}
-
-void text_add_char(struct text *text, char c)
-{
-	*text_make_room(text, 1) = c;
-	text->length++;
 }
 
 void text_add_vformat(struct text *text, const char *format, va_list arguments)
@@ -76,15 +56,23 @@ void text_add_format(struct text *text, const char *format, ...)
 
 void text_add_number(struct text *text, __u64 number, int digits)
 {
-	char buffer[20];
-	char *end = buffer + sizeof(buffer);
-	char *start = end;
+	int length = 1;
+	char *start;
 
-	do {
-		*--start = (char)('0' + number % 10);
-		number /= 10;
-	} while (number || end - start < digits);
-	text_add_bytes(text, start, end - start);
+	for (__u64 bound = 10; length < 20 && number >= bound; bound *= 10)
+		length++;
+	length = length < digits ? digits : length;
+	start = text_make_room(text, length);
+	text->length += length;
+	/* Two digits for each division of the whole. */
+	for (; length > 1; length -= 2, number /= 100) {
+		unsigned int pair = number % 100;
+
+		start[length - 1] = (char)('0' + pair % 10);
+		start[length - 2] = (char)('0' + pair / 10);
+	}
+	if (length)
+		*start = (char)('0' + number);
 }
 
 void text_add_escaped_byte(struct text *text, char byte)

@@ -5,6 +5,7 @@
 #include "base/base.h"
 
 #include <stdarg.h>
+#include <string.h>
 
 /* Start from {0}. */
 struct text {
@@ -18,12 +19,33 @@ void text_free(struct text *text);
 /* Valid until the text next changes. */
 const char *text_string(struct text *text);
 
-/* Makes room for `extra` more bytes and a NUL, and gives where they go. */
-char *text_make_room(struct text *text, size_t extra);
+void text_grow(struct text *text, size_t extra);
 
-void text_add_bytes(struct text *text, const char *bytes, size_t length);
-void text_add(struct text *text, const char *string);
-void text_add_char(struct text *text, char c);
+/* Makes room for `extra` more bytes and a NUL, and gives where they go. */
+static inline char *text_make_room(struct text *text, size_t extra)
+{
+	if (text->length + extra >= text->capacity)
+		text_grow(text, extra);
+	return text->bytes + text->length;
+}
+
+static inline void text_add_bytes(struct text *text, const char *bytes, size_t length)
+{
+	memcpy(text_make_room(text, length), bytes, length);
+	text->length += length;
+}
+
+static inline void text_add(struct text *text, const char *string)
+{
+	text_add_bytes(text, string, strlen(string));
+}
+
+static inline void text_add_char(struct text *text, char c)
+{
+	*text_make_room(text, 1) = c;
+	text->length++;
+}
+
 void text_add_vformat(struct text *text, const char *format, va_list arguments)
 	__attribute__((format(printf, 2, 0)));
 void text_add_format(struct text *text, const char *format, ...)

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "base/tables.h"
 #include "base/text.h"
 #include "cli/commands.h"
 
 #include <argp.h>
-#include <string.h>
+#include <time.h>
 
 const char *argp_program_version = "shmwatch " VERSION;
 
@@ -20,6 +21,7 @@ static const struct {
 int main(int argc, char **argv)
 {
 	text_init();
+	hash_seed = read_clock(CLOCK_REALTIME) ^ now() << 24;
 	argp_err_exit_status = EXIT_USAGE;
 	/* getopt starts its messages with this. */
 	argv[0] = "shmwatch";

@@ -158,16 +158,19 @@ static void add_time(struct text *text, __u64 ns)
 		second = (time_t)(ns / SECOND);
 		(void)strftime(date, sizeof(date), "%FT%T", gmtime_r(&second, &parts));
 	}
-	text_add(text, date);
+	text_add_bytes(text, date, sizeof("2026-01-31T14:00:00") - 1);
 	add_fraction(text, ns);
 	text_add_char(text, 'Z');
 }
 
 static void add_address(struct text *text, __u64 address)
 {
-	text_add(text, "0x");
-	for (int shift = (63 - __builtin_clzll(address | 1)) & ~3; shift >= 0; shift -= 4)
-		text_add_char(text, "0123456789abcdef"[address >> shift & 0xf]);
+	int digits = (67 - __builtin_clzll(address | 1)) / 4;
+	char *to = mempcpy(text_make_room(text, 2 + digits), "0x", 2);
+
+	text->length += 2 + digits;
+	for (; digits--; address >>= 4)
+		to[digits] = "0123456789abcdef"[address & 0xf];
 }
 
 static void add_numeric(struct text *text, enum cell_type type, __u64 value)

@@ -47,17 +47,42 @@ static void make_safe(struct text *line, size_t start)
 	free(cell);
 }
 
+/* Copies text that needs neither escapes nor quotes, as nearly all does. False if it is not such.
+ */
+static bool add_plain(struct text *line, const char *raw)
+{
+	size_t length = strlen(raw);
+	char *to = text_make_room(line, length);
+	bool special = starts_formula(*raw);
+
+	for (size_t i = 0; i < length; i++) {
+		char c = to[i] = raw[i];
+
+		special |= ((unsigned char)(c - ' ') > '~' - ' ') | (c == ',') | (c == '"') |
+			   (c == '\\');
+	}
+	line->length += special ? 0 : length;
+	return !special;
+}
+
 void csv_add_row(struct text *line, struct columns columns, const void *row)
 {
-	for (size_t i = 0; i < columns.count; i++) {
+	for (const struct column *column = columns.list; column < columns.list + columns.count;
+	     column++) {
+		const void *field = (const char *)row + column->offset;
 		size_t start;
 
-		if (i)
+		if (column != columns.list)
 			text_add_char(line, ',');
 		start = line->length;
-		text_add_cell(line, &columns.list[i], row, "");
-		if (columns.list[i].type == CELL_TEXT && line->length > start)
+		if (column->type != CELL_TEXT) {
+			if (column->type == CELL_ENDPOINT || *(const __u64 *)field != UNKNOWN)
+				text_add_cell(line, column, row, "");
+		} else if (*(const char *const *)field &&
+			   !add_plain(line, *(const char *const *)field)) {
+			text_add_cell(line, column, row, "");
 			make_safe(line, start);
+		}
 	}
 	text_add(line, LINE_END);
 }

@@ -37,10 +37,11 @@ void text_add_host(struct text *text, const struct endpoint *endpoint)
 
 void text_add_endpoint(struct text *text, const struct endpoint *endpoint)
 {
-	bool brackets = !endpoint_ipv4(endpoint);
+	bool brackets;
 
 	if (!endpoint->known)
 		return;
+	brackets = !endpoint_ipv4(endpoint);
 	text_add(text, brackets ? "[" : "");
 	text_add_host(text, endpoint);
 	text_add(text, brackets ? "]:" : ":");
@@ -49,9 +50,9 @@ void text_add_endpoint(struct text *text, const struct endpoint *endpoint)
 
 void text_add_errno(struct text *text, __u64 error)
 {
-	const char *name = strerrorname_np((int)error);
+	const char *name = error ? strerrorname_np((int)error) : NULL;
 
-	if (error && name)
+	if (name)
 		text_add(text, name);
 	else if (error)
 		text_add_format(text, "E%llu", error);
