@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # make              build build/shmwatch; V=1 shows the commands
-# make install      install it under $(DESTDIR)$(PREFIX)
+# make install      install it under $(DESTDIR)$(PREFIX); packaging/ has deb, rpm and static too
 # sudo make demo    install what is missing, build, and watch a small failing job
 # sudo make test    install what is missing, build, and run the unit and live tests
 # make lint         clang-format, clang-tidy and shellcheck
@@ -31,7 +31,7 @@ SKELETON := $(BUILD)/shmwatch.skel.h $(BUILD)/direct.skel.h
 Q := $(if $(V),,@)
 step = $(if $(V),,@printf '  %-8s %s\n' $(1) $@;) mkdir -p $(@D)
 
-.PHONY: all install uninstall clean demo
+.PHONY: all clean demo
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -60,12 +60,6 @@ $(BUILD)/shmwatch: $(USER_SOURCES:%.c=$(BUILD)/%.o)
 	$(call step,LINK)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
 
-install: $(BUILD)/shmwatch
-	install -D -m 755 $< $(DESTDIR)$(BINDIR)/shmwatch
-
-uninstall:
-	rm -f $(DESTDIR)$(BINDIR)/shmwatch
-
 clean:
 	rm -rf $(BUILD) demo.csv
 
@@ -75,6 +69,7 @@ demo:
 	$(Q)$(MAKE) --no-print-directory all $(BUILD)/workloads/demo
 	$(Q)scripts/demo.sh $(BUILD) demo.csv
 
+include packaging/packaging.mk
 -include tests/tests.mk
 -include tests/bench/bench.mk
 -include $(wildcard $(BUILD)/user/*/*.d)

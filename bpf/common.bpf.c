@@ -5,6 +5,7 @@ char LICENSE[] SEC("license") = "GPL";
 
 const volatile struct settings settings = {};
 __u64 losses[LOSS_COUNT] = {};
+__u64 losses_of_jobs = 0;
 __u32 pid_level = 0;
 __u32 watcher_tgid = 0;
 

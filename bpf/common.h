@@ -40,6 +40,7 @@
 
 extern const volatile struct settings settings;
 extern __u64 losses[LOSS_COUNT];
+extern __u64 losses_of_jobs; /* in all; the job_loads table has each job's */
 extern __u32 pid_level;
 extern __u32 watcher_tgid;
 
@@ -54,16 +55,27 @@ struct {
 #define WATCHED (1ULL << 63)
 
 /* How many sixteenths of the ring a record may fill, so that no flood pushes out what matters. */
-enum priority { ROUTINE = 12, IMPORTANT = 15, CRITICAL = 16 };
+enum priority { ANYBODYS = 4, ROUTINE = 12, IMPORTANT = 15, CRITICAL = 16 };
+
+/* In fairness.bpf.c. A membership of 0 stands for the current task's. */
+int count_loss_of(__u64 membership, __u32 loss);
+int has_fair_share(__u64 membership, __u64 size, __u32 priority);
 
 static __always_inline void count_loss(enum loss loss)
 {
-	__sync_fetch_and_add(&losses[loss], 1);
+	count_loss_of(0, loss);
 }
 
 static __always_inline bool ring_admits(enum priority priority)
 {
 	return bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) < settings.ring_size / 16 * priority;
+}
+
+static __always_inline bool may_send(__u64 membership, __u64 size, enum priority priority)
+{
+	if (!settings.keeps_jobs_apart)
+		return ring_admits(priority);
+	return ring_admits(ANYBODYS) || has_fair_share(membership, size, priority);
 }
 
 /* The process's number in shmwatch's own PID namespace. */
@@ -95,14 +107,14 @@ static __always_inline void fill_header(struct record_header *header, enum recor
 	((__u64 *)header->comm)[1] = read_word((void *)leader->comm + 8);
 }
 
-static __always_inline void *reserve_bytes(__u64 size, enum priority priority)
+static __always_inline void *reserve_bytes(__u64 size, enum priority priority, __u64 membership)
 {
 	struct record_header *header = NULL;
 
-	if (ring_admits(priority))
+	if (may_send(membership, size, priority))
 		header = bpf_ringbuf_reserve(&ring, size, 0);
 	if (!header) {
-		count_loss(LOSS_RING);
+		count_loss_of(membership, LOSS_RING);
 		return NULL;
 	}
 	header->time = bpf_ktime_get_ns();
@@ -113,7 +125,7 @@ static __always_inline void *reserve_bytes(__u64 size, enum priority priority)
 /* Points `record` at a zeroed record in the ring, and says whether it did. Then submit() it. */
 #define RESERVE(record, type, priority, task, membership)                                          \
 	({                                                                                         \
-		(record) = reserve_bytes(sizeof(*(record)), priority);                             \
+		(record) = reserve_bytes(sizeof(*(record)), priority, membership);                 \
 		if (record) {                                                                      \
 			fill_header(&(record)->header, type, task, membership);                    \
 			__builtin_memset((__u64 *)(&(record)->header + 1), 0,                      \
@@ -133,9 +145,9 @@ static __always_inline bool send_copy(struct record_header *header, __u64 size,
 {
 	header->time = bpf_ktime_get_ns();
 	header->size = size;
-	if (ring_admits(priority) && !bpf_ringbuf_output(&ring, header, size, 0))
+	if (may_send(header->cgroup, size, priority) && !bpf_ringbuf_output(&ring, header, size, 0))
 		return true;
-	count_loss(LOSS_RING);
+	count_loss_of(header->cgroup, LOSS_RING);
 	return false;
 }
 

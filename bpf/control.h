@@ -28,10 +28,12 @@ enum hierarchy {
 
 /* A job's directory, or any cgroup beneath it. */
 struct job_cgroup {
+	__u64 job;  /* the key of the job's own directory */
 	__u8 depth; /* 0 for the job, 1 for a step; stops counting at 255 */
 	__u8 watched;
 	__u8 holds_tasks; /* rather than slurmstepd */
 	__u8 is_slurm;
+	__u32 padding;
 };
 
 /* slurmstepd lives in job/step/slurm on v2; on v1, in the job's own directory if anywhere. */
@@ -55,6 +57,8 @@ struct settings {
 	__u32 unlinks;
 	__u32 admit_slurm_jobs;
 	__u32 cpus;
+	/* For the daemon: losses are counted for each job, and each is told of a segment itself. */
+	__u32 keeps_jobs_apart;
 	/* For `ls`: any process may be inspected, and any hold on a segment counts. */
 	__u32 inventory;
 };
@@ -92,5 +96,13 @@ enum loss {
 	LOSS_BACKLOG,	 /* counted by user space */
 	LOSS_DAMAGE,	 /* blocks of a recording; counted by its reader */
 	LOSS_INTERFACE_TABLE,
+	LOSS_DOWNTIME, /* times that the daemon was not running */
+	LOSS_THINNED,  /* routine records that a recording had no room for */
 	LOSS_COUNT,
+};
+
+struct job_load {
+	__u64 counted_from; /* a position in the ring */
+	__u64 bytes;
+	__u64 losses[LOSS_COUNT];
 };

@@ -18,9 +18,10 @@ struct {
 
 static __always_inline struct record_interface *reserve_address(struct net_device *device)
 {
+	__u64 membership = own_membership();
 	struct record_interface *record;
 
-	if (!RESERVE(record, RECORD_INTERFACE, ROUTINE, current_task(), 0))
+	if (!RESERVE(record, RECORD_INTERFACE, ROUTINE, current_task(), membership))
 		return NULL;
 	record->header.pid = 0;
 	record->network = own_network_id();

@@ -138,17 +138,22 @@ TRACEPOINT(cgroup_mkdir)
 	const char *name = BPF_CORE_READ(cgroup, kn, name);
 	__u64 key = cgroup_key(cgroup);
 	struct record_cgroup *record;
-	struct job_cgroup entry;
+	struct job_cgroup entry = {};
 	char start[8] = {};
 
 	bpf_probe_read_kernel_str(start, sizeof(start), name);
-	if (!classify(parent, start, &entry) ||
-	    !table_add(&cgroups, &key, &entry, LOSS_CGROUP_TABLE) ||
+	if (!classify(parent, start, &entry))
+		return 0;
+	entry.job = entry.depth ? entry.job : key;
+	if (!table_add(&cgroups, &key, &entry, LOSS_CGROUP_TABLE) ||
 	    !RESERVE(record, RECORD_CGROUP_MADE, CRITICAL, current_task(), 0))
 		return 0;
 	record->key = key;
 	record->parent = cgroup_key(parent);
 	bpf_probe_read_kernel_str(record->text, sizeof(record->text), name);
+	for (int i = 0; i < 2; i++, parent = cgroup_parent(parent))
+		bpf_probe_read_kernel_str(record->above[i], CGROUP_TEXT_SIZE,
+					  BPF_CORE_READ(parent, kn, name));
 	submit(record);
 	return 0;
 }

@@ -84,6 +84,7 @@ struct record_cgroup {
 	__u64 key;
 	__u64 parent;
 	char text[CGROUP_TEXT_SIZE];
+	char above[2][CGROUP_TEXT_SIZE]; /* RECORD_CGROUP_MADE: the names of the next two up */
 };
 
 struct record_fork {

@@ -97,6 +97,12 @@ static __always_inline void send_all_names(__u32 owner, struct inode *inode, __u
 	}
 }
 
+/* The daemon has a timeline for each job, which must hear of a segment by the job's own path. */
+static __always_inline __u64 audience_of(__u64 membership)
+{
+	return settings.keeps_jobs_apart ? membership & ~WATCHED : 1;
+}
+
 enum announcement { NOT_SENT, SENT, SENT_WITHOUT_ALIASES };
 
 __noinline int announce(__u32 owner, __u64 file_address, __u64 id, __u64 membership, __u32 flags)
@@ -137,13 +143,13 @@ __noinline int announce(__u32 owner, __u64 file_address, __u64 id, __u64 members
 	if (!draft_send(owner, RECORD_SEGMENT, flags & SEGMENT_FOUND ? IMPORTANT : ROUTINE,
 			membership))
 		return NOT_SENT;
-	followed->announced = true;
+	followed->announced_to = audience_of(membership);
 	return other_names ? SENT_WITHOUT_ALIASES : SENT;
 }
 
 enum standing { NOT_FOLLOWED, UNANNOUNCED, ANNOUNCED };
 
-__noinline int enter_segment(__u64 inode_address, __u64 id)
+__noinline int enter_segment(__u64 inode_address, __u64 id, __u64 membership)
 {
 	struct followed *followed = bpf_map_lookup_elem(&segments, &id);
 	struct inode *inode = (void *)inode_address;
@@ -165,7 +171,7 @@ __noinline int enter_segment(__u64 inode_address, __u64 id)
 		}
 	}
 	followed->bytes = BPF_CORE_READ(inode, i_size);
-	return followed->announced ? ANNOUNCED : UNANNOUNCED;
+	return followed->announced_to == audience_of(membership) ? ANNOUNCED : UNANNOUNCED;
 }
 
 /* Its steps are functions of their own, as all the frames of a call chain share 512 bytes. */
@@ -174,7 +180,7 @@ __noinline __u64 follow_segment(__u32 owner, __u64 file_address, __u64 inode_add
 {
 	struct inode *inode = (void *)inode_address;
 	__u64 id = segment_id(inode);
-	int standing = enter_segment(inode_address, id);
+	int standing = enter_segment(inode_address, id, membership);
 	int sent;
 
 	if (standing == NOT_FOLLOWED)
@@ -356,5 +362,19 @@ int inspect_segment(struct bpf_raw_tracepoint_args *context)
 	record->segment.flags |= SEGMENT_NAMES_FOLLOW;
 	submit(record);
 	send_all_names(DRAFT_OF_NAMES, inode, id);
+	return 0;
+}
+
+/* Never attached: the daemon runs it on what a job has left. Another may just have taken it up. */
+SEC("raw_tp")
+int forget_segment(struct bpf_raw_tracepoint_args *context)
+{
+	__u64 id = context->args[0];
+	struct followed *followed = bpf_map_lookup_elem(&segments, &id);
+
+	if (!followed || bpf_map_lookup_elem(&cgroups, &followed->announced_to))
+		return 0;
+	unlist_name(followed->name_hash, id);
+	bpf_map_delete_elem(&segments, &id);
 	return 0;
 }

@@ -8,10 +8,11 @@ struct followed {
 	__u64 inode; /* not a reference: test it with is_alive() */
 	__u64 bytes; /* as last seen; the kernel zeroes the size before it frees the pages */
 	__u64 name_hash;
-	__u64 vfsmount; /* through which the job reached it; not a reference either */
-	__u64 sysv;	/* its struct shmid_kernel, or 0 */
+	__u64 vfsmount;	    /* through which the job reached it; not a reference either */
+	__u64 sysv;	    /* its struct shmid_kernel, or 0 */
+	__u64 announced_to; /* the audience that last got its RECORD_SEGMENT; 0 if none has */
 	__u32 links;
-	__u32 announced; /* user space has its RECORD_SEGMENT */
+	__u32 padding;
 };
 
 DEFINE_TABLE(segments, __u64, struct followed, MAX_SEGMENTS);

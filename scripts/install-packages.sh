@@ -18,7 +18,8 @@ for purpose in "$@"; do
 		;;
 	test)
 		wanted+=(libcmocka-dev libclang-rt-dev zstd python3-pytest slurmd slurmctld slurm-client munge iproute2 procps
-			strace openmpi-bin python3-mpi4py mpich libmpich-dev)
+			strace openmpi-bin python3-mpi4py mpich libmpich-dev git dpkg-dev systemd prometheus
+			prometheus-node-exporter clustershell openssh-server openssh-client)
 		;;
 	bench)
 		wanted+=(lsof util-linux-extra bpftrace strace time slurmd slurmctld slurm-client munge iproute2 procps openmpi-bin

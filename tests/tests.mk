@@ -5,14 +5,14 @@ PYTHON ?= /usr/bin/python3
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # All that lies to the right of the records, and so needs neither root nor BPF.
-PURE_SOURCES := $(filter-out user/capture/% user/cli/%,$(USER_SOURCES))
+PURE_SOURCES := $(filter-out user/capture/% user/cli/% user/daemon/%,$(USER_SOURCES))
 UNIT_HELPERS := $(filter-out %_test.c,$(wildcard tests/unit/*.c))
 UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 FUZZERS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 WORKLOADS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
 
 C_FILES := $(wildcard bpf/*.[ch] vmlinux/*.h user/*/*.[ch] tests/*/*.[ch])
-SHELL_FILES := .ci/run $(wildcard scripts/*.sh tests/*/*.sh)
+SHELL_FILES := .ci/run $(wildcard scripts/*.sh packaging/*.sh packaging/*.bash tests/*/*.sh)
 LIVE_TESTS = tests/lab/slurm.sh env SHMWATCH_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest \
 	tests/live $(PYTEST_ARGS)
 

@@ -8,7 +8,7 @@ set -euo pipefail
 series=$1 cgroup=$2
 shift 2
 kernel=${GUEST_CACHE:-/var/cache/shmwatch/kernels}/$series
-modules=(virtio_pci virtio_blk 9pnet_virtio 9p overlay crc32c_generic ext4 veth fuse)
+modules=(virtio_pci virtio_blk 9pnet_virtio 9p overlay crc32c_generic ext4 veth fuse loop)
 
 # apt's state is kept apart from the machine's, whose lists may be old or for another release.
 fetch_kernel() {

@@ -7,8 +7,9 @@
 #
 #   slurm.sh COMMAND...
 #
-# Inside, this machine is node1. node2 is a second slurmd on it, because the components of a
-# heterogeneous job cannot share a node.
+# Inside, this machine is node1. node2 is a second slurmd with a network and a host name of its own,
+# which `nsenter --net=/run/netns/node2 --uts=/run/node2` enters. Both have the networks eth0 and ib0.
+# Slurm's own traffic takes ib0, so that a test can break eth0.
 set -euo pipefail
 cgroups=/sys/fs/cgroup
 v1_controllers=(memory freezer cpuset cpuacct)
@@ -85,17 +86,29 @@ mount_cgroups() {
 # 10.77.0.9 and fd77::9 are hosts that never answer: their frames go to an address nobody has.
 make_network() {
 	hostname node1
+	ip netns add node2
+	touch /run/node2
+	unshare --uts=/run/node2 hostname node2
 	ip -batch - <<-END
 		link set lo up
-		link add eth0 type veth peer name peer0
+		link add eth0 type veth peer name eth0 netns node2
+		link add ib0 type veth peer name ib0 netns node2
 		address add 10.77.0.1/24 dev eth0
 		address add fd77::1/64 dev eth0 nodad
+		address add 10.79.0.1/24 dev ib0
 		link set eth0 up
-		link set peer0 up
+		link set ib0 up
 		neighbour add 10.77.0.9 lladdr 02:00:00:00:00:09 dev eth0
 		neighbour add fd77::9 lladdr 02:00:00:00:00:09 dev eth0
 	END
-	printf '127.0.0.1 localhost\n10.77.0.1 node1\n10.77.0.2 node2\n10.77.0.3 login\n' >"$SHMWATCH_LAB/hosts"
+	ip -netns node2 -batch - <<-END
+		link set lo up
+		address add 10.77.0.2/24 dev eth0
+		address add 10.79.0.2/24 dev ib0
+		link set eth0 up
+		link set ib0 up
+	END
+	printf '127.0.0.1 localhost\n10.77.0.1 node1\n10.77.0.2 node2\n10.79.0.1 node1i\n10.79.0.2 node2i\n' >"$SHMWATCH_LAB/hosts"
 	mount --bind "$SHMWATCH_LAB/hosts" /etc/hosts
 }
 
@@ -106,7 +119,7 @@ start_slurm() {
 	munged -f --key-file="$lab/munge.key" --log-file="$lab/munged.log" --seed-file="$lab/munge.seed" 2>/dev/null
 	cat >"$lab/slurm.conf" <<-END
 		ClusterName=lab
-		SlurmctldHost=node1
+		SlurmctldHost=node1(node1i)
 		SlurmUser=root
 		StateSaveLocation=$lab/state
 		SlurmdSpoolDir=$lab/spool/%n
@@ -123,16 +136,17 @@ start_slurm() {
 		DefMemPerCPU=600
 		MpiDefault=none
 		MailProg=/bin/true
-		NodeName=node1 CPUs=16 RealMemory=16000
-		NodeName=node2 NodeAddr=10.77.0.1 Port=6820 CPUs=16 RealMemory=16000
+		NodeName=node1 NodeAddr=node1i CPUs=16 RealMemory=16000
+		NodeName=node2 NodeAddr=node2i CPUs=16 RealMemory=16000
 		PartitionName=main Nodes=node1 Default=YES State=UP
+		PartitionName=both Nodes=node[1-2] State=UP
 		PartitionName=spare Nodes=node2 State=UP
 	END
 	printf 'CgroupPlugin=%s\nConstrainRAMSpace=yes\nConstrainSwapSpace=yes\n' "$plugin" >"$lab/cgroup.conf"
 	export SLURM_CONF=$lab/slurm.conf
 	slurmctld
 	"${in_service[@]}" slurmd
-	"${in_service[@]}" slurmd -N node2
+	"${in_service[@]}" nsenter --net=/run/netns/node2 --uts=/run/node2 slurmd
 	for _ in $(seq 300); do
 		[ "$(sinfo -h -o %t 2>/dev/null | sort -u)" != idle ] || return 0
 		sleep 0.2

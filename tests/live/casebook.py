@@ -184,10 +184,10 @@ class Node:
         return path
 
     def add_other_host(self):
-        """It is 10.78.N.2, and answers only on ib0. This node also gets a docker0 that leads nowhere."""
+        """It is 10.78.N.2, and answers only on ib1. This node also gets a docker0 that leads nowhere."""
         self.change(["ip", "netns", "add", "other"], ["ip", "netns", "delete", "other"])
-        links = {"eth1": "10.78.1.1/24", "ib0": "10.78.2.1/24", "ib1": "10.78.3.1/24", "docker0": "172.17.0.1/16"}
-        here, there = [], ["address add 10.78.1.2/24 dev eth1", "address add 10.78.2.2/24 dev ib0"]
+        links = {"eth1": "10.78.1.1/24", "ib1": "10.78.2.1/24", "ib2": "10.78.3.1/24", "docker0": "172.17.0.1/16"}
+        here, there = [], ["address add 10.78.1.2/24 dev eth1", "address add 10.78.2.2/24 dev ib1"]
         for link, address in links.items():
             here += [f"link add {link} type veth peer name {link} netns other"]
             here += [f"address add {address} dev {link}", f"link set {link} up"]

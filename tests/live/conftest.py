@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-pytest.register_assert_rewrite("lab")
+pytest.register_assert_rewrite("lab", "casebook", "daemons")
 
 import lab  # noqa: E402
 

@@ -11,10 +11,10 @@ def test_case_c_workers_advertise_a_network_that_does_not_answer(jobs, node):
     failure, twins = jobs.case("network", "wrong-network")
     jobs.run()
     failure.assert_status(1)
-    assert failure.saw("detail", event="connect", errno="") == ["ib0"] * 2
+    assert failure.saw("detail", event="connect", errno="") == ["ib1"] * 2
     for job in jobs.all:
         assert job.saw("detail", event="connect", errno="ETIMEDOUT") == ["eth1"] * 4
-    failure.assert_cause("connect-timeout", "10.78.1.2", "eth1", "ib0", "ib1", "untried")
+    failure.assert_cause("connect-timeout", "10.78.1.2", "eth1", "ib1", "ib2", "untried")
     twins.assert_blameless()
 
 

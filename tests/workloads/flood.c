@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * flood unlinks COUNT: that many failed unlinks, and nothing else.
+ * flood segments COUNT: that many whole lives of a segment.
  * flood mixed: events of every kind, until it is killed.
  */
 #include "workload.h"
@@ -32,6 +33,11 @@ int main(int argc, char **argv)
 	if (argc == 3 && !strcmp(argv[1], "unlinks")) {
 		for (long left = number_from(argv[2]); left > 0; left--)
 			MUST_FAIL(unlink("/dev/shm/flood-missing"));
+		return 0;
+	}
+	if (argc == 3 && !strcmp(argv[1], "segments")) {
+		for (long left = number_from(argv[2]); left > 0; left--)
+			CHECK(munmap(memset(map_shared(-1, PAGE), 1, PAGE), PAGE));
 		return 0;
 	}
 	unlink("/dev/shm/flood");

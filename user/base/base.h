@@ -5,6 +5,7 @@
 #include <linux/types.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <time.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -55,6 +56,11 @@ int compare_u64(const void *left, const void *right);
 /* CLOCK_MONOTONIC in ns, the clock that the kernel stamps records with. */
 __u64 now(void);
 __u64 read_clock(int clock);
+
+static inline struct timespec timespec_of(__u64 ns)
+{
+	return (struct timespec){.tv_sec = (time_t)(ns / SECOND), .tv_nsec = (long)(ns % SECOND)};
+}
 
 static inline __u64 min_u64(__u64 a, __u64 b)
 {

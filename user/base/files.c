@@ -3,8 +3,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static int open_in(const char *directory, const char *name, int flags)
@@ -85,4 +89,67 @@ __u64 read_number(const char *directory, const char *name)
 	number = figure_after(text_string(&content), "");
 	text_free(&content);
 	return number;
+}
+
+bool write_all(int fd, const char *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written = write(fd, bytes + done, size - done);
+
+		if (written >= 0)
+			done += written;
+		else if (errno == EAGAIN) /* a command of ours may make the terminal non-blocking */
+			poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+		else if (errno != EINTR)
+			return false;
+	}
+	return true;
+}
+
+bool replace_file(const char *path, const char *bytes, size_t size, unsigned int mode)
+{
+	char *partial =
+		formatted("%.*s.%s.XXXXXX", (int)(basename(path) - path), path, basename(path));
+	int fd = mkostemp(partial, O_CLOEXEC);
+	bool done = fd >= 0 && write_all(fd, bytes, size) && !fchmod(fd, mode) &&
+		    !rename(partial, path);
+	int error = errno;
+
+	if (fd >= 0)
+		close(fd);
+	if (fd >= 0 && !done)
+		unlink(partial);
+	free(partial);
+	errno = error;
+	return done;
+}
+
+void make_directories(const char *path)
+{
+	for (const char *end = path; *end;) {
+		char *start;
+
+		end = strchrnul(end + 1, '/');
+		start = formatted("%.*s", (int)(end - path), path);
+		mkdir(start, 0755);
+		free(start);
+	}
+}
+
+void allow_many_files(void)
+{
+	struct rlimit limit;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+const char *boot_id(void)
+{
+	static struct text id;
+
+	if (!id.length && read_file(&id, "/proc/sys/kernel/random", "boot_id"))
+		id.length = strcspn(text_string(&id), "\n");
+	return text_string(&id);
 }

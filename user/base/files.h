@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The small files of /proc and /sys. */
+/* Small files, as those of /proc and /sys are. */
 #pragma once
 
 #include "base/text.h"
@@ -17,3 +17,14 @@ bool has_word(const char *list, const char *word, const char *separators);
 __u64 figure_after(const char *lines, const char *label);
 /* The number that a file starts with; UNKNOWN if there is none. */
 __u64 read_number(const char *directory, const char *name);
+
+/* On failure errno says why. */
+bool write_all(int fd, const char *bytes, size_t size);
+/* In one step, so that a reader sees the old file or the new. It follows no link at the path. */
+bool replace_file(const char *path, const char *bytes, size_t size, unsigned int mode);
+
+/* As mkdir -p does. Whether it worked shows when the directory is used. */
+void make_directories(const char *path);
+void allow_many_files(void);
+
+const char *boot_id(void);

@@ -46,9 +46,7 @@ static struct item *item_of(const struct census *census, __u64 id)
 static void take_segment(struct census *census, const struct record_path *record)
 {
 	const struct segment_identity *identity = &record->identity;
-	struct item_key key = {identity->inode, identity->ipc_namespace ? 0 : identity->device,
-			       identity->ipc_namespace};
-	struct item *item = inventory_item(census->inventory, key);
+	struct item *item = inventory_item(census->inventory, item_key_of(identity));
 
 	if (!item_of(census, record->segment.id)) {
 		struct alias *alias = allocate(sizeof(*alias));

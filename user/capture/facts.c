@@ -44,8 +44,7 @@ void send_filesystems(struct stream *stream, const __u32 *devices, size_t count)
 	free(mounts.devices.values);
 }
 
-struct owner {
-	__u32 uid;
+struct occupant {
 	__u64 files;
 	__u64 bytes;
 	const struct item *largest;
@@ -53,46 +52,41 @@ struct owner {
 
 static int compare_owners(const struct item *a, const struct item *b)
 {
-	return (a->owner > b->owner) - (a->owner < b->owner);
+	return compare_u64(&(__u64){(__u64)a->owner << 32 | a->left_by},
+			   &(__u64){(__u64)b->owner << 32 | b->left_by});
 }
 
-void send_occupants(struct stream *stream, __u32 job, __u32 device, __u64 *own_inodes, size_t count)
+void send_occupants(struct stream *stream, __u32 job, __u32 device, struct inventory *files)
 {
-	struct owner top[MOST_OCCUPANTS], owner = {0};
-	struct inventory inventory = {0};
-	size_t owners = 0;
+	struct occupant top[MOST_OCCUPANTS], occupant = {0};
+	size_t count = 0;
 	__u64 time = now();
 
-	census_of_device(&inventory, device);
-	if (count)
-		qsort(own_inodes, count, sizeof(*own_inodes), compare_u64);
-	HASH_SORT(inventory.items, compare_owners);
-	for (const struct item *item = inventory.items, *next; item; item = next) {
-		next = item->hh.next;
-		if (!count || !bsearch(&item->key.inode, own_inodes, count, sizeof(*own_inodes),
-				       compare_u64)) {
-			owner.uid = item->owner;
-			owner.files++;
-			owner.bytes += item->resident;
-			if (!owner.largest || item->resident > owner.largest->resident)
-				owner.largest = item;
-		}
-		if (owner.files && (!next || next->owner != item->owner)) {
-			RANK(top, owners, owner, bytes);
-			owner = (struct owner){0};
+	HASH_SORT(files->items, compare_owners);
+	for (const struct item *item = files->items; item; item = item->hh.next) {
+		if (item->left_by == job)
+			continue;
+		occupant.files++;
+		occupant.bytes += item->resident;
+		if (!occupant.largest || item->resident > occupant.largest->resident)
+			occupant.largest = item;
+		if (!item->hh.next || compare_owners(item, item->hh.next)) {
+			RANK(top, count, occupant, bytes);
+			occupant = (struct occupant){0};
 		}
 	}
-	for (size_t i = 0; i < min_u64(owners, MOST_OCCUPANTS); i++) {
+	for (size_t i = 0; i < min_u64(count, MOST_OCCUPANTS); i++) {
+		const struct item *largest = top[i].largest;
 		struct record_occupant record = {
 			.header = make_header(RECORD_OCCUPANT, sizeof(record), time, job),
 			.files = top[i].files,
 			.bytes = top[i].bytes,
 			.device = device,
+			.job = largest->left_by == NO_JOB ? 0 : largest->left_by,
 		};
 
-		record.header.uid = top[i].uid;
-		(void)snprintf(record.largest, sizeof(record.largest), "%s", top[i].largest->name);
+		record.header.uid = largest->owner;
+		(void)snprintf(record.largest, sizeof(record.largest), "%s", largest->name);
 		stream_send(stream, &record.header);
 	}
-	inventory_free(&inventory);
 }

@@ -21,7 +21,7 @@ void inspect_processes(struct inspector *inspector, const __u32 *pids, size_t co
 
 	for (size_t i = 0; i < count; i++) {
 		struct record_header gone =
-			make_header(RECORD_PROCESS_GONE, sizeof(gone), now(), NO_JOB);
+			make_header(RECORD_PROCESS_GONE, sizeof(gone), now(), inspector->asker);
 		enum inspection_result result =
 			probes_inspect_process(stream->probes, pids[i], depth);
 
@@ -51,16 +51,17 @@ static int compare_pids(const void *a, const void *b)
 	return (*(const __u32 *)a > *(const __u32 *)b) - (*(const __u32 *)a < *(const __u32 *)b);
 }
 
-void inspect_jobs(struct inspector *inspector, bool all)
+void inspect_jobs(struct inspector *inspector)
 {
 	const struct tracked_cgroup *cgroup;
 	size_t count = 0, distinct = 0;
 	__u32 *pids = NULL;
 
-	if (all)
-		find_paths(inspector);
+	for (struct tracked_job *job = inspector->stream->jobs.jobs; job; job = job->hh.next)
+		if (job->phase == LIVE && job->needs_snapshot)
+			find_paths(inspector);
 	for (struct tracked_job *job = inspector->stream->jobs.jobs; job; job = job->hh.next) {
-		if (job->phase != LIVE || !(all || job->needs_snapshot))
+		if (job->phase != LIVE || !job->needs_snapshot)
 			continue;
 		job->needs_snapshot = false;
 		DL_FOREACH (job->cgroups, cgroup)

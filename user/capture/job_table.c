@@ -82,6 +82,23 @@ static struct tracked_job *add_job(struct job_table *table, const char *name, __
 	return job;
 }
 
+static struct tracked_job *job_named(struct job_table *table, const char *directory,
+				     const char *path, __u32 id, __u64 time)
+{
+	bool is_foreign = table->only_node && layout_is_of_other_node(path, table->only_node);
+	char name[CGROUP_TEXT_SIZE];
+	struct tracked_job *job;
+
+	/* The same job may have a part on each. */
+	(void)snprintf(name, sizeof(name), "%s%s", is_foreign ? "/" : "", directory);
+	HASH_FIND_STR(table->jobs, name, job);
+	if (!job)
+		job = add_job(table, name, id, time);
+	if (is_foreign)
+		job->interest = UNWANTED;
+	return job;
+}
+
 /* A wanted job that was over, or must have been, is back: it was requeued. */
 static void notice_new_run(struct tracked_job *job, __u64 time)
 {
@@ -92,7 +109,7 @@ static void notice_new_run(struct tracked_job *job, __u64 time)
 	job->phase = NOT_STARTED;
 	job->run++;
 	job->appeared = job->emptied = time;
-	job->joined_late = job->had_lasting_step = job->allocation_sent = false;
+	job->joined_late = job->had_lasting_step = job->allocation_sent = job->answered = false;
 	job->past_step_count = 0;
 }
 
@@ -102,6 +119,8 @@ static struct tracked_cgroup *attach_cgroup(struct job_table *table, struct trac
 
 	*cgroup = model;
 	cgroup->found_again = true;
+	if (!cgroup->filter.depth)
+		cgroup->filter.job = cgroup->key;
 	cgroup->filter.watched = should_watch(cgroup);
 	TABLE_ADD(table->cgroups, key, cgroup);
 	DL_APPEND(cgroup->job->cgroups, cgroup);
@@ -123,6 +142,7 @@ static void open_step(struct tracked_cgroup *cgroup, __u64 time)
 	job->steps += !cgroup->open_step;
 	cgroup->open_step = true;
 	job->last_step_began = time;
+	job->deserted = false;
 	job->had_lasting_step |= cgroup->step == STEP_BATCH || cgroup->step == STEP_EXTERN;
 }
 
@@ -153,7 +173,7 @@ static void change_step(const struct tracked_cgroup *within, __u64 time,
 }
 
 static struct tracked_cgroup *add_cgroup(struct job_table *table, __u64 key, __u64 parent_key,
-					 const char *name, __u64 time)
+					 const char *name, const char *path, __u64 time)
 {
 	struct tracked_cgroup *parent = job_table_find(table, parent_key);
 	struct tracked_cgroup cgroup = {.key = key, .step = NO_STEP, .filter.is_slurm = true};
@@ -165,9 +185,7 @@ static struct tracked_cgroup *add_cgroup(struct job_table *table, __u64 key, __u
 		cgroup.path = parent->path ? formatted("%s/%s", parent->path, name) : NULL;
 		cgroup.filter = child_cgroup(parent->filter, !strcmp(name, "slurm"));
 	} else if (layout_parse_job(name, &id)) {
-		HASH_FIND_STR(table->jobs, name, cgroup.job);
-		if (!cgroup.job)
-			cgroup.job = add_job(table, name, id ? id : NO_JOB, time);
+		cgroup.job = job_named(table, name, path, id ? id : NO_JOB, time);
 	} else {
 		return NULL;
 	}
@@ -180,11 +198,36 @@ static struct tracked_cgroup *add_cgroup(struct job_table *table, __u64 key, __u
 	return attach_cgroup(table, cgroup);
 }
 
+static void read_losses(struct job_table *table, struct tracked_cgroup *cgroup)
+{
+	__u64 totals[LOSS_COUNT];
+
+	if (cgroup->filter.depth || !probes_read_job_losses(table->probes, cgroup->key, totals))
+		return;
+	if (!cgroup->losses_read)
+		cgroup->losses_read = allocate(sizeof(totals));
+	for (int loss = 0; loss < LOSS_COUNT; loss++)
+		cgroup->job->losses[loss] += totals[loss] - cgroup->losses_read[loss];
+	memcpy(cgroup->losses_read, totals, sizeof(totals));
+}
+
+void job_table_read_losses(struct job_table *table, struct tracked_job *job)
+{
+	struct tracked_cgroup *cgroup;
+
+	DL_FOREACH (job->cgroups, cgroup)
+		read_losses(table, cgroup);
+}
+
 static void remove_cgroup(struct job_table *table, struct tracked_cgroup *cgroup, __u64 time)
 {
 	struct tracked_job *job = cgroup->job;
 
 	close_step(cgroup, time);
+	read_losses(table, cgroup);
+	if (cgroup->losses_read)
+		probes_forget_job_losses(table->probes, cgroup->key);
+	free(cgroup->losses_read);
 	DL_DELETE(job->cgroups, cgroup);
 	TABLE_DELETE(table->cgroups, cgroup);
 	free(cgroup->path);
@@ -210,8 +253,11 @@ void job_table_apply(struct job_table *table, const struct record_cgroup *record
 	struct tracked_cgroup *cgroup = job_table_find(table, record->key);
 
 	if (record->header.type == RECORD_CGROUP_MADE) {
+		char path[sizeof(record->above) + 2];
+
+		(void)snprintf(path, sizeof(path), "/%s/%s", record->above[1], record->above[0]);
 		if (!cgroup)
-			cgroup = add_cgroup(table, record->key, record->parent, record->text,
+			cgroup = add_cgroup(table, record->key, record->parent, record->text, path,
 					    record->header.time);
 		if (cgroup)
 			update_filter(table, cgroup);
@@ -296,7 +342,8 @@ static void visit_found(const struct found_cgroup *found, void *context)
 	struct stat status;
 
 	if (!cgroup) {
-		cgroup = add_cgroup(table, found->key, found->parent, found->name, now());
+		cgroup = add_cgroup(table, found->key, found->parent, found->name, found->path,
+				    now());
 		if (!cgroup)
 			return;
 		probes_add_cgroup(table->probes, cgroup->key, cgroup->filter);
@@ -365,6 +412,15 @@ void job_table_prune(struct job_table *table)
 
 	HASH_ITER (hh, table->jobs, job, next)
 		if (!job->cgroups && job->interest == UNWANTED && job->phase == NOT_STARTED)
+			remove_job(table, job);
+}
+
+void job_table_forget_gone(struct job_table *table)
+{
+	struct tracked_job *job, *next;
+
+	HASH_ITER (hh, table->jobs, job, next)
+		if (!job->cgroups && job->phase != LIVE)
 			remove_job(table, job);
 }
 

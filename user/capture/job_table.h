@@ -28,9 +28,18 @@ struct tracked_job {
 	bool allocation_sent;
 	bool had_lasting_step; /* batch or extern, which end only with the job */
 	bool needs_snapshot;   /* it had processes before we had it */
-	bool populated;	       /* at the last scan */
-	__u32 *past_steps;     /* not kept unless single steps may be wanted */
+	bool needs_mending;
+	bool populated;	   /* at the last scan */
+	__u32 *past_steps; /* not kept unless single steps may be wanted */
 	size_t past_step_count;
+
+	/* The daemon's. */
+	__u64 losses[LOSS_COUNT]; /* not yet told */
+	__u64 asked;
+	bool answered;
+	__u32 restarts; /* in the last answer */
+	bool slurm_says_over;
+	bool deserted; /* it has steps, and no process */
 
 	struct tracked_cgroup *cgroups;
 	size_t steps; /* open ones, counted once in each hierarchy */
@@ -45,12 +54,14 @@ struct tracked_cgroup {
 	struct job_cgroup filter;
 	bool open_step; /* a step's own directory, and the step is not known to be over */
 	bool found_again;
+	__u64 *losses_read;		    /* of a job's own directory, once it has had any */
 	struct tracked_cgroup *prev, *next; /* of its job */
 	UT_hash_handle hh;
 };
 
 struct job_table {
 	struct probes *probes;
+	const char *only_node; /* NULL takes the jobs of every slurmd on this host */
 	struct tracked_job *jobs;
 	struct tracked_cgroup *cgroups;
 };
@@ -72,6 +83,12 @@ void job_table_decide(struct job_table *table, struct tracked_job *job, enum int
 
 /* Forgets other people's jobs that have left the node. */
 void job_table_prune(struct job_table *table);
+
+/* Forgets all that are not live and have no cgroup. Nothing may be waiting in the backlog. */
+void job_table_forget_gone(struct job_table *table);
+
+/* Adds to its `losses` what the kernel has counted against it since. */
+void job_table_read_losses(struct job_table *table, struct tracked_job *job);
 
 bool job_wants_step(const struct tracked_job *job, __u32 step);
 

@@ -98,6 +98,8 @@ static struct shmwatch_bpf *load_build(const struct settings *settings, bool dir
 	bpf_map__set_max_entries(bpf->maps.ring, settings->ring_size);
 	bpf_map__set_max_entries(bpf->maps.segments, settings->max_segments);
 	bpf_map__set_max_entries(bpf->maps.names, settings->max_segments);
+	bpf_map__set_max_entries(bpf->maps.job_loads, settings->keeps_jobs_apart ? MAX_CGROUPS : 1);
+	bpf_program__set_autoload(bpf->progs.forget_segment, settings->keeps_jobs_apart);
 	if (settings->inventory)
 		leave_out_hooks(bpf);
 	error = shmwatch_bpf__load(bpf);

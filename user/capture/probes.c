@@ -222,3 +222,28 @@ void probes_count_loss(struct probes *probes, enum loss loss)
 {
 	__atomic_fetch_add(&probes->bpf->bss->losses[loss], 1, __ATOMIC_RELAXED);
 }
+
+__u64 probes_losses_of_jobs(const struct probes *probes)
+{
+	return __atomic_load_n(&probes->bpf->bss->losses_of_jobs, __ATOMIC_RELAXED);
+}
+
+bool probes_read_job_losses(struct probes *probes, __u64 key, __u64 totals[LOSS_COUNT])
+{
+	struct job_load load;
+
+	if (bpf_map_lookup_elem(bpf_map__fd(probes->bpf->maps.job_loads), &key, &load))
+		return false;
+	memcpy(totals, load.losses, sizeof(load.losses));
+	return true;
+}
+
+void probes_forget_job_losses(struct probes *probes, __u64 key)
+{
+	bpf_map_delete_elem(bpf_map__fd(probes->bpf->maps.job_loads), &key);
+}
+
+void probes_forget_segment(struct probes *probes, __u64 id)
+{
+	run_program(probes->bpf->progs.forget_segment, id, 0, 0);
+}

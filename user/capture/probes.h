@@ -44,3 +44,10 @@ void probes_forget_mount_view(struct probes *probes, __u64 view);
 /* Totals since the start. LOSS_HOOK_BUSY costs system calls, and is renewed only if `thorough`. */
 void probes_read_losses(struct probes *probes, bool thorough, __u64 totals[LOSS_COUNT]);
 void probes_count_loss(struct probes *probes, enum loss loss);
+
+/* With keeps_jobs_apart: a count that changes with any job's losses; and one job's, by its
+ * directory. */
+__u64 probes_losses_of_jobs(const struct probes *probes);
+bool probes_read_job_losses(struct probes *probes, __u64 key, __u64 totals[LOSS_COUNT]);
+void probes_forget_job_losses(struct probes *probes, __u64 key);
+void probes_forget_segment(struct probes *probes, __u64 id);

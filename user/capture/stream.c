@@ -170,6 +170,35 @@ static bool any_job_is_live(const struct stream *stream)
 	return false;
 }
 
+static void tell_job_losses(struct stream *stream, struct tracked_job *job)
+{
+	static const __u64 none[LOSS_COUNT];
+	struct record_lost record = {.header =
+					     make_header(RECORD_LOST, sizeof(record), 0, job->id)};
+
+	job_table_read_losses(&stream->jobs, job);
+	if (job->phase != LIVE || !memcmp(job->losses, none, sizeof(none)))
+		return;
+	memcpy(record.counts, job->losses, sizeof(none));
+	memset(job->losses, 0, sizeof(none));
+	job->needs_mending = true;
+	stream->losses_quiet_until = now() + SECOND;
+	stream_send(stream, &record.header);
+}
+
+bool stream_take_mending(struct stream *stream, __u32 id)
+{
+	bool any = false;
+
+	for (struct tracked_job *job = stream->jobs.jobs; job; job = job->hh.next) {
+		if (job->needs_mending && (id == NO_JOB || job->id == id)) {
+			job->needs_mending = false;
+			job->needs_snapshot = any = true;
+		}
+	}
+	return any;
+}
+
 /* Losses are kept until there is a job to tell them to. */
 static void tell_losses(struct stream *stream, bool thorough)
 {
@@ -179,6 +208,11 @@ static void tell_losses(struct stream *stream, bool thorough)
 	};
 	__u64 totals[LOSS_COUNT];
 
+	if (stream->losses_of_jobs_told != probes_losses_of_jobs(stream->probes)) {
+		stream->losses_of_jobs_told = probes_losses_of_jobs(stream->probes);
+		for (struct tracked_job *job = stream->jobs.jobs; job; job = job->hh.next)
+			tell_job_losses(stream, job);
+	}
 	if (thorough)
 		stream->losses_renewed = now();
 	probes_read_losses(stream->probes, thorough, totals);
@@ -191,7 +225,8 @@ static void tell_losses(struct stream *stream, bool thorough)
 		record.counts[loss] = totals[loss] - stream->losses_told[loss];
 	memcpy(stream->losses_told, totals, sizeof(totals));
 	stream->losses_quiet_until = now() + SECOND;
-	stream->lost_since_mending = true;
+	for (struct tracked_job *job = stream->jobs.jobs; job; job = job->hh.next)
+		job->needs_mending |= job->phase == LIVE;
 	stream_send(stream, &record.header);
 }
 
@@ -223,6 +258,7 @@ void stream_end_job(struct stream *stream, struct tracked_job *job, __u64 time)
 	struct record_header header = make_header(RECORD_JOB_END, sizeof(header), time, job->id);
 
 	tell_losses(stream, true);
+	tell_job_losses(stream, job);
 	job->phase = ENDED;
 	stream_send(stream, &header);
 }
@@ -258,13 +294,9 @@ void stream_begin(struct stream *stream, const char *node, enum watch_subject su
 		.clock_offset = stream->clock_offset,
 		.subject = subject,
 	};
-	struct text boot_id = {0};
 
-	read_file(&boot_id, "/proc/sys/kernel/random", "boot_id");
-	(void)snprintf(record.boot_id, sizeof(record.boot_id), "%.*s",
-		       (int)strcspn(text_string(&boot_id), "\n"), text_string(&boot_id));
+	(void)snprintf(record.boot_id, sizeof(record.boot_id), "%s", boot_id());
 	(void)snprintf(record.node, sizeof(record.node), "%s", node);
-	text_free(&boot_id);
 	stream_send(stream, &record.header);
 	probes_list_interfaces(stream->probes);
 }

@@ -24,7 +24,7 @@ struct stream {
 	__u64 losses_renewed;
 	__u64 losses_quiet_until; /* a flood gives one row a second */
 	bool lost_since_scan;
-	bool lost_since_mending;
+	__u64 losses_of_jobs_told;
 	union record copy;
 };
 
@@ -40,6 +40,9 @@ size_t stream_drain(struct stream *stream);
 
 /* The same, and tells of any loss now rather than in a while. */
 void stream_tell_losses(struct stream *stream);
+
+/* Whether the job, or any if it is NO_JOB, has lost records since this was last asked. */
+bool stream_take_mending(struct stream *stream, __u32 job);
 
 /* Passes on what waited for jobs that have now been decided. */
 void stream_release(struct stream *stream);

@@ -18,7 +18,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 
 static const struct argp argp = {
 	.parser = parse_option,
-	.args_doc = "export [--csv FILE]... RECORDING...",
+	.args_doc = "export [--csv FILE]... RECORDING...\nexport [--csv FILE]... -j JOBID",
 	.doc = "Write the timelines of recordings, merged by time: to files, or else as the table.",
 	.children =
 		(const struct argp_child[]){{.argp = &replay_argp}, {.argp = &output_argp}, {0}},

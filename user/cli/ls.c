@@ -5,13 +5,16 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "output/listing.h"
+#include "store/ledger.h"
+#include "store/store.h"
 
-enum { KEY_LEFTOVER = 0x100, KEY_JSON };
+enum { KEY_LEFTOVER = 0x100, KEY_JSON, KEY_DIR };
 
 struct ls_options {
 	struct listing_options listing;
 	struct job_id *ids;
 	size_t id_count;
+	const char *directory;
 	bool leftover;
 	bool verbose;
 };
@@ -30,6 +33,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		return 0;
 	case KEY_JSON:
 		options->listing.json = true;
+		return 0;
+	case KEY_DIR:
+		options->directory = argument;
 		return 0;
 	case 'a':
 		options->listing.ungrouped = true;
@@ -59,8 +65,10 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 }
 
 static const struct argp_option option_list[] = {
-	{"jobs", 'j', "JOBID,...", 0, "Only what these jobs hold, or alone can see", 0},
+	{"jobs", 'j', "JOBID,...", 0, "Only what these jobs hold, have left, or alone can see", 0},
 	{"leftover", KEY_LEFTOVER, NULL, 0, "Only what no process holds", 0},
+	{"dir", KEY_DIR, "DIR", 0,
+	 "The daemon's, which knows who left what (" DEFAULT_DIRECTORY ")", 0},
 	{"all", 'a', NULL, 0, "A row for each segment, with no groups", 0},
 	{"json", KEY_JSON, NULL, 0, "JSON, with each segment and its holders", 0},
 	{"format", 'o', "COLUMNS", 0, "These columns, such as resident,pids,name", 0},
@@ -85,7 +93,8 @@ static bool belongs_to(const struct item *item, const struct target *target)
 		if (target_has_raw_id(target, item->holders[i].job) &&
 		    job_id_has_step(&target->id, item->holders[i].step))
 			return true;
-	return target->id.step == NO_STEP && target_has_raw_id(target, item->private_to);
+	return target->id.step == NO_STEP && (target_has_raw_id(target, item->private_to) ||
+					      target_has_raw_id(target, item->left_by));
 }
 
 static bool is_chosen(const struct item *item, const struct ls_options *options,
@@ -142,16 +151,19 @@ static bool print(const struct inventory *inventory, const struct ls_options *op
 int command_ls(int argc, char **argv)
 {
 	struct hierarchies hierarchies = {0};
-	struct inventory inventory = {0};
-	struct ls_options options = {0};
+	struct inventory inventory = {0}, ledger = {0};
+	struct ls_options options = {.directory = DEFAULT_DIRECTORY};
 	struct targets targets = {0};
 	bool done;
 
 	argp_parse(&argp, argc, argv, 0, NULL, &options);
 	done = probes_can_run() && hierarchies_find(&hierarchies) &&
 	       (!options.id_count || targets_open(&targets, options.ids, options.id_count)) &&
-	       take_census(&inventory, &hierarchies, options.verbose) &&
-	       print(&inventory, &options, &targets);
+	       take_census(&inventory, &hierarchies, options.verbose);
+	read_ledgers(&ledger, options.directory, NULL);
+	apply_ledger(&ledger, &inventory);
+	done = done && print(&inventory, &options, &targets);
+	inventory_free(&ledger);
 	inventory_free(&inventory);
 	targets_close(&targets);
 	hierarchies_free(&hierarchies);

@@ -12,10 +12,8 @@ static const struct {
 	const char *name;
 	int (*run)(int argc, char **argv);
 } commands[] = {
-	{"run", command_run},
-	{"ls", command_ls},
-	{"report", command_report},
-	{"export", command_export},
+	{"run", command_run},	    {"ls", command_ls},		{"report", command_report},
+	{"export", command_export}, {"daemon", command_daemon},
 };
 
 int main(int argc, char **argv)

@@ -98,23 +98,11 @@ static __u32 parse_max_segments(const char *text)
 	return count;
 }
 
-static error_t parse_live_option(int key, char *argument, struct argp_state *state)
+static error_t parse_capture_option(int key, char *argument, struct argp_state *state)
 {
-	struct live_options *options = state->input;
+	struct capture_options *options = state->input;
 
 	switch (key) {
-	case ARGP_KEY_INIT:
-		options->ring_size = DEFAULT_RING_SIZE;
-		options->max_segments = MAX_SEGMENTS;
-		options->interval = SECOND;
-		state->child_inputs[0] = &options->output;
-		return 0;
-	case KEY_DURATION:
-		if (!parse_duration(argument, &options->duration) || !options->duration)
-			usage_error("--duration cannot be '%s'; give a time such as 90, 90s, 5m or "
-				    "1:30:00",
-				    argument);
-		return 0;
 	case KEY_INTERVAL:
 		if (!parse_duration(argument, &options->interval) ||
 		    options->interval < SHORTEST_INTERVAL)
@@ -131,13 +119,49 @@ static error_t parse_live_option(int key, char *argument, struct argp_state *sta
 	case KEY_MAX_SEGMENTS:
 		options->max_segments = parse_max_segments(argument);
 		return 0;
+	case 'v':
+		options->verbose = true;
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp_option capture_option_list[] = {
+	{"interval", KEY_INTERVAL, "TIME", 0,
+	 "Between samples of memory and descriptors (1s; daemon 5s)", 2},
+	{"unlinks", KEY_UNLINKS, "WHICH", 0,
+	 "Whose names leave the kernel: all (the default), failed (and shm), or shm", 2},
+	{"ring-size", KEY_RING_SIZE, "SIZE", 0, "The kernel's buffer for events (8M; daemon 32M)",
+	 2},
+	{"max-segments", KEY_MAX_SEGMENTS, "N", 0, "Followed at once (131072; daemon 524288)", 2},
+	{"verbose", 'v', NULL, 0, "Show libbpf's messages", 2},
+	{0},
+};
+
+const struct argp capture_argp = {.options = capture_option_list, .parser = parse_capture_option};
+
+static error_t parse_live_option(int key, char *argument, struct argp_state *state)
+{
+	struct live_options *options = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		options->capture = (struct capture_options){
+			.interval = SECOND, .ring_size = 8 << 20, .max_segments = MAX_SEGMENTS};
+		state->child_inputs[0] = &options->capture;
+		state->child_inputs[1] = &options->output;
+		return 0;
+	case KEY_DURATION:
+		if (!parse_duration(argument, &options->duration) || !options->duration)
+			usage_error("--duration cannot be '%s'; give a time such as 90, 90s, 5m or "
+				    "1:30:00",
+				    argument);
+		return 0;
 	case KEY_RECORD:
 		if (!strcmp(argument, "-") && isatty(STDOUT_FILENO))
 			usage_error("a recording is not for a terminal; give --record a file");
 		set_output_path(&options->output, OUTPUT_RECORD, argument);
-		return 0;
-	case 'v':
-		options->verbose = true;
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -148,17 +172,12 @@ static const struct argp_option live_option_list[] = {
 	{NULL, 0, NULL, 0, "Watching:", 2},
 	{"record", KEY_RECORD, "FILE", 0, "Keep a recording, for report and export", 0},
 	{"duration", KEY_DURATION, "TIME", 0, "Stop after TIME: 90 (seconds), 5m, 1:30:00", 0},
-	{"interval", KEY_INTERVAL, "TIME", 0, "Between samples of memory and descriptors (1s)", 0},
-	{"unlinks", KEY_UNLINKS, "WHICH", 0,
-	 "Whose names leave the kernel: all (the default), failed (and shm), or shm", 0},
-	{"ring-size", KEY_RING_SIZE, "SIZE", 0, "The kernel's buffer for events (8M)", 0},
-	{"max-segments", KEY_MAX_SEGMENTS, "N", 0, "How many can be followed at once (131072)", 0},
-	{"verbose", 'v', NULL, 0, "Show libbpf's messages", 0},
 	{0},
 };
 
 const struct argp live_argp = {
 	.options = live_option_list,
 	.parser = parse_live_option,
-	.children = (const struct argp_child[]){{.argp = &output_argp}, {0}},
+	.children =
+		(const struct argp_child[]){{.argp = &capture_argp}, {.argp = &output_argp}, {0}},
 };

@@ -7,11 +7,7 @@
 
 #include <argp.h>
 
-#define DEFAULT_RING_SIZE (8ULL << 20)
-
-struct live_options {
-	struct output_options output;
-	__u64 duration; /* 0: until the job ends */
+struct capture_options {
 	__u64 interval;
 	__u64 ring_size;
 	__u32 max_segments;
@@ -19,6 +15,14 @@ struct live_options {
 	bool verbose;
 };
 
+struct live_options {
+	struct output_options output;
+	struct capture_options capture;
+	__u64 duration; /* 0: until the job ends */
+};
+
+/* Its input is a struct capture_options, with its defaults set. */
+extern const struct argp capture_argp;
 /* Its input is a struct live_options. */
 extern const struct argp live_argp;
 

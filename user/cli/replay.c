@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli/replay.h"
 
+#include "base/files.h"
+#include "cli/lookup.h"
 #include "record/reader.h"
 #include "timeline/timeline.h"
 
@@ -34,34 +36,61 @@ struct replay {
 	struct source *sources;
 	size_t count;
 	__u64 bytes;
+	bool looks_for_witnesses;
 	struct source **heap; /* of those with a record, the earliest first */
 	size_t heap_size;
 	__u64 next_progress; /* NEVER unless it is shown */
 };
 
+enum { KEY_DIR = 0x400 };
+
+static void check_options(struct replay_options *options)
+{
+	const char *usual = getenv("SHMWATCH_DIR");
+
+	if (!options->path_count && !options->id_count)
+		usage_error("nothing to read; give -j JOBID, or a file that --record wrote");
+	if (options->directory && !options->id_count)
+		usage_error(
+			"--dir says where to look for -j JOBID; give that too, or leave it out");
+	for (size_t i = 0; i < options->id_count; i++)
+		if (!options->ids[i].number || options->ids[i].step != NO_STEP)
+			usage_error("recordings are of whole jobs, by number; give an id such as "
+				    "123, 123_4 or 123+1");
+	if (!options->directory)
+		options->directory = usual && *usual ? usual : DEFAULT_DIRECTORY;
+}
+
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
 	struct replay_options *options = state->input;
+	struct job_id id;
 
-	if (key == ARGP_KEY_ARG)
+	if (key == 'j')
+		parse_job_ids(&options->ids, &options->id_count, argument);
+	else if (key == KEY_DIR)
+		options->directory = argument;
+	else if (key == ARGP_KEY_ARG && access(argument, F_OK) && job_id_parse(argument, &id))
+		usage_error("there is no file %s; for that job's recordings, write -j %s", argument,
+			    argument);
+	else if (key == ARGP_KEY_ARG)
 		*APPEND(options->paths, options->path_count) = argument;
-	else if (key == ARGP_KEY_END && !options->path_count)
-		usage_error("nothing to read; give a file that --record wrote");
+	else if (key == ARGP_KEY_END)
+		check_options(options);
 	else
 		return ARGP_ERR_UNKNOWN;
 	return 0;
 }
 
-const struct argp replay_argp = {.parser = parse_option};
+static const struct argp_option option_list[] = {
+	{"jobs", 'j', "JOBID,...", 0, "Read what the daemon recorded of these jobs, on all nodes",
+	 1},
+	{"dir", KEY_DIR, "DIR", 0,
+	 "Where it records or publishes ($SHMWATCH_DIR, or " DEFAULT_DIRECTORY ")", 1},
+	{0},
+};
 
-static void allow_many_files(void)
-{
-	struct rlimit limit;
-
-	getrlimit(RLIMIT_NOFILE, &limit);
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
-}
+const struct argp replay_argp = {.options = option_list, .parser = parse_option};
 
 static void bound_memory(__u64 input_bytes)
 {
@@ -155,7 +184,7 @@ static void show_progress(struct replay *replay)
 	if (now() < replay->next_progress)
 		return;
 	for (size_t i = 0; i < replay->count; i++)
-		done += reader_bytes_read(replay->sources[i].reader);
+		done += reader_position(replay->sources[i].reader).size;
 	/* The cursor goes back, so that whatever comes next overwrites it. */
 	(void)fprintf(stderr, "shmwatch: %llu%% read\r", min_u64(100 * done / replay->bytes, 99));
 	replay->outputs.has_progress_line = true;
@@ -200,20 +229,57 @@ static void start(struct replay *replay)
 		subject = i ? WATCH_OF_JOBS : source->record->watch_start.subject;
 		*APPEND(replay->heap, replay->heap_size) = source;
 	}
-	outputs_start(&replay->outputs, subject, replay->count > 1);
+	outputs_start(&replay->outputs, subject, replay->count > 1 || replay->looks_for_witnesses);
 	replay->next_progress = isatty(STDERR_FILENO) && !outputs_have_table(&replay->outputs)
 					? now() + PROGRESS_INTERVAL
 					: NEVER;
 }
 
+/* Their timelines join the sources, as the evidence will point into them. */
+static void hear_witnesses(struct replay *replay, const struct found *found, const char *directory)
+{
+	struct analysis *analysis = replay->outputs.analysis;
+	__u64 until = analysis ? analysis_needs_witnesses(analysis) : 0;
+	struct found others = {0};
+
+	if (until)
+		find_overlapping(&others, directory, found, until);
+	for (size_t i = 0; i < others.count; i++) {
+		FILE *file = fopen(others.paths[i], "re");
+		struct source source = {.reader = file ? reader_open(file, others.paths[i]) : NULL};
+
+		if (!source.reader)
+			continue;
+		source.timeline = timeline_new(analysis_hear_witness, analysis);
+		for (advance(&source); source.record && source.time < until + SECOND;
+		     advance(&source))
+			timeline_put(source.timeline, source.record);
+		reader_close(source.reader);
+		*APPEND(replay->sources, replay->count) =
+			(struct source){.timeline = source.timeline};
+	}
+	found_free(&others);
+}
+
 int replay(struct replay_options *options)
 {
-	struct replay replay = {0};
+	struct replay replay = {.looks_for_witnesses = options->id_count};
+	struct found found = {0};
 	int status = 0;
 
 	(void)signal(SIGPIPE, SIG_IGN);
 	(void)signal(SIGXFSZ, SIG_IGN);
 	allow_many_files();
+	for (size_t i = 0; i < options->id_count && !status; i++)
+		status = find_job_recordings(&found, options->directory, &options->ids[i])
+				 ? 0
+				 : EXIT_FAILURE;
+	/* One that the daemon could not write is among the nodes that the report says are missing.
+	 */
+	for (size_t i = 0; i < found.count && !status; i++)
+		add_source(&replay, &options->output, found.paths[i]);
+	if (found.count && !replay.count)
+		status = EXIT_FAILURE;
 	for (size_t i = 0; i < options->path_count && !status; i++)
 		status = add_source(&replay, &options->output, options->paths[i]);
 	if (!status)
@@ -222,18 +288,22 @@ int replay(struct replay_options *options)
 		bound_memory(replay.bytes);
 		start(&replay);
 		play(&replay);
+		if (found.count)
+			hear_witnesses(&replay, &found, options->directory);
 	}
 	if (!outputs_close(&replay.outputs) && !status)
 		status = EXIT_FAILURE;
 	/* The first has the count of segments that all share. */
 	for (size_t i = replay.count; i-- > 0;) {
 		timeline_free(replay.sources[i].timeline);
-		if (!reader_close(replay.sources[i].reader))
+		if (replay.sources[i].reader && !reader_close(replay.sources[i].reader))
 			status = EXIT_FAILURE;
 	}
 	free(replay.sources);
 	free(replay.heap);
+	found_free(&found);
 	free(options->paths);
+	free(options->ids);
 	output_options_free(&options->output);
 	return status;
 }

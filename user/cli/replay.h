@@ -8,6 +8,9 @@ struct replay_options {
 	struct output_options output;
 	char **paths;
 	size_t path_count;
+	struct job_id *ids;
+	size_t id_count;
+	const char *directory;
 };
 
 /* Its input is a struct replay_options. It takes the arguments. */

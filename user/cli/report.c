@@ -3,7 +3,7 @@
 #include "cli/commands.h"
 #include "cli/replay.h"
 
-enum { KEY_JSON = 0x100 };
+enum { KEY_JSON = 0x100, KEY_BRIEF };
 
 // NOLINTNEXTLINE(readability-non-const-parameter): argp gives the type
 static error_t parse_option(int key, char *argument, struct argp_state *state)
@@ -15,6 +15,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		state->child_inputs[0] = options;
 	else if (key == KEY_JSON)
 		options->output.report = REPORT_AS_JSON;
+	else if (key == KEY_BRIEF)
+		options->output.report = REPORT_IN_BRIEF;
 	else
 		return ARGP_ERR_UNKNOWN;
 	return 0;
@@ -22,9 +24,11 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 
 static const struct argp argp = {
 	.options = (const struct argp_option[]){{"json", KEY_JSON, NULL, 0, "Write it as JSON", 1},
+						{"brief", KEY_BRIEF, NULL, 0,
+						 "One line for each job", 1},
 						{0}},
 	.parser = parse_option,
-	.args_doc = "report RECORDING...",
+	.args_doc = "report RECORDING...\nreport -j JOBID",
 	.doc = "Say how each job in the recordings went, why it failed, and what to change.",
 	.children = (const struct argp_child[]){{.argp = &replay_argp}, {0}},
 };

@@ -2,9 +2,7 @@
 /* What the live commands share: the way from the kernel, through the timeline, to the outputs. */
 #pragma once
 
-#include "capture/inspector.h"
-#include "cli/options.h"
-#include "timeline/timeline.h"
+#include "cli/upkeep.h"
 
 struct session {
 	const struct live_options *options;
@@ -13,13 +11,12 @@ struct session {
 	struct timeline *timeline;
 	struct stream stream;
 	struct inspector inspector;
+	struct upkeep upkeep;
 	enum watch_subject subject;
 	bool started;
 	int signal_fd;
 	__u64 stop_at;
-	__u64 next_sweep;
 	__u64 next_sample;
-	__u64 next_full_sample;
 	size_t last_batch;
 };
 

@@ -46,8 +46,11 @@ static const struct argp argp = {
 			{0},
 		},
 	.parser = parse_option,
-	.args_doc = "-j JOBID\nrun [--mem SIZE] -- COMMAND...\nls [-j JOBID] [--leftover] "
-		    "[--json]\nreport [--json] RECORDING...\nexport [--csv FILE]... RECORDING...",
+	.args_doc =
+		"-j JOBID\nrun [--mem SIZE] -- COMMAND...\nls [-j JOBID] [--leftover] [--json]\n"
+		"report [--json] RECORDING... | -j JOBID\n"
+		"export [--csv FILE]... RECORDING... | -j JOBID\n"
+		"daemon [--dir DIR] [--textfile FILE]",
 	.doc = "Stream a Slurm job's shared memory, unlinks, TCP connects, processes and OOM kills "
 	       "on this node, and say why it failed. All but report and export need root, and each "
 	       "has a --help of its own.\v"

@@ -87,6 +87,9 @@ static void close_inquiry(struct inquiry *inquiry, const struct job_summary *sum
 
 static void take_event(struct inquiry *inquiry, const struct event *event)
 {
+	/* Without the progress and the forks between them, failures would be misjudged. */
+	if (event->of.facts->is_thinned && event->type != EVENT_OOM_KILL)
+		return;
 	follow_suspects(inquiry, event);
 	if (event->type == EVENT_UNLINK && !event->error)
 		note_deletion(inquiry->analysis, event);
@@ -121,6 +124,45 @@ void analysis_put(void *context, enum row_kind kind, const void *row)
 		/* One that has not exited is kept, for what it may be waiting on. */
 		if (!process->outlasts_watch)
 			dismiss_suspect(inquiry, find_suspect(inquiry, process->process.pid));
+	}
+}
+
+/* A failed unlink that a top task died of, and whose deleter is not known. */
+static const struct event *unexplained_unlink(const struct inquiry *inquiry)
+{
+	const struct death *death =
+		inquiry->blame.first ? inquiry->blame.first : inquiry->blame.failure;
+	const struct fault *fault = death ? death->fault : NULL;
+
+	return fault && fault->last.event.type == EVENT_UNLINK && !fault->related.event.event
+		       ? &fault->last.event
+		       : NULL;
+}
+
+__u64 analysis_needs_witnesses(const struct analysis *analysis)
+{
+	__u64 until = 0;
+
+	for (const struct inquiry *at = analysis->closed; at; at = at->next)
+		if (unexplained_unlink(at))
+			until = max_u64(until, unexplained_unlink(at)->time);
+	return until;
+}
+
+void analysis_hear_witness(void *context, enum row_kind kind, const void *row)
+{
+	struct analysis *analysis = context;
+	const struct event *event = row;
+
+	if (kind != ROW_EVENT || event->type != EVENT_UNLINK || event->error)
+		return;
+	for (const struct inquiry *at = analysis->closed; at; at = at->next) {
+		const struct event *failed = unexplained_unlink(at);
+
+		if (failed && !strcmp(basename(failed->name), basename(event->name))) {
+			note_deletion(analysis, event);
+			return;
+		}
 	}
 }
 

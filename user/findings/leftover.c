@@ -81,6 +81,7 @@ static void conclude(struct inquiry *inquiry, void *state)
 	if (!summary->ended || summary->only_some_steps || leftovers->bytes < LEAST_FOR_A_WARNING)
 		return;
 	finding = add_finding(inquiry, "shm-leftover", WARNING, summary->time);
+	finding->is_doubtful = lost_events(summary);
 	add_evidence(finding, &leftovers->creation.event);
 	add_evidence(finding, &leftovers->end.event);
 	add_sentence(&finding->message, "the job left %s in the node's memory, in %s%s.",

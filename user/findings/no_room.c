@@ -37,10 +37,11 @@ static __u64 add_occupants(const struct inquiry *inquiry, const struct fault *fa
 		time = occupant->header.time;
 		total += occupant->bytes;
 		if (occupant->bytes >= fault->shortage.limit / 20)
-			add_sentence(message,
-				     "files that are not the job's take %s: %s of uid %u%s.",
+			add_sentence(message, "files that are not the job's take %s: %s of %s%s.",
 				     size_word(occupant->bytes), counted(occupant->files, "file"),
-				     occupant->header.uid,
+				     occupant->job ? phrase("job %u (uid %u)", occupant->job,
+							    occupant->header.uid)
+						   : phrase("uid %u", occupant->header.uid),
 				     *occupant->largest
 					     ? phrase(", such as %s", name_word(occupant->largest))
 					     : "");

@@ -59,8 +59,7 @@ static struct holder find_holder(const struct inquiry *inquiry, const struct fau
 
 static const char *holder_word(const struct inquiry *inquiry, struct holder holder)
 {
-	const char *process = holder.comm ? process_word(holder.pid, holder.comm)
-					  : phrase("pid %llu", holder.pid);
+	const char *process = process_word(holder.pid, holder.comm);
 
 	if (holder.job == inquiry->key.job)
 		return phrase("%s of this same job", process);

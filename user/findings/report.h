@@ -9,6 +9,8 @@
 enum severity { CAUSE, WARNING, NOTE };
 enum outcome { OUTCOME_COMPLETED, OUTCOME_RUNNING, OUTCOME_CANCELLED, OUTCOME_FAILED };
 
+#define FINDING_CODE_COUNT 17
+extern const char *const finding_codes[FINDING_CODE_COUNT];
 extern const char *const severity_names[];
 extern const char *const outcome_names[];
 
@@ -53,6 +55,13 @@ struct analysis;
 struct analysis *analysis_new(report_consumer *consume, void *context, bool merges);
 /* Its context is the analysis. */
 row_consumer analysis_put;
+/*
+ * When merging: until when other jobs' timelines could tell who deleted a file; 0 if none is asked
+ * for. Their rows then go to analysis_hear_witness(), and they get no reports.
+ */
+__u64 analysis_needs_witnesses(const struct analysis *analysis);
+row_consumer analysis_hear_witness;
+
 /* Frees it. The timelines must be there still. */
 void analysis_finish(struct analysis *analysis);
 

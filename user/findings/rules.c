@@ -8,6 +8,14 @@ const struct rule *const rules[] = {
 	&oom_rule,	   &leftover_rule,	&sizing_rule,
 };
 
+/* Every code that they give, so that a metric for it exists before its first finding. */
+const char *const finding_codes[FINDING_CODE_COUNT] = {
+	"not-shared",  "unlink-race",	"connect-timeout", "connect-refused", "connect-unreachable",
+	"port-in-use", "shm-retained",	"shm-leftover",	   "shm-full",	      "shm-fault",
+	"shm-removed", "shm-missing",	"shm-collision",   "kernel-limit",    "oom-kill",
+	"oom-outside", "mem-overasked",
+};
+
 const size_t rule_count = ARRAY_SIZE(rules);
 
 void *state_of(const struct inquiry *inquiry, const struct rule *rule)

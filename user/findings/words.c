@@ -99,7 +99,8 @@ const char *name_word(const char *raw)
 
 const char *process_word(__u64 pid, const char *comm)
 {
-	return phrase("pid %llu (%s)", pid, name_word(comm));
+	return comm && *comm ? phrase("pid %llu (%s)", pid, name_word(comm))
+			     : phrase("pid %llu", pid);
 }
 
 const char *who(const struct event *event)

@@ -18,18 +18,29 @@ void inventory_free(struct inventory *inventory)
 	}
 }
 
+struct item_key item_key_of(const struct segment_identity *identity)
+{
+	return (struct item_key){identity->inode, identity->ipc_namespace ? 0 : identity->device,
+				 identity->ipc_namespace};
+}
+
+struct item *inventory_find(const struct inventory *inventory, struct item_key key)
+{
+	struct item *item;
+
+	TABLE_FIND(inventory->items, key, item);
+	return item;
+}
+
 struct item *inventory_item(struct inventory *inventory, struct item_key key)
 {
-	struct item *item = allocate(sizeof(*item));
-	struct item *known;
+	struct item *item = inventory_find(inventory, key);
 
+	if (item)
+		return item;
+	item = allocate(sizeof(*item));
 	item->key = key;
-	TABLE_FIND(inventory->items, item->key, known);
-	if (known) {
-		free(item);
-		return known;
-	}
-	item->private_to = NO_JOB;
+	item->private_to = item->left_by = NO_JOB;
 	TABLE_ADD(inventory->items, key, item);
 	return item;
 }

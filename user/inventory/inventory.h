@@ -26,6 +26,7 @@ struct item {
 	bool held_elsewhere; /* by a process that we cannot see */
 	__u32 owner;
 	__u32 private_to; /* the job that alone sees its filesystem, or NO_JOB */
+	__u32 left_by;	  /* the job that the daemon saw make it, or NO_JOB */
 	__u64 bytes;
 	__u64 resident;
 	struct holder *holders;
@@ -39,6 +40,11 @@ struct inventory {
 };
 
 void inventory_free(struct inventory *inventory);
+
+struct item_key item_key_of(const struct segment_identity *identity);
+
+/* NULL if it is not there. */
+struct item *inventory_find(const struct inventory *inventory, struct item_key key);
 
 /* Finds it, or adds it. */
 struct item *inventory_item(struct inventory *inventory, struct item_key key);

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/file.h"
 
+#include "base/files.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -72,17 +73,8 @@ void output_file_start(struct output_file *file)
 
 void output_file_flush(struct output_file *file)
 {
-	for (size_t done = 0; done < file->pending.length && !file->stopped;) {
-		ssize_t written =
-			write(file->fd, file->pending.bytes + done, file->pending.length - done);
-
-		if (written >= 0)
-			done += written;
-		else if (errno == EAGAIN) /* a command of ours may make the terminal non-blocking */
-			poll(&(struct pollfd){.fd = file->fd, .events = POLLOUT}, 1, -1);
-		else if (errno != EINTR)
-			fail(file);
-	}
+	if (!file->stopped && !write_all(file->fd, file->pending.bytes, file->pending.length))
+		fail(file);
 	file->pending.length = 0;
 }
 

@@ -118,6 +118,9 @@ static void put_report(void *context, const struct report *report)
 	if (form == REPORT_AS_JSON) {
 		text_add(&file->pending, outputs->reports ? ",\n" : "\n");
 		text_add_json(&file->pending, json_of_report(report));
+	} else if (form == REPORT_IN_BRIEF) {
+		text_add_brief(&file->pending, report);
+		text_add_char(&file->pending, '\n');
 	} else {
 		text_add(&file->pending, outputs->reports || form == REPORT_BESIDE ? "\n" : "");
 		text_add_report(&file->pending, report);

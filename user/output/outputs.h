@@ -26,8 +26,9 @@ enum output {
 enum report_form {
 	REPORT_BESIDE, /* on standard error, beside the table, as in a live run */
 	REPORT_NONE,
-	REPORT_AS_TEXT, /* these two on standard output, and alone */
+	REPORT_AS_TEXT, /* these on standard output, and alone */
 	REPORT_AS_JSON,
+	REPORT_IN_BRIEF,
 };
 
 struct output_options {

@@ -9,5 +9,8 @@ void text_add_report(struct text *text, const struct report *report);
 /* "Job 123 on node1 failed after 15.3 s." */
 void text_add_headline(struct text *text, const struct report *report);
 
+/* One line, without its newline: the headline, and the codes of the causes and warnings. */
+void text_add_brief(struct text *text, const struct report *report);
+
 /* An element of "jobs". */
 struct json_object *json_of_report(const struct report *report);

@@ -95,6 +95,29 @@ void text_add_headline(struct text *text, const struct report *report)
 	free(names);
 }
 
+static const char *title_of(const struct finding *finding)
+{
+	static const char *const titles[][2] = {
+		[CAUSE] = {"Cause", "Likely cause"},
+		[WARNING] = {"Warning", "Possible harm"},
+		[NOTE] = {"Note", "Note"},
+	};
+
+	return titles[finding->severity][finding->is_doubtful];
+}
+
+void text_add_brief(struct text *text, const struct report *report)
+{
+	text_add_headline(text, report);
+	if (report->outcome == OUTCOME_FAILED &&
+	    !(report->finding_count && report->findings[0].severity == CAUSE))
+		text_add(text, " No cause was seen.");
+	for (size_t i = 0; i < report->finding_count; i++)
+		if (report->findings[i].severity != NOTE)
+			text_add_format(text, " %s: %s.", title_of(&report->findings[i]),
+					report->findings[i].code);
+}
+
 static void add_event(struct text *text, const struct report *report, const struct event *event)
 {
 	struct description words = {0};
@@ -139,15 +162,9 @@ static void add_evidence(struct text *text, const struct report *report,
 static void add_finding(struct text *text, const struct report *report,
 			const struct finding *finding)
 {
-	static const char *const titles[][2] = {
-		[CAUSE] = {"Cause", "Likely cause"},
-		[WARNING] = {"Warning", "Possible harm"},
-		[NOTE] = {"Note", "Note"},
-	};
 	char *advice = formatted("What to do: %s", finding->advice.bytes);
 
-	text_add_format(text, "\n%s: %s", titles[finding->severity][finding->is_doubtful],
-			finding->code);
+	text_add_format(text, "\n%s: %s", title_of(finding), finding->code);
 	if (report->node_count > 1) {
 		text_add(text, " on ");
 		add_hosts(text, finding->nodes, finding->node_count);

@@ -44,6 +44,9 @@ static void add_losses(struct text *text, const __u64 losses[LOSS_COUNT])
 		[LOSS_UNREADABLE] = {"another thread changed a mapping as it was read", 0},
 		[LOSS_HOOK_BUSY] = {"the kernel skipped a busy hook, perhaps for another job", 0},
 		[LOSS_BACKLOG] = {"Slurm was too slow to name a new job", 0},
+		[LOSS_DOWNTIME] = {"the daemon was not running for a time", 0},
+		[LOSS_THINNED] = {"routine events gave way to --max-job-size; the totals have them",
+				  0},
 		[LOSS_DAMAGE] = {"blocks of the recording are damaged", 0},
 		[LOSS_INTERFACE_TABLE] = {"the table of network interfaces was full",
 					  MAX_INTERFACES},
@@ -159,7 +162,7 @@ void text_add_totals(struct text *text, const struct report *report)
 	const struct job_summary sum = sum_of(report), *summary = &sum;
 
 	add_memory(text, report, summary);
-	if (summary->events[EVENT_OOM_KILL])
+	if (summary->oom.time)
 		add_oom_account(text, &summary->oom);
 	add_label(text, "processes", summary->processes);
 	add_part(text, summary->failures[EVENT_EXIT], "failed");

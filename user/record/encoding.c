@@ -8,11 +8,12 @@
 enum form {
 	END,
 	NUMBER,
-	ID,	/* 64 random bits, which a varint would only lengthen */
-	BYTES,	/* all of an array */
-	STRING, /* an array up to its NUL */
-	PATH,	/* up to the record's size */
-	LOSSES, /* numbers, up to the end */
+	ID,	 /* 64 random bits, which a varint would only lengthen */
+	BYTES,	 /* all of an array */
+	STRING,	 /* an array up to its NUL */
+	PATH,	 /* up to the record's size */
+	NUMBERS, /* an array of 64-bit ones */
+	LOSSES,	 /* numbers, up to the end */
 };
 
 struct field {
@@ -108,9 +109,12 @@ static const struct layout {
 		F(STRING, allocation.nodes)),
 	[RECORD_FILESYSTEM] = LAYOUT(filesystem, N(filesystem.device), F(STRING, filesystem.point)),
 	[RECORD_OCCUPANT] = LAYOUT(occupant, N(occupant.files), N(occupant.bytes),
-		N(occupant.device), F(STRING, occupant.largest)),
+		N(occupant.device), F(STRING, occupant.largest), N(occupant.job)),
 	[RECORD_CHECKPOINT_BEGIN] = BARE,
 	[RECORD_CHECKPOINT_END] = BARE,
+	[RECORD_TOTALS] = LAYOUT(totals, F(NUMBERS, totals.events), F(NUMBERS, totals.failures),
+		N(totals.processes), N(totals.segments), N(totals.connects), N(totals.freed),
+		N(totals.peak)),
 };
 /* clang-format on */
 
@@ -183,8 +187,9 @@ static __u8 *put_fields(__u8 *to, const union record *record, const struct field
 			to = put_counted(to, value, strnlen(value, field->size - 1));
 		else if (field->form == PATH)
 			to = put_counted(to, value, record->header.size - field->offset - 1);
-		for (int loss = 0; field->form == LOSSES && loss < LOSS_COUNT; loss++)
-			to = put_number(to, record->lost.counts[loss]);
+		else
+			for (size_t at = 0; at < field->size; at += 8)
+				to = put_number(to, load(value + at, 8));
 	}
 	return to;
 }
@@ -262,8 +267,11 @@ static void get_fields(struct cursor *from, union record *record, const struct f
 			get_counted(from, value, field->size);
 		else if (field->form == PATH)
 			record->header.size += get_counted(from, value, field->size);
-		else
+		else if (field->form == LOSSES)
 			get_losses(from, record->lost.counts);
+		else
+			for (size_t at = 0; at < field->size; at += 8)
+				store(value + at, 8, get_number(from));
 		if (field->form == ID)
 			store(value, 8, le64toh(load(value, 8)));
 	}

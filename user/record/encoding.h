@@ -34,3 +34,10 @@ __u64 get_number(struct cursor *from);
 
 /* False if it is of a type that this version does not know, or is malformed. */
 bool get_record(struct cursor *from, union record *record, struct record_header *previous);
+
+/* Where a recording has got to, for a writer to go on from. */
+struct position {
+	__u8 nonce[NONCE_SIZE];
+	__u64 sequence;
+	__u64 size;
+};

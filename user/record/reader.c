@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "record/reader.h"
 
-#include "record/encoding.h"
-
 #include <endian.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -231,9 +229,12 @@ bool reader_is_copy(const struct reader *a, const struct reader *b)
 	return !memcmp(a->nonce, b->nonce, NONCE_SIZE);
 }
 
-__u64 reader_bytes_read(const struct reader *reader)
+struct position reader_position(const struct reader *reader)
 {
-	return reader->bytes_read;
+	struct position position = {.sequence = reader->next_sequence, .size = reader->bytes_read};
+
+	memcpy(position.nonce, reader->nonce, NONCE_SIZE);
+	return position;
 }
 
 bool reader_close(struct reader *reader)

@@ -2,7 +2,7 @@
 /* Reads a recording, which may be cut short, damaged, or made to do harm. */
 #pragma once
 
-#include "record/record.h"
+#include "record/encoding.h"
 
 #include <stdio.h>
 
@@ -19,7 +19,7 @@ const union record *reader_next(struct reader *reader);
 
 /* Whether the two files came from one recording. */
 bool reader_is_copy(const struct reader *a, const struct reader *b);
-__u64 reader_bytes_read(const struct reader *reader);
+struct position reader_position(const struct reader *reader);
 
 /* False, with a message, if the file could not be read to its end. */
 bool reader_close(struct reader *reader);

@@ -27,6 +27,29 @@ struct record_header make_header(int type, size_t size, __u64 time, __u32 job)
 	};
 }
 
+static size_t padded_size(const union record *record)
+{
+	return (record->header.size + 7) & ~7;
+}
+
+void keep_record(void *context, const union record *record)
+{
+	struct text *kept = context;
+
+	memcpy(text_make_room(kept, padded_size(record)), record, record->header.size);
+	kept->length += padded_size(record);
+}
+
+void for_each_kept_record(const struct text *kept, record_consumer *consume, void *context)
+{
+	for (size_t at = 0; at < kept->length;) {
+		const union record *record = (const void *)(kept->bytes + at);
+
+		at += padded_size(record);
+		consume(context, record);
+	}
+}
+
 bool record_has_place_in_time(const union record *record)
 {
 	switch (record->header.type) {
@@ -36,6 +59,7 @@ bool record_has_place_in_time(const union record *record)
 	case RECORD_ALLOCATION:
 	case RECORD_FILESYSTEM:
 	case RECORD_OCCUPANT:
+	case RECORD_TOTALS:
 		return false;
 	default:
 		return true;

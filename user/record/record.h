@@ -43,6 +43,7 @@ enum user_record_type {
 	RECORD_OCCUPANT,         /* record_occupant: those with one time belong together */
 	RECORD_CHECKPOINT_BEGIN, /* record_bare: all that exists is stated again, up to... */
 	RECORD_CHECKPOINT_END,   /* record_bare */
+	RECORD_TOTALS,           /* record_totals */
 };
 /* clang-format on */
 
@@ -90,6 +91,21 @@ struct record_occupant {
 	__u64 bytes;
 	__u32 device;
 	char largest[SHORT_PATH_SIZE];
+	__u32 job; /* that has made or left them; 0 if that is not known */
+};
+
+#define EVENT_TYPE_ROOM 24
+
+/* A job's counts so far, for a recording that has not kept all the events behind them. */
+struct record_totals {
+	struct record_header header;
+	__u64 events[EVENT_TYPE_ROOM]; /* by event_type */
+	__u64 failures[EVENT_TYPE_ROOM];
+	__u64 processes;
+	__u64 segments;
+	__u64 connects;
+	__u64 freed;
+	__u64 peak;
 };
 
 struct record_lost {
@@ -137,6 +153,7 @@ union record {
 	struct record_allocation allocation;
 	struct record_filesystem filesystem;
 	struct record_occupant occupant;
+	struct record_totals totals;
 	struct record_interface interface;
 	struct record_port_holder port_holder;
 	struct record_lost lost;
@@ -145,6 +162,10 @@ union record {
 
 /* The record is valid only during the call. */
 typedef void record_consumer(void *context, const union record *record);
+
+/* Records that wait in a text. They come back no larger than their own size. */
+record_consumer keep_record;
+void for_each_kept_record(const struct text *kept, record_consumer *consume, void *context);
 
 /* The header of a record that user space makes, about no process. */
 struct record_header make_header(int type, size_t size, __u64 time, __u32 job);

@@ -10,17 +10,25 @@
 #define LEAST_BETWEEN_CHECKPOINTS (256 << 10)
 #define EVENTS_FOR_EACH_CHECKPOINT_BYTE 32
 
-void writer_open(struct writer *writer, struct text *out)
+void writer_resume(struct writer *writer, struct text *out, struct position position)
 {
 	__u32 version = htole32(FORMAT_VERSION);
 
-	*writer = (struct writer){.out = out};
-	/* A job could put a whole block in a file's name. It cannot guess this. */
-	if (getrandom(writer->nonce, NONCE_SIZE, 0) != NONCE_SIZE)
-		or_out_of_memory(NULL);
+	*writer = (struct writer){.out = out, .sequence = position.sequence, .size = position.size};
+	memcpy(writer->nonce, position.nonce, NONCE_SIZE);
 	text_add_bytes(out, FILE_SIGNATURE, SIGNATURE_SIZE);
 	text_add_bytes(out, (const char *)&version, sizeof(version));
 	text_add_bytes(out, (const char *)writer->nonce, NONCE_SIZE);
+}
+
+void writer_open(struct writer *writer, struct text *out)
+{
+	struct position start = {.size = FILE_HEADER_SIZE};
+
+	/* A job could put a whole block in a file's name. It cannot guess this. */
+	if (getrandom(start.nonce, NONCE_SIZE, 0) != NONCE_SIZE)
+		or_out_of_memory(NULL);
+	writer_resume(writer, out, start);
 }
 
 void writer_free(struct writer *writer)
@@ -53,6 +61,7 @@ void writer_flush(struct writer *writer)
 	if (ZSTD_isError(size))
 		or_out_of_memory(NULL);
 	writer->out->length += size;
+	writer->size += size;
 	block->length = 0;
 }
 

@@ -8,6 +8,7 @@ struct writer {
 	struct text *out; /* whole blocks are added to it */
 	__u8 nonce[NONCE_SIZE];
 	__u64 sequence;
+	__u64 size; /* of the file so far */
 
 	/* The block being filled. */
 	struct text block;
@@ -21,6 +22,8 @@ struct writer {
 
 /* Adds the file's header to `out`. */
 void writer_open(struct writer *writer, struct text *out);
+/* Adds the same header as the file has, which the caller then need not write. */
+void writer_resume(struct writer *writer, struct text *out, struct position position);
 void writer_free(struct writer *writer);
 
 /* Its context is the writer. */

@@ -64,3 +64,16 @@ __u32 layout_job_of_daemon(__u32 pid)
 	free(name);
 	return job;
 }
+
+bool layout_is_of_other_node(const char *path, const char *node)
+{
+	const char *end = strstr(path, "_slurmstepd.scope"), *start = end;
+
+	while (start && start > path && start[-1] != '/')
+		start--;
+	if (!end && (start = strstr(path, "/slurm_"))) {
+		start += strlen("/slurm_");
+		end = strchrnul(start, '/');
+	}
+	return end && after_prefix(start, node) != end;
+}

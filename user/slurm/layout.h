@@ -23,3 +23,6 @@ __u32 layout_parse_title(const char *title);
 
 /* The same from a running process. */
 __u32 layout_job_of_daemon(__u32 pid);
+
+/* A Slurm built for several slurmds on a host puts the node's name in the path to a job. */
+bool layout_is_of_other_node(const char *path, const char *node);

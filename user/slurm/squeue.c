@@ -10,8 +10,9 @@
 #include <unistd.h>
 
 /* A width of 0 means as wide as it takes. */
-static const char job_format[] = "JobID:0|,ArrayTaskID:0|,HetJobOffset:0|,State:0|,RestartCnt:0|,"
-				 "NodeList:0|,UserID:0|,NumCPUs:0|,NumNodes:0";
+static const char job_format[] =
+	"JobID:0|,ArrayTaskID:0|,HetJobOffset:0|,State:0|,RestartCnt:0|,NodeList:0|,UserID:0|,"
+	"NumCPUs:0|,NumNodes:0|,ArrayJobID:0|,HetJobID:0";
 enum {
 	RAW_ID,
 	ARRAY_TASK,
@@ -22,6 +23,8 @@ enum {
 	OWNER,
 	CPUS,
 	NODE_COUNT,
+	ARRAY_ID,
+	HET_ID,
 	FIELD_COUNT
 };
 
@@ -111,6 +114,11 @@ static void read_row(char *line, const struct job_id *id, const char *node_names
 	    !is_part(fields[ARRAY_TASK], id->array_task))
 		return;
 	scan_u32(fields[RESTARTS], &part.restarts);
+	part.id = (struct job_id){part.raw_id, NO_PART, NO_PART, NO_STEP, ""};
+	if (scan_u32(fields[ARRAY_TASK], &part.id.array_task))
+		scan_u32(fields[ARRAY_ID], &part.id.number);
+	else if (scan_u32(fields[HET_OFFSET], &part.id.het_offset))
+		scan_u32(fields[HET_ID], &part.id.number);
 	scan_u32(fields[OWNER], &part.owner);
 	scan_u32(fields[CPUS], &part.cpus);
 	scan_u32(fields[NODE_COUNT], &part.node_count);

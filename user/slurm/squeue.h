@@ -12,7 +12,8 @@ enum part_state { PART_PENDING, PART_HERE, PART_ELSEWHERE, PART_FINISHED };
 
 /* A job, or one part of an array or a heterogeneous job. */
 struct job_part {
-	__u32 raw_id; /* 0 for array elements that are not yet jobs of their own */
+	__u32 raw_id;	  /* 0 for array elements that are not yet jobs of their own */
+	struct job_id id; /* as users know it */
 	__u32 restarts;
 	__u32 owner;
 	__u32 cpus;

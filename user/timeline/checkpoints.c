@@ -56,13 +56,15 @@ static struct segment_state state_of(const struct segment *segment)
 	};
 }
 
-static void send_name(struct restating *out, int type, const struct job *job,
+static void send_name(struct restating *out, int type, const struct use *use,
 		      const struct segment *segment, struct other_name name)
 {
-	struct record_path *record = begin(out, type, offsetof(struct record_path, text), job);
+	struct record_path *record =
+		begin(out, type, offsetof(struct record_path, text), use ? use->job : NULL);
 	const char *key = segment->is_internal ? after_prefix(name.path, "sysv:0x") : NULL;
 	char *end = record->text;
 
+	record->header.pid = use && use->row.creator_pid != UNKNOWN ? use->row.creator_pid : 0;
 	record->segment = state_of(segment);
 	record->identity = segment->identity;
 	record->name_id = name.id;
@@ -83,7 +85,7 @@ static void restate_segment(struct restating *out, const struct segment *segment
 	if (!segment->uses)
 		send_name(out, RECORD_SEGMENT, NULL, segment, own);
 	for (const struct use *use = segment->uses; use; use = use->next)
-		send_name(out, RECORD_SEGMENT, use->job, segment, own);
+		send_name(out, RECORD_SEGMENT, use, segment, own);
 	for (size_t i = 0; i < segment->other_name_count; i++)
 		send_name(out, RECORD_NAME, NULL, segment, segment->other_names[i]);
 	if (segment->other_name_count)
@@ -188,6 +190,52 @@ void timeline_restate(const struct timeline *timeline, record_consumer *consume,
 	send(&out);
 }
 
+void timeline_restate_segment(const struct timeline *timeline, __u64 id, record_consumer *consume,
+			      void *context)
+{
+	struct restating out = {.timeline = timeline, .consume = consume, .context = context};
+	const struct segment *segment = find_segment((struct timeline *)timeline, id);
+
+	if (segment)
+		restate_segment(&out, segment);
+}
+
+_Static_assert(EVENT_TYPE_COUNT <= EVENT_TYPE_ROOM, "a record_totals has a count for each");
+
+void timeline_state_totals(const struct timeline *timeline, __u32 id, record_consumer *consume,
+			   void *context)
+{
+	struct restating out = {.timeline = timeline, .consume = consume, .context = context};
+	const struct job *job = find_job((struct timeline *)timeline, id);
+	struct record_totals *record = begin(&out, RECORD_TOTALS, sizeof(*record), job);
+
+	if (!job)
+		return;
+	memcpy(record->events, job->summary.events, sizeof(job->summary.events));
+	memcpy(record->failures, job->summary.failures, sizeof(job->summary.failures));
+	record->processes = job->summary.processes;
+	record->segments = job->summary.segments;
+	record->connects = job->summary.connects;
+	record->freed = job->summary.freed;
+	record->peak = job->summary.peaks.at_least;
+	send(&out);
+}
+
+void on_totals(struct timeline *timeline, const struct record_totals *record)
+{
+	struct job *job = find_job(timeline, record->header.job);
+
+	if (!job)
+		return;
+	memcpy(job->summary.events, record->events, sizeof(job->summary.events));
+	memcpy(job->summary.failures, record->failures, sizeof(job->summary.failures));
+	job->summary.processes = record->processes;
+	job->summary.segments = record->segments;
+	job->summary.connects = record->connects;
+	job->summary.freed = record->freed;
+	raise_peak(&job->summary.peaks.at_least, record->peak);
+}
+
 void on_checkpoint_begin(struct timeline *timeline)
 {
 	timeline->in_checkpoint = true;
@@ -210,7 +258,7 @@ void on_checkpoint_end(struct timeline *timeline)
 
 	if (!timeline->in_checkpoint)
 		return;
-	timeline->in_checkpoint = false;
+	timeline->in_checkpoint = timeline->node.is_thinned = false;
 	HASH_ITER (hh, timeline->connections, connection, next_connection)
 		if (connection->unconfirmed)
 			close_connection(timeline, connection);

@@ -90,7 +90,7 @@ void on_oom_kill(struct timeline *timeline, const struct record_oom_kill *record
 	raise_peak(&victim->job->summary.peaks.shmem, record->rss.shmem);
 	raise_peak(&victim->job->summary.peaks.at_least,
 		   record->scope >= OOM_JOB ? event.bytes : record->rss.anon + record->rss.shmem);
-	if (!victim->job->summary.events[EVENT_OOM_KILL]) {
+	if (!victim->job->summary.oom.time) {
 		take_account(timeline, victim, &event, record->rss);
 		event.pile = measure_pile(timeline, victim->job, &pile);
 	}

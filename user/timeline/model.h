@@ -92,6 +92,7 @@ struct segment {
 	bool is_huge;
 	bool is_internal;
 	bool renamed;
+	bool is_unfollowed; /* since the daemon was restarted */
 	bool unconfirmed;
 	bool found_nameless; /* by the last sample, although we saw no unlink */
 	bool is_sysv;
@@ -181,6 +182,7 @@ struct timeline {
 	struct segment *in_doubt;
 	bool snapshots_needed;
 	bool has_lost;
+	bool has_unfollowed;
 	__u64 recent_listeners[RECENT_LISTENERS];
 	__u64 *last_segment_number;
 	__u64 own_last_segment_number;
@@ -224,6 +226,7 @@ void note_device(struct timeline *timeline, __u32 device);
 void ask(struct timeline *timeline, struct question question);
 
 /* checkpoints.c */
+void on_totals(struct timeline *timeline, const struct record_totals *record);
 void on_checkpoint_begin(struct timeline *timeline);
 void on_checkpoint_end(struct timeline *timeline);
 

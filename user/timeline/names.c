@@ -41,6 +41,10 @@ static struct segment *unlinked_segment(struct timeline *timeline, const struct 
 
 	if (record->flags & PATH_AMBIGUOUS)
 		HASH_FIND(by_name, timeline->segments_by_name, path, strlen(path), segment);
+	if (!segment && timeline->has_unfollowed && !record->segment.id && !record->error) {
+		HASH_FIND(by_name, timeline->segments_by_name, path, strlen(path), segment);
+		return segment && segment->is_unfollowed ? segment : NULL;
+	}
 	return segment ? segment : find_segment(timeline, record->segment.id);
 }
 

@@ -7,6 +7,7 @@
 
 #include "timeline/node.h"
 
+/* Recordings hold these numbers, in a record_totals. */
 enum event_type {
 	EVENT_JOB_START,
 	EVENT_JOB_END,
@@ -128,6 +129,7 @@ struct segment_row {
 	const char *state;
 
 	/* No column shows these. */
+	__u64 id; /* the kernel's */
 	struct segment_identity identity;
 	bool is_huge;
 	__u64 resident;

@@ -43,6 +43,7 @@ struct use *use_segment(struct timeline *timeline, struct segment *segment, stru
 		.last_unmapped = UNKNOWN,
 		.freed = UNKNOWN,
 		.peak_resident = segment->resident,
+		.id = segment->id,
 		.identity = segment->identity,
 		.is_huge = segment->is_huge,
 	};
@@ -251,7 +252,7 @@ static void note_creation(struct timeline *timeline, struct use *use, const stru
 	emit(timeline, use->job, &event);
 }
 
-/* A checkpoint has the segment as it is, whatever was missed, and names no process for it. */
+/* A checkpoint has the segment as it is, whatever was missed, with its creator for a process. */
 static void confirm_segment(struct timeline *timeline, struct segment *segment,
 			    const struct record_path *record)
 {
@@ -262,7 +263,9 @@ static void confirm_segment(struct timeline *timeline, struct segment *segment,
 	record_segment_name(record, &timeline->path);
 	set_name(timeline, segment, text_string(&timeline->path), record->segment.links);
 	segment->name_id = record->name_id;
-	if (job)
+	if (job && record->header.pid)
+		use_segment(timeline, segment, job)->row.creator_pid = record->header.pid;
+	else if (job)
 		use_segment(timeline, segment, job);
 }
 
@@ -274,6 +277,7 @@ void on_segment(struct timeline *timeline, const struct record_path *record)
 
 	if (!segment)
 		segment = add_segment(timeline, record);
+	segment->is_unfollowed = false;
 	if (timeline->in_checkpoint)
 		confirm_segment(timeline, segment, record);
 	update_segment(segment, &record->segment);
@@ -327,7 +331,8 @@ void on_free(struct timeline *timeline, const struct record_segment *record)
 {
 	struct segment *segment = find_segment(timeline, record->segment.id);
 
-	if (!segment)
+	/* The kernel says "gone" of any segment that it does not follow. */
+	if (!segment || (segment->is_unfollowed && segment->named))
 		return;
 	if (segment->early_free) {
 		if (record->header.time > segment->early_free->header.time + EXPLANATION_TIMEOUT)

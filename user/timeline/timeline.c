@@ -161,16 +161,25 @@ static void on_allocation(struct timeline *timeline, const struct record_allocat
 	*job->allocation = *record;
 }
 
-/* Whose records they were is lost with them, so every running job is told. */
+/* Unless it is known whose records they were, every running job is told. */
 static void on_lost(struct timeline *timeline, const struct record_lost *record)
 {
 	timeline->has_lost = true;
 	timeline->in_checkpoint = false;
+	timeline->node.is_thinned |= record->counts[LOSS_THINNED] > 0;
+	if (record->counts[LOSS_DOWNTIME]) {
+		timeline->node.is_thinned = false;
+		timeline->has_unfollowed = true;
+		for (struct segment *at = timeline->segments; at; at = at->hh.next)
+			at->is_unfollowed = true;
+	}
 	for (struct job *job = timeline->jobs; job; job = job->hh.next) {
 		struct event event = begin_event(timeline, job, EVENT_LOST);
 		char count[24];
 		__u64 total = 0;
 
+		if (record->header.job != NO_JOB && record->header.job != job->id)
+			continue;
 		for (int loss = 0; loss < LOSS_COUNT; loss++) {
 			job->summary.losses[loss] += record->counts[loss];
 			total += record->counts[loss];
@@ -201,6 +210,8 @@ static void take_fact(struct timeline *timeline, const union record *record)
 		timeline->clock_offset = record->watch_start.clock_offset;
 	if (record->header.type == RECORD_ALLOCATION)
 		on_allocation(timeline, &record->allocation);
+	else if (record->header.type == RECORD_TOTALS)
+		on_totals(timeline, &record->totals);
 	else
 		node_facts_take(&timeline->node, record);
 }

@@ -38,6 +38,11 @@ __u32 *timeline_select_processes(struct timeline *timeline, enum process_selecti
 /* Gives records from which another timeline could go on: a checkpoint. */
 void timeline_restate(const struct timeline *timeline, record_consumer *consume, void *context);
 
+void timeline_restate_segment(const struct timeline *timeline, __u64 id, record_consumer *consume,
+			      void *context);
+void timeline_state_totals(const struct timeline *timeline, __u32 job, record_consumer *consume,
+			   void *context);
+
 /* What the findings will want to know after a failure, and no event tells. */
 struct question {
 	enum { NO_QUESTION, WHO_FILLED_DEVICE, WHO_HOLDS_PORT } kind;

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * For the daemon, where all jobs share one ring: a job that floods it must lose only its own
+ * events.
+ *
+ * Up to a quarter of the ring is anybody's, and costs nothing to use. Past that, what a job adds is
+ * counted until the reader has caught up with it, and may be only a fraction of the room left. So
+ * however many jobs flood, there is room for one that does not.
+ */
+#include "jobs.h"
+
+#define SHARED_SIXTEENTHS 14
+
+DEFINE_TABLE(job_loads, __u64, struct job_load, MAX_CGROUPS);
+
+static const struct job_load no_load;
+
+/* Under 0 for all that is no job's. */
+static __always_inline struct job_load *load_of(__u64 membership)
+{
+	__u64 key = membership & ~WATCHED;
+	struct job_cgroup *entry = bpf_map_lookup_elem(&cgroups, &key);
+	__u64 job = entry ? entry->job : 0;
+	struct job_load *load = bpf_map_lookup_elem(&job_loads, &job);
+
+	if (load)
+		return load;
+	bpf_map_update_elem(&job_loads, &job, &no_load, BPF_NOEXIST);
+	return bpf_map_lookup_elem(&job_loads, &job);
+}
+
+__noinline int count_loss_of(__u64 membership, __u32 loss)
+{
+	struct job_load *load;
+	__u64 index = loss;
+
+	if (settings.keeps_jobs_apart && !membership)
+		membership = own_membership();
+	load = settings.keeps_jobs_apart && membership ? load_of(membership) : NULL;
+	barrier_var(index);
+	if (index >= LOSS_COUNT)
+		return 0;
+	__sync_fetch_and_add(load ? &load->losses[index] : &losses[index], 1);
+	if (load)
+		__sync_fetch_and_add(&losses_of_jobs, 1);
+	return 0;
+}
+
+__noinline int has_fair_share(__u64 membership, __u64 size, __u32 priority)
+{
+	__u64 read = bpf_ringbuf_query(&ring, BPF_RB_CONS_POS);
+	__u64 written = bpf_ringbuf_query(&ring, BPF_RB_PROD_POS);
+	__u64 room = at_least_zero(
+		(__s64)(settings.ring_size / 16 * SHARED_SIXTEENTHS - (written - read)));
+	struct job_load *load;
+
+	/* shmwatch's own questions stop by themselves when the ring fills. */
+	if (priority == CRITICAL || bpf_get_current_pid_tgid() >> 32 == watcher_tgid)
+		return ring_admits(priority);
+	load = load_of(membership ? membership : own_membership());
+	if (!load)
+		return ring_admits(priority);
+	if (read > load->counted_from) {
+		load->counted_from = written;
+		load->bytes = 0;
+	}
+	if (load->bytes >= (priority == IMPORTANT ? room / 4 : room / 8))
+		return false;
+	__sync_fetch_and_add(&load->bytes, size);
+	return true;
+}

@@ -1,0 +1,123 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Jobs across the lab's two nodes, each with a daemon of its own."""
+
+import re
+import shutil
+
+from daemons import *
+
+
+@pytest.fixture
+def cluster(public):
+    """Gives node1's daemon, and how a user asks for what both have published."""
+    shared = public / "shared"
+    shared.mkdir()
+    shared.chmod(0o1777)
+    daemons = [Daemon(public, "--publish", shared, node=node) for node in ("node1", "node2")]
+    return daemons, {"directory": shared, "user": ALICE}
+
+
+@pytest.fixture
+def eth0_drops():
+    """node2 drops what comes for an Ethernet address that is not its own."""
+    retries = Path("/proc/sys/net/ipv4/tcp_syn_retries")
+    before = retries.read_text()
+    retries.write_text("1")
+    output_of("ip", "neighbour", "replace", "10.77.0.2", "lladdr", "02:00:00:00:00:09", "dev", "eth0")
+    yield
+    output_of("ip", "neighbour", "delete", "10.77.0.2", "dev", "eth0")
+    retries.write_text(before)
+
+
+def await_published(daemons, counts):
+    for daemon, count in zip(daemons, counts):
+        daemon.await_metric("published_recordings_total", count)
+
+
+def test_case_c_names_both_ends_and_the_network_that_was_never_tried(public, cluster, eth0_drops):
+    daemons, how = cluster
+    Gate(public, "pipe").path.chmod(0o666)
+    worker = "sleep 600 | srun -N1 -n1 -w node2 ./case_network serve healthy >pipe"
+    master = "exec bash -c ': <>/dev/tcp/10.77.0.2/9000'"
+    job = run_job(public, f"{worker} & read _ <pipe; {master}", "-p", "both", "-N2", user=ALICE)
+    await_published(daemons, [1, 1])
+    report = daemons[0].report(job, **how)
+    assert (column(report["nodes"], "node"), causes(report), report["complete"]) == (["node1", "node2"], ["connect-timeout"], True)
+    message = report["findings"][0]["message"]
+    assert "sent from eth0" in message and re.search(r"That is node2, where pid \d+ \(case_network\) listened on 0.0.0.0:9000", message)
+    assert "Both also have ib0, where node2 is 10.79.0.2 (node2i)." in message
+    rows = daemons[0].rows(job, **how)
+    assert set(column(rows, "node")) == {"node1", "node2"} and column(rows, "time") == sorted(column(rows, "time"))
+    # What one node has alone says what is missing.
+    assert daemons[0].report(job, user=ALICE)["missing_nodes"] == "node2"
+
+
+def test_case_b_is_found_from_one_job_id(public, cluster):
+    daemons, how = cluster
+    os.chmod(public, 0o777)
+    (public / "job0007.out").touch()
+    gate = Gate(public)
+    gate.path.chmod(0o666)
+    loser = run_job(public, f"{gate.script}; exec unlink job0007.out", user=ALICE)
+    gate.await_arrival()
+    winner = run_job(public, "exec unlink job0007.out", "-p", "spare", user=ALICE)
+    await_published(daemons, [0, 1])
+    gate.open()
+    await_published(daemons, [1, 1])
+    (report,) = daemons[0].reports(loser, **how)
+    assert causes(report) == ["unlink-race"]
+    assert f"of job {winner} on node2 deleted {public}/job0007.out" in report["findings"][0]["message"]
+
+
+def test_like_findings_are_grouped_and_a_copy_is_its_owners_alone(public, cluster):
+    daemons, how = cluster
+    job = run_job(public, "srun ./hog 200 </dev/null", "-p", "both", "-N2", user=ALICE)
+    await_published(daemons, [1, 1])
+    assert re.search(r"Cause: oom-kill on node\[1-2\], first on node\d", daemons[0].ask("report", "-j", job, **how).stdout)
+    copies = list(how["directory"].glob("*/*/*"))
+    assert [(path.stat().st_uid, path.stat().st_mode & 0o777) for path in copies] == [(ALICE, 0o400)] * 2
+    assert daemons[0].ask("report", "-j", job, directory=how["directory"], user=BOB).returncode == 1
+
+
+def test_publishing_refuses_a_folder_that_another_user_made(public, cluster):
+    daemons, how = cluster
+    output_of("mkdir", "-m", "777", how["directory"] / str(ALICE), **as_user(BOB))
+    run_job(public, "true", user=ALICE)
+    daemons[0].log.wait_for("cannot publish")
+    assert not list(how["directory"].glob("*/*"))
+
+
+@pytest.mark.skipif(IN_GUEST, reason="nothing in it depends on the kernel")
+def test_the_manuals_clustershell_commands(public):
+    need(shutil.which("clush"), "ClusterShell")
+    sshd = need(shutil.which("sshd"), "sshd")
+    for key in ("host", "user"):
+        output_of("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", public / key)
+    os.makedirs("/run/sshd", exist_ok=True)
+    for node, enter in (("node1", []), ("node2", ON_NODE2)):
+        settings = [f"AuthorizedKeysFile={public}/user.pub", "StrictModes=no", "PidFile=none", "Subsystem=sftp internal-sftp"]
+        settings += [f"SetEnv=SLURM_CONF={os.environ['SLURM_CONF']} PATH={public}:/usr/bin:/bin", "ListenAddress=" + node]
+        command = [*enter, sshd, "-De", "-f", "/dev/null", "-h", public / "host", *(f"-o{line}" for line in settings)]
+        Watch.running.append(subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
+        Lines(Watch.running[-1].stderr).wait_for("Server listening")
+    (public / "clustershell").mkdir()
+    ssh_options = f"-i {public}/user -oStrictHostKeyChecking=no -oUserKnownHostsFile=/dev/null -oLogLevel=ERROR"
+    (public / "clustershell/clush.conf").write_text(f"[Main]\nssh_options: {ssh_options}\nscp_options: {ssh_options}\n")
+
+    gate = Gate(public)
+    job = run_job(public, f"srun sh -c '{gate.script.replace('read _ <', 'exec 3<')}; exit 3'", "-p", "both", "-N2")
+    until(lambda: job_field(job, "State") == "RUNNING", "it runs")
+    manual = (SOURCE / "docs/cluster.md").read_text()
+    commands = re.search(r"```sh\n(job=123\n.*?)```", manual, re.DOTALL)[1].replace("job=123", f"job={job}")
+    # The lab's nodes share their disks.
+    commands = commands.replace("/var/tmp/", f"{public}/")
+    shell = subprocess.Popen(
+        ["bash", "-ec", commands], cwd=public, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+        env={**os.environ, "XDG_CONFIG_HOME": str(public), "PATH": f"{public}:{os.environ['PATH']}"},
+    )  # fmt: skip
+    Watch.running.append(shell)
+    output = Lines(shell.stdout)
+    output.wait_for("shmwatch: wa", times=2)
+    with open(gate.path, "w"):
+        assert shell.wait(TIMEOUT) == 0, output.whole()
+    assert f"\nJob {job} on node[1-2] failed after" in output.whole()

@@ -1,0 +1,81 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""What is installed works away from the checkout."""
+
+import re
+import shutil
+
+from daemons import *
+
+pytestmark = pytest.mark.skipif(IN_GUEST, reason="a guest cannot write to the build directory")
+
+COMMANDS = [[], ["run"], ["ls"], ["report"], ["export"], ["daemon"]]
+
+
+def make(*arguments, cwd=SOURCE):
+    env = {key: value for key, value in os.environ.items() if not key.startswith(("MAKE", "MFLAGS"))}
+    subprocess.run(["make", "-s", "-j2", *map(str, arguments)], cwd=cwd, env=env, check=True, stdout=subprocess.DEVNULL)
+
+
+def assert_watches_a_job(program, directory):
+    job = submit(directory, "rm -f /mark")
+    watch = subprocess.Popen([program, "-j", job, "--csv=-"], cwd="/", text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    Watch.running.append(watch)
+    Lines(watch.stderr).wait_for("shmwatch: waiting")
+    release(job)
+    assert column(list(csv.DictReader(watch.stdout)), "name", event="unlink") == ["/mark"]
+
+
+@pytest.fixture
+def installed(tmp_path):
+    make("install", f"BUILD={BUILD}", f"PREFIX={tmp_path}/usr")
+    return tmp_path / "usr"
+
+
+def test_the_debian_package(tmp_path, slurm):
+    need(shutil.which("dpkg-shlibdeps"), "dpkg-dev")
+    make("deb", f"BUILD={BUILD}")
+    (package,) = BUILD.glob("*.deb")
+    assert "libbpf" in output_of("dpkg-deb", "--field", package, "Depends")
+    output_of("dpkg-deb", "--extract", package, tmp_path / "root")
+    assert_watches_a_job(tmp_path / "root/usr/bin/shmwatch", tmp_path)
+
+
+def test_a_clone(tmp_path, slurm):
+    need((SOURCE / ".git").exists(), "a git checkout")
+    output_of("git", "clone", "-q", f"file://{SOURCE}", tmp_path / "clone", env={"PATH": os.environ["PATH"], "SUDO_UID": str(SOURCE.stat().st_uid)})
+    make("install", f"DESTDIR={tmp_path}/root", cwd=tmp_path / "clone")
+    shutil.rmtree(tmp_path / "clone")
+    assert_watches_a_job(tmp_path / "root/usr/local/bin/shmwatch", tmp_path)
+
+
+def test_the_static_build(tmp_path, slurm):
+    make("static", f"BUILD={BUILD}")
+    assert "INTERP" not in output_of("readelf", "--program-headers", BUILD / "static/shmwatch")
+    assert_watches_a_job(shutil.copy(BUILD / "static/shmwatch", tmp_path), tmp_path)
+
+
+def test_systemd_accepts_the_unit_and_finds_it_hardened(installed):
+    analyze = need(shutil.which("systemd-analyze"), "systemd")
+    unit = installed / "lib/systemd/system/shmwatch.service"
+    assert output_of(analyze, "verify", "--man=no", unit, stderr=subprocess.STDOUT) == ""
+    output_of(analyze, "security", "--offline=true", "--threshold=50", unit)
+
+
+def test_the_epilog_tells_the_verdict_and_never_fails(installed, public):
+    daemon = Daemon(public)
+    job = run_job(public, "exec ./hog 200")
+    until(lambda: job_field(job, "State") not in ("PENDING", "RUNNING"), "it has ended")
+    epilog = installed / "share/shmwatch/epilog.sh"
+    verdict = output_of(epilog, env={"SLURM_JOB_ID": job, "SHMWATCH_DIR": daemon.directory})
+    assert re.fullmatch(rf"Job {job} on node1 failed after .*\. Cause: oom-kill\.", verdict)
+    assert output_of(epilog, env={}) == ""
+
+
+def test_the_man_page_and_the_completion_have_the_real_options(installed):
+    helped = [set(re.findall(r"^ +(?:-., )?(--[\w-]+)", output_of(SHMWATCH, *command, "--help"), re.M)) for command in COMMANDS]
+    page = (installed / "share/man/man1/shmwatch.1").read_text().replace("\\-", "-")
+    assert set(re.findall(r"--\w[\w-]*", page)) == set.union(*helped) - {"--help", "--usage", "--version"}
+
+    script = f"""source {installed}/share/bash-completion/completions/shmwatch
+        COMP_WORDS=({SHMWATCH} daemon --max-); COMP_CWORD=2; _shmwatch; echo "${{COMPREPLY[@]}}" """
+    assert set(output_of("bash", "-c", script).split()) == {option for option in helped[-1] if option.startswith("--max-")}
