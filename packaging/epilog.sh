@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # An Epilog for Slurm that logs each job's verdict on this node. A failing or slow Epilog drains the
 # node, so this one takes 3 s at most and always exits 0.
-PATH=@BINDIR@:/usr/bin:/bin
+export PATH=@BINDIR@:/usr/bin:/bin
 
 # The daemon closes the recording a moment after the job's last step.
 # shellcheck disable=SC2016 # the inner shell expands them

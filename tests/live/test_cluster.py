@@ -94,10 +94,12 @@ def test_the_manuals_clustershell_commands(public):
     for key in ("host", "user"):
         output_of("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", public / key)
     os.makedirs("/run/sshd", exist_ok=True)
+    (public / "local").mkdir()
+    own_disk = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs tmpfs "$0" && exec "$@"', public / "local"]
     for node, enter in (("node1", []), ("node2", ON_NODE2)):
         settings = [f"AuthorizedKeysFile={public}/user.pub", "StrictModes=no", "PidFile=none", "Subsystem=sftp internal-sftp"]
-        settings += [f"SetEnv=SLURM_CONF={os.environ['SLURM_CONF']} PATH={public}:/usr/bin:/bin", "ListenAddress=" + node]
-        command = [*enter, sshd, "-De", "-f", "/dev/null", "-h", public / "host", *(f"-o{line}" for line in settings)]
+        settings += [f"SetEnv=SLURMD_NODENAME={node} SLURM_CONF={os.environ['SLURM_CONF']} PATH={public}:/usr/bin:/bin", "ListenAddress=" + node]
+        command = [*enter, *own_disk, sshd, "-De", "-f", "/dev/null", "-h", public / "host", *(f"-o{line}" for line in settings)]
         Watch.running.append(subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
         Lines(Watch.running[-1].stderr).wait_for("Server listening")
     (public / "clustershell").mkdir()
@@ -109,8 +111,7 @@ def test_the_manuals_clustershell_commands(public):
     until(lambda: job_field(job, "State") == "RUNNING", "it runs")
     manual = (SOURCE / "docs/cluster.md").read_text()
     commands = re.search(r"```sh\n(job=123\n.*?)```", manual, re.DOTALL)[1].replace("job=123", f"job={job}")
-    # The lab's nodes share their disks.
-    commands = commands.replace("/var/tmp/", f"{public}/")
+    commands = commands.replace("/var/tmp/", f"{public}/local/")
     shell = subprocess.Popen(
         ["bash", "-ec", commands], cwd=public, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
         env={**os.environ, "XDG_CONFIG_HOME": str(public), "PATH": f"{public}:{os.environ['PATH']}"},
@@ -120,4 +121,4 @@ def test_the_manuals_clustershell_commands(public):
     output.wait_for("shmwatch: wa", times=2)
     with open(gate.path, "w"):
         assert shell.wait(TIMEOUT) == 0, output.whole()
-    assert f"\nJob {job} on node[1-2] failed after" in output.whole()
+    assert f"\nJob {job} on node[1-2] failed after" in output.whole(), output.whole()

@@ -26,7 +26,7 @@ def test_many_short_jobs_of_two_users(public):
     jobs |= run_batch(count - 16)
     for job, user in jobs.items():
         report = daemon.report(job, user=user)
-        assert (report["outcome"], report["complete"]) == ("completed", True)
+        assert (report["outcome"], report["complete"]) == ("completed", True), report
         rows = daemon.rows(job, user=user)
         assert column(rows, "event") == ["job_start", "exec", "create", "exec", "unlink", "free", "exit", "job_end"]
         assert set(column(rows, "name", segment=1)) == {f"/dev/shm/of-{job}"}
@@ -85,7 +85,8 @@ def test_a_requeue_is_a_new_run_and_an_array_is_found_by_its_id(public):
     daemon.await_row(job, event="exec")
     output_of("scontrol", "requeue", job)
     until(lambda: job_field(job, "State") == "PENDING", "it is queued again")
-    output_of("scontrol", "update", f"job={job}", "StartTime=now")
+    # slurmd refuses a credential from the second in which it revoked the last.
+    output_of("scontrol", "update", f"job={job}", "StartTime=now+2")
     array = run_job(public, "exit $SLURM_ARRAY_TASK_ID", "--array=0-1")
     daemon.report(job, runs=2)
     assert [(report["run"], report["outcome"]) for report in daemon.reports(job)] == [(0, "cancelled"), (1, "completed")]

@@ -312,7 +312,7 @@ static __u64 start_of_daemon(__u32 pid)
 static void look_inside(struct tracked_cgroup *cgroup, const char *path, const struct stat *status)
 {
 	struct tracked_job *job = cgroup->job;
-	bool first_sight = job->phase == NOT_STARTED;
+	bool first_sight = job->phase == NOT_STARTED && cgroup->predates_hooks;
 	__u32 *pids = NULL;
 	size_t count = 0;
 
@@ -346,6 +346,8 @@ static void visit_found(const struct found_cgroup *found, void *context)
 				    now());
 		if (!cgroup)
 			return;
+		/* If the kernel has it, its record is on its way and nothing in it was missed. */
+		cgroup->predates_hooks = !probes_has_cgroup(table->probes, cgroup->key);
 		probes_add_cgroup(table->probes, cgroup->key, cgroup->filter);
 	}
 	free(cgroup->path);

@@ -54,6 +54,7 @@ struct tracked_cgroup {
 	struct job_cgroup filter;
 	bool open_step; /* a step's own directory, and the step is not known to be over */
 	bool found_again;
+	bool predates_hooks;
 	__u64 *losses_read;		    /* of a job's own directory, once it has had any */
 	struct tracked_cgroup *prev, *next; /* of its job */
 	UT_hash_handle hh;

@@ -103,6 +103,11 @@ void probes_change_cgroup(struct probes *probes, __u64 key, struct job_cgroup en
 	bpf_map_update_elem(cgroups_fd(probes), &key, &entry, BPF_EXIST);
 }
 
+bool probes_has_cgroup(struct probes *probes, __u64 key)
+{
+	return !bpf_map_lookup_elem(cgroups_fd(probes), &key, &(struct job_cgroup){0});
+}
+
 void probes_remove_cgroup(struct probes *probes, __u64 key)
 {
 	bpf_map_delete_elem(cgroups_fd(probes), &key);

@@ -23,6 +23,7 @@ size_t probes_drain(struct probes *probes);
 /* Adds a cgroup to the filter, or changes one that is there already. */
 void probes_add_cgroup(struct probes *probes, __u64 key, struct job_cgroup entry);
 void probes_change_cgroup(struct probes *probes, __u64 key, struct job_cgroup entry);
+bool probes_has_cgroup(struct probes *probes, __u64 key);
 void probes_remove_cgroup(struct probes *probes, __u64 key);
 
 /* The answer comes through the ring, as RECORD_SAMPLE or RECORD_FREE. */

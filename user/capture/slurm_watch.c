@@ -368,6 +368,7 @@ static bool has_processes_here(const struct slurm_watch *watch, const struct tar
 bool slurm_watch_begin(struct slurm_watch *watch, struct stream *stream)
 {
 	watch->stream = stream;
+	stream->jobs.only_node = slurm_given_node();
 	watch->began = now();
 	scan(watch);
 	for_each_target (watch, target) {

@@ -143,7 +143,6 @@ static bool write_first_metrics(const struct daemon *daemon)
 static bool start(struct daemon *daemon)
 {
 	const struct daemon_options *options = daemon->options;
-	const char *given = getenv("SLURMD_NODENAME");
 	struct settings settings;
 
 	if (!probes_can_run() || !hierarchies_find(&daemon->hierarchies))
@@ -151,8 +150,7 @@ static bool start(struct daemon *daemon)
 	daemon->node_names = slurm_node_names();
 	(void)snprintf(daemon->node, sizeof(daemon->node), "%.*s",
 		       (int)strcspn(daemon->node_names, " "), daemon->node_names);
-	if (given && *given)
-		daemon->stream.jobs.only_node = daemon->node;
+	daemon->stream.jobs.only_node = slurm_given_node();
 	daemon->network = namespace_of("/proc/self", "net");
 	if (!disk_open(&daemon->disk, options->directory, daemon->node, options->limits))
 		return false;

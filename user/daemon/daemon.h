@@ -110,7 +110,8 @@ void recorder_close(struct recorder *recorder, bool is_finished);
 /* router.c */
 /* Its context is the daemon. */
 record_consumer route_record;
-void drop_stake(struct recorder *recorder, __u64 segment, bool still_exists);
+void note_stake(struct recorder *recorder, __u64 id);
+void drop_stake(struct recorder *recorder, __u64 id, bool still_exists);
 void drop_all_stakes(struct recorder *recorder);
 
 /* roster.c */

@@ -228,6 +228,8 @@ static bool replay_own(struct recorder *recorder, struct reader *reader)
 			same_boot = !strcmp(record->watch_start.boot_id, boot_id());
 		recorder->has_ended |= record->header.type == RECORD_JOB_END;
 		recorder->last_time = max_u64(recorder->last_time, record->header.time);
+		if (record->header.type == RECORD_SEGMENT)
+			note_stake(recorder, record->path.segment.id);
 		timeline_put(recorder->timeline, record);
 	}
 	return same_boot && !recorder->has_ended;

@@ -33,7 +33,7 @@ static struct stake *find_stake(const struct followed *segment, const struct rec
 	return stake;
 }
 
-static void note_stake(struct recorder *recorder, __u64 id)
+void note_stake(struct recorder *recorder, __u64 id)
 {
 	struct followed *segment = find_followed(recorder->daemon, id);
 	struct stake *stake;

@@ -28,14 +28,21 @@ enum {
 	FIELD_COUNT
 };
 
-char *slurm_node_names(void)
+const char *slurm_given_node(void)
 {
 	const char *given = getenv("SLURMD_NODENAME");
+
+	return given && *given ? given : NULL;
+}
+
+char *slurm_node_names(void)
+{
+	const char *given = slurm_given_node();
 	char host[HOST_NAME_MAX + 1] = "";
 	struct text names = {0};
 	struct command command;
 
-	if (given && *given)
+	if (given)
 		text_add_format(&names, "%s ", given);
 	/* This reads slurm.conf and does not ask the controller. */
 	command_start(&command, (const char *[]){"scontrol", "show", "aliases", NULL});

@@ -5,6 +5,9 @@
 #include "slurm/command.h"
 #include "slurm/job_id.h"
 
+/* From SLURMD_NODENAME; NULL if that is not set. */
+const char *slurm_given_node(void);
+
 /* The names that Slurm may know this machine by, separated by spaces; the likeliest first. */
 char *slurm_node_names(void);
 
