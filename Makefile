@@ -52,6 +52,12 @@ $(BUILD)/%.skel.h: $(BUILD)/%.bpf.o
 
 $(BUILD)/user/capture/probes.o $(BUILD)/user/capture/loader.o: $(SKELETON)
 
+$(BUILD)/page.inc: $(wildcard user/output/page/*) scripts/inline-page.sh
+	$(call step,PAGE)
+	$(Q)scripts/inline-page.sh user/output/page/page.html >$@
+
+$(addsuffix /user/output/page.o,$(BUILD) $(BUILD)/sanitized $(BUILD)/fuzzed): $(BUILD)/page.inc
+
 $(BUILD)/user/%.o: user/%.c Makefile
 	$(call step,CC)
 	$(Q)$(CC) $(USER_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
@@ -61,13 +67,13 @@ $(BUILD)/shmwatch: $(USER_SOURCES:%.c=$(BUILD)/%.o)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
 
 clean:
-	rm -rf $(BUILD) demo.csv
+	rm -rf $(BUILD) demo.csv demo.html
 
 # A second make, because the first looked for the tools before they were installed.
 demo:
 	$(Q)scripts/install-packages.sh build
 	$(Q)$(MAKE) --no-print-directory all $(BUILD)/workloads/demo
-	$(Q)scripts/demo.sh $(BUILD) demo.csv
+	$(Q)scripts/demo.sh $(BUILD) demo.csv demo.html
 
 include packaging/packaging.mk
 -include tests/tests.mk

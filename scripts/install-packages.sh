@@ -19,14 +19,15 @@ for purpose in "$@"; do
 	test)
 		wanted+=(libcmocka-dev libclang-rt-dev zstd python3-pytest slurmd slurmctld slurm-client munge iproute2 procps
 			strace openmpi-bin python3-mpi4py mpich libmpich-dev git dpkg-dev systemd prometheus
-			prometheus-node-exporter clustershell openssh-server openssh-client)
+			prometheus-node-exporter clustershell openssh-server openssh-client chromium chromium-driver
+			python3-selenium fonts-dejavu-core)
 		;;
 	bench)
 		wanted+=(lsof util-linux-extra bpftrace strace time slurmd slurmctld slurm-client munge iproute2 procps openmpi-bin
 			python3-mpi4py)
 		;;
 	guest) wanted+=(qemu-system-x86 busybox-static cpio kmod xz-utils e2fsprogs) ;;
-	lint) wanted+=(clang-format clang-tidy shellcheck) ;;
+	lint) wanted+=(clang-format clang-tidy shellcheck eslint tidy) ;;
 	*)
 		echo "install-packages.sh: '$purpose' is none of build, test, bench, guest and lint" >&2
 		exit 2

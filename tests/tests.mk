@@ -62,12 +62,14 @@ test-live: all $(WORKLOADS)
 test-guest: all $(WORKLOADS)
 	$(Q)tests/lab/guest.sh $(KERNEL) $(CGROUP) $(LIVE_TESTS) -v
 
-lint: $(SKELETON)
+lint: $(SKELETON) $(BUILD)/page.inc
 	$(Q)clang-format --dry-run --Werror $(C_FILES)
 	$(Q)echo $(BPF_SOURCES) | xargs -n 1 | xargs -P $$(nproc) -I {} clang-tidy --quiet {} -- $(BPF_FLAGS)
 	$(Q)echo $(USER_SOURCES) $(wildcard tests/*/*.c) | xargs -n 1 | \
 		xargs -P $$(nproc) -I {} clang-tidy --quiet {} -- $(USER_FLAGS)
 	shellcheck $(SHELL_FILES)
+	NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs eslint user/output/page
+	tidy -quiet -errors --drop-empty-elements no user/output/page/page.html
 
 format:
 	$(Q)clang-format -i $(C_FILES)

@@ -4,6 +4,8 @@
 
 #include "output/describe.h"
 #include "output/formats.h"
+#include "output/page.h"
+#include "output/perfetto.h"
 #include "output/report.h"
 #include "record/reader.h"
 #include "timeline/timeline.h"
@@ -13,10 +15,14 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static struct text out;
+static struct page *page;
+static struct trace trace;
 
 static inline void take_report(void *context, const struct report *report)
 {
 	(void)context;
+	page_put_report(page, report);
+	trace_put_report(&trace, report);
 	text_add_report(&out, report);
 	text_add_json(&out, json_of_report(report));
 }
@@ -30,6 +36,8 @@ static inline void take_row(void *analysis, enum row_kind kind, const void *row)
 		describe(&words, row);
 	if (kind < ROW_WAITING)
 		csv_add_row(&out, columns_of(kind), row);
+	page_put(page, kind, row);
+	trace_put(&trace, kind, row);
 	analysis_put(analysis, kind, row);
 }
 
@@ -43,11 +51,15 @@ static inline void replay(const void *bytes, size_t size)
 
 	if (!reader)
 		return;
+	page = page_new();
+	trace = (struct trace){.out = &out};
 	analysis = analysis_new(take_report, NULL, size % 2);
 	timeline = timeline_new(take_row, analysis);
 	while ((record = reader_next(reader)))
 		timeline_put(timeline, record);
 	analysis_finish(analysis);
+	text_add_page(&out, page);
+	trace_end(&trace);
 	timeline_free(timeline);
 	reader_close(reader);
 }

@@ -34,13 +34,18 @@ def await_published(daemons, counts):
         daemon.await_metric("published_recordings_total", count)
 
 
-def test_case_c_names_both_ends_and_the_network_that_was_never_tried(public, cluster, eth0_drops):
-    daemons, how = cluster
+def run_case_c(public, daemons):
     Gate(public, "pipe").path.chmod(0o666)
     worker = "sleep 600 | srun -N1 -n1 -w node2 ./case_network serve healthy >pipe"
     master = "exec bash -c ': <>/dev/tcp/10.77.0.2/9000'"
     job = run_job(public, f"{worker} & read _ <pipe; {master}", "-p", "both", "-N2", user=ALICE)
     await_published(daemons, [1, 1])
+    return job
+
+
+def test_case_c_names_both_ends_and_the_network_that_was_never_tried(public, cluster, eth0_drops):
+    daemons, how = cluster
+    job = run_case_c(public, daemons)
     report = daemons[0].report(job, **how)
     assert (column(report["nodes"], "node"), causes(report), report["complete"]) == (["node1", "node2"], ["connect-timeout"], True)
     message = report["findings"][0]["message"]

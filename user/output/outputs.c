@@ -113,6 +113,12 @@ static void put_report(void *context, const struct report *report)
 	struct output_file *file = &outputs->files[OUTPUT_REPORT];
 	enum report_form form = outputs->options->report;
 
+	if (outputs->page)
+		page_put_report(outputs->page, report);
+	if (outputs->trace.out)
+		trace_put_report(&outputs->trace, report);
+	if (form == REPORT_NONE)
+		return;
 	wipe_progress(outputs);
 	outputs_flush(outputs, NEVER);
 	if (form == REPORT_AS_JSON) {
@@ -139,7 +145,13 @@ void outputs_start(struct outputs *outputs, enum watch_subject subject, bool mer
 	outputs->table.place = subject == WATCH_OF_COMMAND ? PLACE_NONE
 			       : subject == WATCH_OF_JOB   ? PLACE_STEP
 							   : PLACE_JOB_AND_STEP;
-	if (options->report != REPORT_NONE)
+	if (options->paths[OUTPUT_HTML])
+		outputs->page = page_new();
+	if (options->paths[OUTPUT_PERFETTO]) {
+		outputs->trace.out = &outputs->files[OUTPUT_PERFETTO].pending;
+		trace_begin(&outputs->trace);
+	}
+	if (options->report != REPORT_NONE || outputs->page || outputs->trace.out)
 		outputs->analysis = analysis_new(put_report, outputs, merges);
 	for (int i = 0; i < OUTPUT_COUNT; i++) {
 		struct output_file *file = &outputs->files[i];
@@ -166,6 +178,12 @@ void outputs_put(void *context, enum row_kind kind, const void *row)
 {
 	struct outputs *outputs = context;
 
+	if (outputs->page)
+		page_put(outputs->page, kind, row);
+	if (outputs->trace.out) {
+		trace_put(&outputs->trace, kind, row);
+		output_file_flush_if_full(&outputs->files[OUTPUT_PERFETTO]);
+	}
 	if (outputs->analysis)
 		analysis_put(outputs->analysis, kind, row);
 	if (kind == ROW_EVENT && !filter_passes(&outputs->options->filter, row))
@@ -214,6 +232,10 @@ bool outputs_close(struct outputs *outputs)
 	else if (outputs->analysis && outputs->options->report == REPORT_AS_TEXT &&
 		 !outputs->reports)
 		say("no job ran while that was being recorded, so there is nothing to report");
+	if (outputs->page)
+		text_add_page(&outputs->files[OUTPUT_HTML].pending, outputs->page);
+	if (outputs->trace.out)
+		trace_end(&outputs->trace);
 	writer_flush(&outputs->writer);
 	writer_free(&outputs->writer);
 	for (int i = 0; i < OUTPUT_COUNT; i++)

@@ -6,6 +6,8 @@
 #include "output/file.h"
 #include "output/filter.h"
 #include "output/fold.h"
+#include "output/page.h"
+#include "output/perfetto.h"
 #include "output/table.h"
 #include "record/writer.h"
 
@@ -17,6 +19,8 @@ enum output {
 	OUTPUT_MEMORY_CSV,
 	OUTPUT_HOLDERS_CSV,
 	OUTPUT_JSONL,
+	OUTPUT_HTML,
+	OUTPUT_PERFETTO,
 	OUTPUT_RECORD,
 	OUTPUT_TABLE, /* on standard output, unless a file is */
 	OUTPUT_REPORT,
@@ -47,6 +51,8 @@ struct outputs {
 	__u64 recording_flushed;
 	struct analysis *analysis;
 	size_t reports;
+	struct page *page;
+	struct trace trace;	/* its `out` is NULL without --perfetto */
 	bool has_progress_line; /* on standard error, to be wiped before anything else is shown */
 };
 

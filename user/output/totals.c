@@ -3,6 +3,9 @@
 
 #include "base/units.h"
 
+#define CHART_LINES 3
+#define FEWEST_FOR_A_CHART 3
+
 static void add_label(struct text *text, const char *label, __u64 count)
 {
 	text_add_format(text, "\n  %-11s", label);
@@ -120,6 +123,42 @@ static void add_memory(struct text *text, const struct report *report,
 	}
 }
 
+/* Three lines of blocks, against the limit if the job came near it. */
+static void add_chart(struct text *text, const struct job_summary *summary)
+{
+	static const char *const blocks[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+	const __u64 *bytes = summary->curve.bytes;
+	__u64 top = 0, width = 0, samples = 0;
+	bool to_limit;
+
+	for (size_t i = 0; i < CURVE_POINTS; i++) {
+		top = max_u64(top, bytes[i]);
+		width = bytes[i] ? i + 1 : width;
+		samples += bytes[i] > 0;
+	}
+	if (samples < FEWEST_FOR_A_CHART)
+		return;
+	to_limit = summary->peaks.limit != UNKNOWN && summary->peaks.limit / 4 <= top;
+	top = to_limit ? max_u64(top, summary->peaks.limit) : top;
+	for (int line = CHART_LINES - 1; line >= 0; line--) {
+		text_add_format(text, "\n%13s", "");
+		/* Between two samples it stays as it was. */
+		for (__u64 i = 0, shown = 0; i < width; i++) {
+			double eighths;
+
+			shown = bytes[i] ? bytes[i] : shown;
+			eighths = (double)shown / (double)top * 8 * CHART_LINES +
+				  (shown ? 0.99 : 0) - 8 * line;
+			text_add(text, blocks[eighths < 0 ? 0 : min_u64((__u64)eighths, 8)]);
+		}
+		if (line == CHART_LINES - 1)
+			add_figure(text, "│ ", top, to_limit ? ", the limit" : "");
+		else
+			text_add(text, line ? "│" : "│ over ");
+	}
+	text_add_duration(text, width * summary->curve.span);
+}
+
 static void add_each(__u64 *sums, const __u64 *counts, size_t size)
 {
 	for (size_t i = 0; i < size / sizeof(*sums); i++)
@@ -139,6 +178,7 @@ static struct job_summary sum_of(const struct report *report)
 		/* UNKNOWN wraps round to the lowest. */
 		if (node->peaks.at_least + 1 > sum.peaks.at_least + 1) {
 			sum.peaks = node->peaks;
+			sum.curve = node->curve;
 			sum.of = node->of;
 		}
 		add_each(sum.events, node->events, sizeof(sum.events));
@@ -162,6 +202,7 @@ void text_add_totals(struct text *text, const struct report *report)
 	const struct job_summary sum = sum_of(report), *summary = &sum;
 
 	add_memory(text, report, summary);
+	add_chart(text, summary);
 	if (summary->oom.time)
 		add_oom_account(text, &summary->oom);
 	add_label(text, "processes", summary->processes);

@@ -14,6 +14,21 @@ static __u64 deleted_bytes(const struct timeline *timeline, const struct job *jo
 	return bytes;
 }
 
+static void add_to_curve(const struct timeline *timeline, struct job *job, __u64 bytes)
+{
+	struct memory_curve *curve = &job->summary.curve;
+	__u64 elapsed = timeline->time - job->started, *point;
+
+	for (curve->span = max_u64(curve->span, 10 * MILLISECOND);
+	     elapsed / curve->span >= CURVE_POINTS; curve->span *= 2)
+		for (size_t i = 0; i < CURVE_POINTS; i++)
+			curve->bytes[i] = 2 * i < CURVE_POINTS ? max_u64(curve->bytes[2 * i],
+									 curve->bytes[2 * i + 1])
+							       : 0;
+	point = &curve->bytes[elapsed / curve->span];
+	*point = max_u64(*point, max_u64(bytes, 1));
+}
+
 void on_memory(struct timeline *timeline, struct job *job, const struct record_memory *record)
 {
 	const struct memory_use *use = &record->use;
@@ -25,6 +40,7 @@ void on_memory(struct timeline *timeline, struct job *job, const struct record_m
 		raise_peak(&job->summary.peaks.shmem, use->shmem);
 		raise_peak(&job->summary.peaks.at_least, use->anon + use->shmem);
 		raise_peak(&job->summary.peaks.limit, use->limit);
+		add_to_curve(timeline, job, use->anon + use->shmem);
 	}
 	job->memory = (struct memory_row){
 		.of = job->summary.of,
@@ -90,6 +106,8 @@ void on_oom_kill(struct timeline *timeline, const struct record_oom_kill *record
 	raise_peak(&victim->job->summary.peaks.shmem, record->rss.shmem);
 	raise_peak(&victim->job->summary.peaks.at_least,
 		   record->scope >= OOM_JOB ? event.bytes : record->rss.anon + record->rss.shmem);
+	if (record->scope >= OOM_JOB)
+		add_to_curve(timeline, victim->job, record->limit);
 	if (!victim->job->summary.oom.time) {
 		take_account(timeline, victim, &event, record->rss);
 		event.pile = measure_pile(timeline, victim->job, &pile);

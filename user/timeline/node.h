@@ -9,7 +9,8 @@
 
 struct node_facts {
 	struct record_watch_start start;
-	bool is_thinned; /* just now the recording has failures only, without what lay between */
+	const __u64 *time; /* the timeline's */
+	bool is_thinned;   /* just now the recording has failures only, without what lay between */
 	struct record_interface *interfaces;
 	size_t interface_count;
 	struct record_filesystem *filesystems;

@@ -226,6 +226,14 @@ struct peaks {
 	__u64 shmem;
 };
 
+#define CURVE_POINTS 64
+
+/* The most memory in each of equal spans of time, from the job's start; 0 where none was seen. */
+struct memory_curve {
+	__u64 span;
+	__u64 bytes[CURVE_POINTS];
+};
+
 struct job_summary {
 	struct row_job of;
 	bool ended;
@@ -235,6 +243,7 @@ struct job_summary {
 	const struct record_allocation *allocation; /* may be NULL */
 	const struct pile *pile;
 	struct peaks peaks;
+	struct memory_curve curve;
 	__u64 time;
 	__u64 elapsed;
 	__u64 events[EVENT_TYPE_COUNT];

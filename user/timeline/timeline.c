@@ -10,6 +10,7 @@ struct timeline *timeline_new(row_consumer *consume, void *context)
 
 	timeline->consume = consume;
 	timeline->context = context;
+	timeline->node.time = &timeline->time;
 	timeline->last_segment_number = &timeline->own_last_segment_number;
 	return timeline;
 }
