@@ -57,7 +57,7 @@ struct {
 /* How many sixteenths of the ring a record may fill, so that no flood pushes out what matters. */
 enum priority { ANYBODYS = 4, ROUTINE = 12, IMPORTANT = 15, CRITICAL = 16 };
 
-/* In fairness.bpf.c. A membership of 0 stands for the current task's. */
+/* In fairness.bpf.c. A loss with a membership of 0 may be any job's. */
 int count_loss_of(__u64 membership, __u32 loss);
 int has_fair_share(__u64 membership, __u64 size, __u32 priority);
 

@@ -112,12 +112,12 @@ __noinline int end_attempt(__u64 socket, int established)
 	return 0;
 }
 
-__noinline int report_pending_connect(__u64 socket, __u64 task_address, __u64 membership)
+/* False if it is listed already. */
+__noinline int list_pending_connect(__u64 socket, __u64 task_address, __u64 membership)
 {
 	struct sock *sk = (void *)socket;
 	struct task_struct *task = (void *)task_address;
 	struct attempt attempt = {};
-	int state;
 
 	fill_header(&attempt.record.header, RECORD_CONNECT_START, task, membership);
 	attempt.record.id = object_id(socket, bpf_ktime_get_ns());
@@ -125,12 +125,11 @@ __noinline int report_pending_connect(__u64 socket, __u64 task_address, __u64 me
 	read_remote(&attempt.record.remote, sk);
 	read_local(&attempt.record, sk);
 	if (bpf_map_lookup_elem(&connects, &socket))
-		return 0;
+		return false;
 	/* Sent before it is listed, so that its outcome cannot come first. */
 	send_start(&attempt.record);
 	table_add(&connects, &socket, &attempt, LOSS_CONNECT_TABLE);
-	state = BPF_CORE_READ(sk, __sk_common.skc_state);
-	return state == TCP_SYN_SENT ? 0 : end_attempt(socket, state != TCP_CLOSE);
+	return true;
 }
 
 TRACEPOINT(inet_sock_set_state)

@@ -57,7 +57,7 @@ __noinline int send_mount(__u64 address, __u64 view, __u64 ordinal)
 		draft->record.flags = PATH_OF_TMPFS;
 	draft_add_path(DRAFT_SYSCALL, (__u64)&mount->mnt,
 		       (__u64)BPF_CORE_READ(mount, mnt.mnt_root));
-	return draft_send(DRAFT_SYSCALL, RECORD_MOUNT, ROUTINE, 0);
+	return draft_send(DRAFT_SYSCALL, RECORD_MOUNT, ROUTINE, own_membership() & ~WATCHED);
 }
 
 /* From here and not from /proc, where a short-lived container is gone before it can be read. */
@@ -73,7 +73,7 @@ __noinline int send_view(__u64 view)
 		mount = next_mount(mount, top);
 	}
 	if (mount)
-		count_loss(LOSS_MOUNT_TABLE);
+		count_loss_of(own_membership(), LOSS_MOUNT_TABLE);
 	bpf_map_update_elem(&mount_views, &view, &any_path, BPF_NOEXIST);
 	return true;
 }

@@ -34,8 +34,6 @@ __noinline int count_loss_of(__u64 membership, __u32 loss)
 	struct job_load *load;
 	__u64 index = loss;
 
-	if (settings.keeps_jobs_apart && !membership)
-		membership = own_membership();
 	load = settings.keeps_jobs_apart && membership ? load_of(membership) : NULL;
 	barrier_var(index);
 	if (index >= LOSS_COUNT)
@@ -57,7 +55,7 @@ __noinline int has_fair_share(__u64 membership, __u64 size, __u32 priority)
 	/* shmwatch's own questions stop by themselves when the ring fills. */
 	if (priority == CRITICAL || bpf_get_current_pid_tgid() >> 32 == watcher_tgid)
 		return ring_admits(priority);
-	load = load_of(membership ? membership : own_membership());
+	load = load_of(membership);
 	if (!load)
 		return ring_admits(priority);
 	if (read > load->counted_from) {

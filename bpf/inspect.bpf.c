@@ -151,8 +151,12 @@ static __always_inline void report_socket(__u64 task, struct file *file, __u64 m
 
 	if (state == TCP_LISTEN)
 		report_listener((__u64)file, task, membership, CALL_NONE, 0);
-	else if (state == TCP_SYN_SENT)
-		report_pending_connect((__u64)sk, task, membership);
+	if (state != TCP_SYN_SENT || !list_pending_connect((__u64)sk, task, membership))
+		return;
+	/* Its outcome may have come before it was listed. */
+	state = BPF_CORE_READ(sk, __sk_common.skc_state);
+	if (state != TCP_SYN_SENT)
+		end_attempt((__u64)sk, state != TCP_CLOSE);
 }
 
 __noinline int report_descriptor(__u64 task, __u64 slot, __u64 membership, __u32 depth)

@@ -79,7 +79,7 @@ __noinline int send_addresses(__u64 address)
 		link = BPF_CORE_READ(link, next);
 	}
 	if (ipv4 || (link && link != head))
-		count_loss(LOSS_INTERFACE_TABLE);
+		count_loss_of(own_membership(), LOSS_INTERFACE_TABLE);
 	return 0;
 }
 
@@ -93,7 +93,7 @@ __noinline int send_interfaces(void)
 		link = BPF_CORE_READ(link, next);
 	}
 	if (link != head)
-		count_loss(LOSS_INTERFACE_TABLE);
+		count_loss_of(own_membership(), LOSS_INTERFACE_TABLE);
 	return 0;
 }
 

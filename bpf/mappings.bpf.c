@@ -18,7 +18,7 @@ static __always_inline struct file *file_mapped_at(__u64 address)
 
 	if (vma && BPF_CORE_READ(vma, vm_start) <= address)
 		return BPF_CORE_READ(vma, vm_file);
-	count_loss(LOSS_UNREADABLE);
+	count_loss_of(own_membership(), LOSS_UNREADABLE);
 	return NULL;
 }
 
@@ -142,7 +142,7 @@ __noinline int unmap_around_newcomers(__u64 start, __u64 end, __u32 call)
 		start = at;
 	}
 	if (at < end)
-		count_loss(LOSS_UNREADABLE);
+		count_loss_of(own_membership(), LOSS_UNREADABLE);
 	return start < end ? after_range_call(start, end - start, call) : 0;
 }
 

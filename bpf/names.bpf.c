@@ -224,7 +224,7 @@ __noinline int give_name(__u64 id, __u64 dentry, int directory_fd, __u64 path)
 		draft_add_segment(id, dentry);
 		draft_add_directory(DRAFT_SYSCALL, directory_fd);
 	}
-	return draft_send(DRAFT_SYSCALL, RECORD_NAME, ROUTINE, 0);
+	return draft_send(DRAFT_SYSCALL, RECORD_NAME, ROUTINE, own_membership() & ~WATCHED);
 }
 
 static __always_inline __u64 hash_of_argument(__u64 path)

@@ -5,7 +5,8 @@
 #include "common.h"
 
 /* For sockets that a process is found to have. */
-int report_pending_connect(__u64 socket, __u64 task_address, __u64 membership);
+int list_pending_connect(__u64 socket, __u64 task_address, __u64 membership);
+int end_attempt(__u64 socket, int established);
 int report_listener(__u64 file_address, __u64 task_address, __u64 membership, __u32 call,
 		    int error);
 

@@ -68,7 +68,7 @@ lint: $(SKELETON) $(BUILD)/page.inc
 	$(Q)echo $(USER_SOURCES) $(wildcard tests/*/*.c) | xargs -n 1 | \
 		xargs -P $$(nproc) -I {} clang-tidy --quiet {} -- $(USER_FLAGS)
 	shellcheck $(SHELL_FILES)
-	NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs eslint user/output/page
+	NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs eslint --format unix user/output/page
 	tidy -quiet -errors --drop-empty-elements no user/output/page/page.html
 
 format:
