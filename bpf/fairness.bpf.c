@@ -46,11 +46,8 @@ __noinline int count_loss_of(__u64 membership, __u32 loss)
 
 __noinline int has_fair_share(__u64 membership, __u64 size, __u32 priority)
 {
-	__u64 read = bpf_ringbuf_query(&ring, BPF_RB_CONS_POS);
-	__u64 written = bpf_ringbuf_query(&ring, BPF_RB_PROD_POS);
-	__u64 room = at_least_zero(
-		(__s64)(settings.ring_size / 16 * SHARED_SIXTEENTHS - (written - read)));
 	struct job_load *load;
+	__u64 room;
 
 	/* shmwatch's own questions stop by themselves when the ring fills. */
 	if (priority == CRITICAL || bpf_get_current_pid_tgid() >> 32 == watcher_tgid)
@@ -58,10 +55,12 @@ __noinline int has_fair_share(__u64 membership, __u64 size, __u32 priority)
 	load = load_of(membership);
 	if (!load)
 		return ring_admits(priority);
-	if (read > load->counted_from) {
-		load->counted_from = written;
+	if (bpf_ringbuf_query(&ring, BPF_RB_CONS_POS) > load->counted_from) {
+		load->counted_from = bpf_ringbuf_query(&ring, BPF_RB_PROD_POS);
 		load->bytes = 0;
 	}
+	room = at_least_zero((__s64)(settings.ring_size / 16 * SHARED_SIXTEENTHS -
+				     bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA)));
 	if (load->bytes >= (priority == IMPORTANT ? room / 4 : room / 8))
 		return false;
 	__sync_fetch_and_add(&load->bytes, size);

@@ -6,7 +6,7 @@ EMPTY_SOURCE := tests/bench/bpf/empty.bpf.c
 # Read from bpf/, so that the empty programs are always on the tracepoints that shmwatch is on.
 EMPTY_FLAGS = $(BPF_FLAGS) \
 	-DPROGRAMS='$(shell sed -n 's/^TRACEPOINT(\(.*\))$$/EMPTY(\1)/p' $(BPF_SOURCES))'
-BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,loops attach empty.bpf.o)
+BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,loops attach nodes empty.bpf.o)
 
 C_FILES += $(EMPTY_SOURCE)
 
@@ -20,6 +20,10 @@ $(BUILD)/bench/attach: BENCH_LIBS := -lbpf
 $(BUILD)/bench/%: tests/bench/%.c tests/workloads/workload.h
 	$(call step,CC)
 	$(Q)$(CC) $(USER_FLAGS) -O2 -g $< $(BENCH_LIBS) -o $@
+
+$(BUILD)/bench/nodes: tests/bench/nodes.c $(wildcard user/base/*.[ch] user/record/*.[ch])
+	$(call step,CC)
+	$(Q)$(CC) $(USER_FLAGS) -O2 -g $(filter %.c,$^) -lzstd -o $@
 
 bench-programs: all $(BENCH_PROGRAMS)
 

@@ -43,6 +43,7 @@ MEASURES = {
     "ls": Measure(listing.crowd, 3, "listing 100,000 mapped segments, half of them deleted"),
     "recording": Measure(growth.recording, 1, "the size of a recording"),
     "replay-growth": Measure(growth.replay_growth, 1, "report and export, by the number of events"),
+    "merge-growth": Measure(growth.merge_growth, 3, "a report of many nodes' recordings, 3,300 events each"),
     "live-growth": Measure(growth.live_growth, 1, "a watch's CPU time and memory, by the number of segments"),
 }
 

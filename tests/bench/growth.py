@@ -12,7 +12,7 @@ from pathlib import Path
 import table
 import traces
 from job import failure, loop
-from settings import SHMWATCH, Effort
+from settings import BUILD, SHMWATCH, Effort, Failure
 from tight_loops import CONNECTS, SEGMENTS, UNLINKS, TightLoop
 from traces import Expected, Trace
 
@@ -36,10 +36,10 @@ def record(workload: TightLoop, events: int) -> Trace:
     return traces.shmwatch(loop(workload.name, count), "--record", str(RECORDING), "--events", "job_end")
 
 
-def replay(*arguments: str) -> Cost:
+def replay(*arguments: str, recordings: Sequence[Path] = (RECORDING,)) -> Cost:
     """Through time(1), because a child of this process would inherit its peak RSS."""
     peak, log = Path("peak"), Path("replay.log")
-    command = ["time", "--format=%M", f"--output={peak}", SHMWATCH, *arguments, str(RECORDING)]
+    command = ["time", "--format=%M", f"--output={peak}", SHMWATCH, *arguments, *map(str, recordings)]
     with open(os.devnull, "wb") as stdout, log.open("wb") as stderr:
         start = time.monotonic()
         if subprocess.run(command, stdout=stdout, stderr=stderr).returncode:
@@ -104,3 +104,19 @@ def live_growth(effort: Effort) -> None:
 
     at_both_sizes(effort, run)
     table.delivery("shmwatch", runs)
+
+
+def merge_growth(effort: Effort) -> None:
+    def run(nodes: int) -> Cost:
+        directory = Path(f"nodes-{nodes}")
+        directory.mkdir(exist_ok=True)
+        subprocess.run([BUILD / "bench/nodes", str(nodes), directory], check=True)
+        recordings = sorted(directory.iterdir())
+        if f"connect-timeout on node[0000-{nodes - 1:04}]" not in subprocess.check_output([SHMWATCH, "report", *recordings], text=True):
+            raise Failure("the report does not have every node's finding")
+        return replay("report", recordings=recordings)
+
+    sizes = [effort.scaled(100), effort.scaled(100) * FACTOR]
+    runs = effort.interleave({f"{size:,} nodes": partial(run, size) for size in sizes})
+    show_growth("time", {size: [cost.seconds for cost in runs[size]] for size in runs}, "s", FACTOR)
+    show_growth("peak RSS", {size: [cost.peak_rss for cost in runs[size]] for size in runs}, "MiB", FACTOR)

@@ -67,7 +67,9 @@ function stripes(name) {
 function drawMemory(job, curve, view) {
   const totalOf = (point, layers) => LAYERS.slice(0, layers).reduce((sum, layer) => sum + point[layer], 0);
   const highest = Math.max(1 << 20, ...curve.points.map(point => totalOf(point, LAYERS.length)));
-  const showsLimit = curve.limit !== null && curve.limit <= 4 * highest;
+  // A pile far below the limit is shown at its own scale, or it could not be seen at all.
+  const hasPile = curve.points.some(point => point.deleted > Math.max(highest / 2, 1 << 20));
+  const showsLimit = curve.limit !== null && (curve.limit <= 4 * highest || !hasPile);
   const top = showsLimit ? curve.limit : highest;
   const y = bytes => CHART.bottom - Math.min(1, bytes / top) * (CHART.bottom - CHART.top);
   const edge = (layers, points) => points.map(point => `${view.x(point.at)},${y(totalOf(point, layers))}`);
