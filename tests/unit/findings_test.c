@@ -190,6 +190,17 @@ TEST(an_old_refusal_is_not)
 	expect("cancelled");
 }
 
+TEST(an_oom_kill_is_the_cause_although_the_victims_exit_overtook_it)
+{
+	begin();
+	start(PROGRAM);
+	PUT(&script, SIGNAL, PROGRAM, .signal = {.number = SIGKILL, .sender = SENT_BY_KERNEL});
+	end(PROGRAM, SIGKILL);
+	PUT(&script, OOM_KILL, PROGRAM, .oom_kill = {.scope = OOM_JOB, .limit = 1 << 30});
+	end(SCRIPT, STATUS(137));
+	expect("failed, cause oom-kill");
+}
+
 TEST(lost_events_lower_the_claim)
 {
 	begin();
@@ -266,6 +277,7 @@ RUN_TESTS(cmocka_unit_test(a_fault_is_a_cause_only_if_the_exit_follows_closely),
 	  cmocka_unit_test(the_first_cause_is_told_from_what_followed),
 	  cmocka_unit_test(a_connect_that_hangs_is_why_a_job_was_cancelled),
 	  cmocka_unit_test(an_old_refusal_is_not), cmocka_unit_test(lost_events_lower_the_claim),
+	  cmocka_unit_test(an_oom_kill_is_the_cause_although_the_victims_exit_overtook_it),
 	  cmocka_unit_test(ten_thousand_look_alikes_are_one_finding),
 	  cmocka_unit_test(the_upper_bound_is_the_highest_sum_of_living_peaks),
 	  cmocka_unit_test(hosts_are_folded_into_lists))

@@ -125,6 +125,18 @@ TEST(a_process_is_oom_killed_once)
 	assert_log("1 oom_kill 3 node; ");
 }
 
+TEST(a_victim_that_exits_before_it_is_marked_is_still_one_process)
+{
+	size_t count;
+
+	PUT(&script, EXIT, 1, .exit = {.started = 1, .wait_status = 9});
+	PUT(&script, OOM_KILL, 1, .oom_kill = {.rss.anon = 3, .scope = OOM_NODE});
+	PUT(&script, OOM_KILL, 1, .oom_kill = {.rss.anon = 3, .scope = OOM_NODE});
+	assert_log("1 exit SIGKILL; 1 oom_kill 3 node; ");
+	free(timeline_select_processes(script.timeline, PROCESSES_ALL, &count));
+	assert_int_equal(count, 0);
+}
+
 static void add_path(struct text *text, const char *parts, size_t size, __u32 flags)
 {
 	struct record_path record = {.flags = flags};
@@ -152,4 +164,5 @@ RUN_TESTS(SCRIPTED(free_follows_the_unlink_that_caused_it),
 	  SCRIPTED(a_mapping_that_overtakes_another_threads_munmap),
 	  SCRIPTED(time_never_goes_back_and_job_end_is_last),
 	  SCRIPTED(a_process_is_oom_killed_once),
+	  SCRIPTED(a_victim_that_exits_before_it_is_marked_is_still_one_process),
 	  cmocka_unit_test(paths_are_joined_and_cuts_are_marked))

@@ -90,7 +90,7 @@ void on_oom_kill(struct timeline *timeline, const struct record_oom_kill *record
 		[OOM_JOB] = "job",
 		[OOM_STEP] = "step",
 	};
-	struct process *victim = current_process(timeline);
+	struct process stand_in, *victim = oom_victim(timeline, &stand_in);
 	struct event event;
 	struct pile pile;
 

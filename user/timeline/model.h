@@ -199,6 +199,7 @@ struct timeline {
 	struct {
 		__u32 pid;
 		__u64 started;
+		bool oom_killed;
 	} recent_exits[RECENT_EXITS];
 };
 
@@ -256,6 +257,7 @@ struct process *find_process(struct timeline *timeline, __u32 pid);
 
 /* The same, but never added: what is found by looking may arrive after the process's exit. */
 struct process *known_process(struct timeline *timeline);
+struct process *oom_victim(struct timeline *timeline, struct process *stand_in);
 void request_snapshot(struct timeline *timeline, struct process *process);
 void on_adopt(struct timeline *timeline);
 void on_process_gone(struct timeline *timeline);

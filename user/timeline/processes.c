@@ -168,12 +168,29 @@ static bool is_repeat(struct timeline *timeline, const struct record_exit *recor
 {
 	typeof(&timeline->recent_exits[0]) last =
 		&timeline->recent_exits[record->header.pid % RECENT_EXITS];
+	const struct process *process = find_process(timeline, record->header.pid);
 
 	if (last->pid == record->header.pid && last->started == record->started)
 		return true;
 	last->pid = record->header.pid;
 	last->started = record->started;
+	last->oom_killed = process && process->oom_killed;
 	return false;
+}
+
+/* Since Linux 6.16 a quick victim is seen to exit before the OOM killer has marked it. */
+struct process *oom_victim(struct timeline *timeline, struct process *stand_in)
+{
+	__u32 pid = timeline->header->pid;
+	typeof(&timeline->recent_exits[0]) last = &timeline->recent_exits[pid % RECENT_EXITS];
+
+	if (find_process(timeline, pid) || last->pid != pid)
+		return current_process(timeline);
+	*stand_in = (struct process){
+		.pid = pid, .job = watched_job(timeline), .oom_killed = last->oom_killed};
+	memcpy(stand_in->comm, timeline->comm, sizeof(stand_in->comm));
+	last->oom_killed = true;
+	return stand_in->job ? stand_in : NULL;
 }
 
 void on_exit_record(struct timeline *timeline, const struct record_exit *record)
