@@ -13,8 +13,8 @@ WORKLOADS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
 
 C_FILES := $(wildcard bpf/*.[ch] vmlinux/*.h user/*/*.[ch] tests/*/*.[ch])
 SHELL_FILES := .ci/run $(wildcard scripts/*.sh packaging/*.sh packaging/*.bash tests/*/*.sh)
-LIVE_TESTS = tests/lab/slurm.sh env SHMWATCH_BUILD=$(abspath $(BUILD)) $(PYTHON) -B -m pytest \
-	tests/live $(PYTEST_ARGS)
+LIVE_TESTS = tests/lab/slurm.sh env SHMWATCH_BUILD=$(abspath $(BUILD)) PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \
+	$(PYTHON) -B -m pytest tests/live $(PYTEST_ARGS)
 
 .PHONY: fuzz test test-programs test-unit test-live test-guest lint format
 

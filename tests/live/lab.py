@@ -64,7 +64,8 @@ def until(condition, what):
     deadline = time.monotonic() + TIMEOUT
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting until {what}"
-        time.sleep(0.05)
+        # A guest has one thread for all its CPUs, which asking too often would take from the job.
+        time.sleep(0.5 if IN_GUEST else 0.05)
     return result
 
 
