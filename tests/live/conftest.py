@@ -1,4 +1,3 @@
-import signal
 import subprocess
 
 import pytest
@@ -11,11 +10,7 @@ import lab  # noqa: E402
 @pytest.fixture(autouse=True)
 def leave_nothing_running():
     yield
-    while lab.Watch.running:
-        process = lab.Watch.running.pop()
-        process.terminate()
-        process.send_signal(signal.SIGCONT)
-        process.wait(lab.TIMEOUT)
+    lab.stop_all()
 
 
 @pytest.fixture

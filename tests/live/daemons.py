@@ -23,6 +23,7 @@ def public(slurm):
         for program in [SHMWATCH, *map(workload, ("hog", "flood", "case_network", "case_limits"))]:
             shutil.copy(program, name)
         yield Path(name)
+        stop_all()  # before the directory goes, as a daemon still writes there
 
 
 def run_job(public, script, *options, user=0):

@@ -179,6 +179,14 @@ class Watch:
         return read_csv(self.directory / f"{name}.csv")
 
 
+def stop_all():
+    while Watch.running:
+        process = Watch.running.pop()
+        process.terminate()
+        process.send_signal(signal.SIGCONT)
+        process.wait(TIMEOUT)
+
+
 def submit(directory, script, *options):
     """A held job, whose output goes to job.out."""
     return output_of(
