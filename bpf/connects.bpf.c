@@ -119,6 +119,8 @@ __noinline int list_pending_connect(__u64 socket, __u64 task_address, __u64 memb
 	struct task_struct *task = (void *)task_address;
 	struct attempt attempt = {};
 
+	if (settings.missing_hooks & HOOK_BIT(HOOK_CONNECTS))
+		return false;
 	fill_header(&attempt.record.header, RECORD_CONNECT_START, task, membership);
 	attempt.record.id = object_id(socket, bpf_ktime_get_ns());
 	attempt.record.network = BPF_CORE_READ(task, nsproxy, net_ns, ns.inum);
@@ -180,7 +182,7 @@ __noinline int after_connect(int fd, __u64 address, int result)
 	struct attempt *attempt;
 	int error = -result;
 
-	if (!sk)
+	if (!sk || settings.missing_hooks & HOOK_BIT(HOOK_CONNECTS))
 		return 0;
 	refresh_interfaces();
 	attempt = bpf_map_lookup_elem(&connects, &key);

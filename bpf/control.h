@@ -47,6 +47,11 @@ static inline struct job_cgroup child_cgroup(struct job_cgroup entry, int is_nam
 
 enum unlink_policy { UNLINKS_ALL, UNLINKS_FAILED, UNLINKS_SHM };
 
+/* Those that a kernel may lack. Recordings hold these numbers. */
+enum hook { HOOK_CONNECTS, HOOK_OOM_KILLS, HOOK_SIGNALS, HOOK_FREES, HOOK_COUNT };
+#define HOOK_BIT(hook) (1U << (hook))
+#define ALL_HOOKS (HOOK_BIT(HOOK_COUNT) - 1)
+
 struct settings {
 	/* The key of each hierarchy's root as shmwatch sees it; 0 leaves the hierarchy out. */
 	__u64 roots[HIERARCHY_COUNT];
@@ -61,6 +66,7 @@ struct settings {
 	__u32 keeps_jobs_apart;
 	/* For `ls`: any process may be inspected, and any hold on a segment counts. */
 	__u32 inventory;
+	__u32 missing_hooks;
 };
 
 /* inspect_process does a little at a time, and leaves its place in `inspection_cursor`. */

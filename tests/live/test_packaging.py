@@ -8,7 +8,7 @@ from daemons import *
 
 pytestmark = pytest.mark.skipif(IN_GUEST, reason="a guest cannot write to the build directory")
 
-COMMANDS = [[], ["run"], ["ls"], ["report"], ["export"], ["daemon"]]
+COMMANDS = [[], ["check"], ["run"], ["ls"], ["report"], ["export"], ["daemon"]]
 
 
 def make(*arguments, cwd=SOURCE):

@@ -2,26 +2,15 @@
 #include "capture/loader.h"
 
 #include "base/files.h"
+#include "capture/refusals.h"
 #include "direct.skel.h"
+#include "record/hooks.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-
-#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
-
-bool probes_can_run(void)
-{
-	if (geteuid() != 0)
-		return complain("only root can load BPF programs; run it again with sudo");
-	if (access(KERNEL_BTF, R_OK))
-		return complain("this kernel offers no BTF at " KERNEL_BTF "; boot one built with "
-				"CONFIG_DEBUG_INFO_BTF=y, as in RHEL 8.2, Debian 11, Ubuntu 20.10 "
-				"and later");
-	return true;
-}
 
 static int print_libbpf(enum libbpf_print_level level, const char *format, va_list arguments)
 {
@@ -48,24 +37,25 @@ static bool learn_machine(const struct shmwatch_bpf *bpf, __u32 cpus, int *error
 	return !*error;
 }
 
-static void leave_out_hooks(const struct shmwatch_bpf *bpf)
+static bool is_missing(const struct bpf_program *program, __u32 missing_hooks)
+{
+	const char *tracepoint = after_prefix(bpf_program__section_name(program), "tp_btf/");
+
+	for (int hook = 0; hook < HOOK_COUNT; hook++)
+		if (missing_hooks & HOOK_BIT(hook) &&
+		    has_word(optional_hooks[hook].tracepoints, tracepoint, " "))
+			return true;
+	return false;
+}
+
+static void leave_out_hooks(const struct shmwatch_bpf *bpf, const struct settings *settings)
 {
 	struct bpf_program *program;
 
 	bpf_object__for_each_program (program, bpf->obj)
-		if (bpf_program__type(program) == BPF_PROG_TYPE_TRACING)
+		if (bpf_program__type(program) == BPF_PROG_TYPE_TRACING &&
+		    (settings->inventory || is_missing(program, settings->missing_hooks)))
 			bpf_program__set_autoload(program, false);
-}
-
-bool refused(const char *action, int error)
-{
-	if (error == -EPERM || error == -EACCES)
-		return complain("the kernel refused to %s (%s); run shmwatch as root on the node "
-				"itself, outside any container, or add --verbose for details",
-				action, strerror(-error));
-	return complain("cannot %s (%s); shmwatch needs Linux 5.10 or a kernel with its BPF "
-			"features, and --verbose shows what is missing",
-			action, strerror(-error));
 }
 
 /* The two builds have the same maps and programs, so one skeleton serves both. */
@@ -100,14 +90,40 @@ static struct shmwatch_bpf *load_build(const struct settings *settings, bool dir
 	bpf_map__set_max_entries(bpf->maps.names, settings->max_segments);
 	bpf_map__set_max_entries(bpf->maps.job_loads, settings->keeps_jobs_apart ? MAX_CGROUPS : 1);
 	bpf_program__set_autoload(bpf->progs.forget_segment, settings->keeps_jobs_apart);
-	if (settings->inventory)
-		leave_out_hooks(bpf);
+	leave_out_hooks(bpf, settings);
 	error = shmwatch_bpf__load(bpf);
 	if (!error)
 		return bpf;
 	shmwatch_bpf__destroy(bpf);
 	errno = -error;
 	return NULL;
+}
+
+/* Trying finds a tracepoint that is absent, and as well a program that the verifier rejects. */
+static struct shmwatch_bpf *load_what_works(struct settings *settings)
+{
+	struct shmwatch_bpf *best, *better;
+	struct text losses = {0};
+
+	settings->missing_hooks = ALL_HOOKS;
+	best = load_build(settings, false);
+	if (!best)
+		return NULL;
+	for (int hook = 0; hook < HOOK_COUNT; hook++) {
+		settings->missing_hooks &= ~HOOK_BIT(hook);
+		better = load_build(settings, false);
+		if (better) {
+			shmwatch_bpf__destroy(best);
+			best = better;
+		} else {
+			settings->missing_hooks |= HOOK_BIT(hook);
+		}
+	}
+	text_add_hook_losses(&losses, settings->missing_hooks);
+	if (losses.length)
+		say("for want of a hook in this kernel, %s", text_string(&losses));
+	text_free(&losses);
+	return best;
 }
 
 struct shmwatch_bpf *load_programs(const struct settings *chosen, bool verbose)
@@ -130,6 +146,8 @@ struct shmwatch_bpf *load_programs(const struct settings *chosen, bool verbose)
 			say("this kernel has no direct reads, so the slower build is loaded");
 		bpf = load_build(&settings, false);
 	}
+	if (!bpf)
+		bpf = load_what_works(&settings);
 	if (bpf && learn_machine(bpf, cpus, &error))
 		return bpf;
 	refused(bpf ? "run a BPF program" : "load the BPF programs", bpf ? error : -errno);

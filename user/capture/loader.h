@@ -10,6 +10,3 @@ struct shmwatch_bpf *load_programs(const struct settings *chosen, bool verbose);
 
 /* Runs one of those that are never attached. */
 int run_program(const struct bpf_program *program, __u64 first, __u64 second, __u64 third);
-
-/* Says what could not be done and what to do about it, and gives false. */
-bool refused(const char *action, int error);

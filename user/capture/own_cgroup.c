@@ -4,11 +4,13 @@
 #include "base/files.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fts.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static bool gives_memory_controller(const char *directory)
@@ -82,32 +84,6 @@ static bool set_limit(const struct own_cgroup *cgroup, __u64 limit)
 	return set;
 }
 
-bool own_cgroup_make(struct own_cgroup *cgroup, const struct hierarchies *hierarchies, __u64 limit)
-{
-	char *parent = find_parent(hierarchies, limit, &cgroup->hierarchy);
-	struct stat status;
-
-	cgroup->path = parent ? formatted("%s/shmwatch-XXXXXX", parent) : NULL;
-	if (parent && !mkdtemp(cgroup->path)) {
-		say("cannot make a cgroup in %s (%s); mount that filesystem writable, or run "
-		    "shmwatch outside this container",
-		    parent, strerror(errno));
-		free(cgroup->path);
-		cgroup->path = NULL;
-	}
-	free(parent);
-	/* Runtimes read their own limit from it. */
-	if (!cgroup->path || chmod(cgroup->path, 0755) || stat(cgroup->path, &status))
-		return false;
-	cgroup->key = CGROUP_KEY(hierarchies->of[cgroup->hierarchy].id, status.st_ino);
-	return !limit || set_limit(cgroup, limit);
-}
-
-bool own_cgroup_enter(const struct own_cgroup *cgroup)
-{
-	return write_file(cgroup->path, "cgroup.procs", "0");
-}
-
 /* Visits the deepest first, and gives the sum of the results. */
 static size_t for_each_directory(const struct own_cgroup *cgroup, size_t (*visit)(const char *))
 {
@@ -123,6 +99,65 @@ static size_t for_each_directory(const struct own_cgroup *cgroup, size_t (*visit
 			total += visit(entry->fts_path);
 	fts_close(tree);
 	return total;
+}
+
+static size_t try_to_remove(const char *directory)
+{
+	return rmdir(directory) && errno == EBUSY;
+}
+
+/* After a SIGKILL the command runs on. Its cgroup goes when it ends. */
+static void start_janitor(struct own_cgroup *cgroup)
+{
+	int lifeline[2];
+	char byte;
+
+	if (pipe2(lifeline, O_CLOEXEC))
+		return;
+	cgroup->janitor = fork();
+	if (cgroup->janitor) {
+		close(lifeline[0]);
+		return;
+	}
+	/* It keeps no reader of our outputs waiting, and takes no signal meant for the terminal. */
+	setsid();
+	(void)signal(SIGTERM, SIG_DFL);
+	dup2(lifeline[0], STDIN_FILENO);
+	for (int fd = STDOUT_FILENO; fd <= lifeline[1]; fd++)
+		close(fd);
+	while (read(STDIN_FILENO, &byte, 1) < 0 && errno == EINTR)
+		continue;
+	while (for_each_directory(cgroup, try_to_remove))
+		sleep(1);
+	_exit(EXIT_SUCCESS);
+}
+
+bool own_cgroup_make(struct own_cgroup *cgroup, const struct hierarchies *hierarchies, __u64 limit)
+{
+	char *parent = find_parent(hierarchies, limit, &cgroup->hierarchy);
+	struct stat status;
+
+	cgroup->path = parent ? formatted("%s/shmwatch-XXXXXX", parent) : NULL;
+	if (parent && !mkdtemp(cgroup->path)) {
+		say("cannot make a cgroup in %s (%s); mount that filesystem writable, or run "
+		    "shmwatch outside this container",
+		    parent, strerror(errno));
+		free(cgroup->path);
+		cgroup->path = NULL;
+	}
+	free(parent);
+	if (cgroup->path)
+		start_janitor(cgroup);
+	/* Runtimes read their own limit from it. */
+	if (!cgroup->path || chmod(cgroup->path, 0755) || stat(cgroup->path, &status))
+		return false;
+	cgroup->key = CGROUP_KEY(hierarchies->of[cgroup->hierarchy].id, status.st_ino);
+	return !limit || set_limit(cgroup, limit);
+}
+
+bool own_cgroup_enter(const struct own_cgroup *cgroup)
+{
+	return write_file(cgroup->path, "cgroup.procs", "0");
 }
 
 static size_t kill_processes(const char *directory)
@@ -154,6 +189,8 @@ void own_cgroup_remove(struct own_cgroup *cgroup)
 {
 	if (cgroup->path)
 		for_each_directory(cgroup, remove_directory);
+	if (cgroup->janitor > 0 && !kill(cgroup->janitor, SIGKILL))
+		waitpid(cgroup->janitor, NULL, 0);
 	free(cgroup->path);
-	cgroup->path = NULL;
+	*cgroup = (struct own_cgroup){0};
 }

@@ -4,10 +4,13 @@
 
 #include "slurm/hierarchies.h"
 
+#include <sys/types.h>
+
 struct own_cgroup {
 	char *path; /* NULL until it is made */
 	enum hierarchy hierarchy;
 	__u64 key;
+	pid_t janitor; /* removes it if shmwatch is killed */
 };
 
 /* A limit of 0 is none. False, with a message, on failure. Either way, remove it. */

@@ -74,6 +74,11 @@ void probes_stop(struct probes *probes)
 	free(probes);
 }
 
+__u32 probes_missing_hooks(const struct probes *probes)
+{
+	return probes->bpf->rodata->settings.missing_hooks;
+}
+
 int probes_fd(const struct probes *probes)
 {
 	return bpf_map__fd(probes->bpf->maps.ring);

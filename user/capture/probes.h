@@ -2,17 +2,18 @@
 /* The BPF programs: loading them, steering them and reading their ring. */
 #pragma once
 
+#include "capture/refusals.h"
 #include "record/record.h"
 
 struct probes;
-
-/* False, with a message, if this user or this kernel cannot run the programs at all. */
-bool probes_can_run(void);
 
 /* Loads, and attaches unless it is for an inventory. NULL, with a message, on failure. */
 struct probes *probes_start(const struct settings *settings, bool verbose, record_consumer *consume,
 			    void *context);
 void probes_stop(struct probes *probes);
+
+/* The HOOK_BIT()s of those that this kernel would not take. */
+__u32 probes_missing_hooks(const struct probes *probes);
 
 /* Readable when the ring has records. */
 int probes_fd(const struct probes *probes);

@@ -293,6 +293,7 @@ void stream_begin(struct stream *stream, const char *node, enum watch_subject su
 		.header = make_header(RECORD_WATCH_START, sizeof(record), now(), NO_JOB),
 		.clock_offset = stream->clock_offset,
 		.subject = subject,
+		.missing_hooks = probes_missing_hooks(stream->probes),
 	};
 
 	(void)snprintf(record.boot_id, sizeof(record.boot_id), "%s", boot_id());

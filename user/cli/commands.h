@@ -8,3 +8,4 @@ int command_ls(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_daemon(int argc, char **argv);
+int command_check(int argc, char **argv);

@@ -13,7 +13,7 @@ static const struct {
 	int (*run)(int argc, char **argv);
 } commands[] = {
 	{"run", command_run},	    {"ls", command_ls},		{"report", command_report},
-	{"export", command_export}, {"daemon", command_daemon},
+	{"export", command_export}, {"daemon", command_daemon}, {"check", command_check},
 };
 
 int main(int argc, char **argv)

@@ -1,21 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* shmwatch run -- COMMAND */
 #include "base/units.h"
-#include "capture/launch.h"
 #include "cli/commands.h"
-#include "cli/session.h"
-#include "cli/signals.h"
-
-#include <signal.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-/* From asking the command to stop until making it. */
-#define KILL_WAIT (3 * SECOND)
-
-/* A process in uninterruptible sleep outlives SIGKILL. */
-#define UNKILLABLE_TIMEOUT (10 * SECOND)
-#define KILL_INTERVAL (10 * MILLISECOND)
+#include "cli/own_job.h"
 
 #define SMALLEST_LIMIT (1 << 20)
 
@@ -61,71 +48,24 @@ static const struct argp argp = {
 	.parser = parse_option,
 	.args_doc = "run -- COMMAND...",
 	.doc = "Run COMMAND in a cgroup of its own, as the user who called sudo, and watch it as "
-	       "job "
-	       "0. Needs root.\v"
+	       "job 0. Needs root.\v"
 	       "Exits with COMMAND's status.",
 	.children = (const struct argp_child[]){{.argp = &live_argp}, {0}},
 };
 
-/* Gives its exit status as a shell would. */
-static int await_command(struct session *session, const struct own_cgroup *cgroup, pid_t pid)
-{
-	__u64 kill_at = NEVER;
-	int status;
-
-	while (waitpid(pid, &status, WNOHANG) == 0) {
-		if (kill_at == NEVER && session_should_stop(session)) {
-			if (!signals_came_from_terminal())
-				kill(pid,
-				     signals_stop_request() ? signals_stop_request() : SIGTERM);
-			kill_at = now() + KILL_WAIT;
-		} else if (now() >= kill_at) {
-			kill(pid, SIGKILL);
-			own_cgroup_kill(cgroup);
-			kill_at = now() + KILL_WAIT;
-		}
-		session_wait(session, -1, kill_at);
-	}
-	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-}
-
-/* As Slurm does at the end of a step. */
-static void kill_stragglers(struct session *session, const struct own_cgroup *cgroup)
-{
-	__u64 give_up = now() + UNKILLABLE_TIMEOUT;
-
-	while (own_cgroup_kill(cgroup) && now() < give_up)
-		session_wait(session, -1, now() + KILL_INTERVAL);
-}
-
 static int run_in(struct session *session, const struct own_cgroup *cgroup, char **command)
 {
-	struct record_allocation allocation = {.node_count = 1};
-	char node[NODE_NAME_SIZE] = "";
-	struct tracked_job *job;
+	struct tracked_job *job = own_job_begin(session, cgroup);
 	char *name;
 	int status;
-	pid_t pid;
 
-	gethostname(node, sizeof(node) - 1);
-	node[strcspn(node, ".")] = '\0';
-	if (!session_attach(session, cgroup->hierarchy, node, WATCH_OF_COMMAND))
+	if (!job)
 		return EXIT_FAILURE;
-	job = job_table_add_own(&session->stream.jobs, cgroup->key, cgroup->path);
-	session_start(session);
 	name = escaped(command[0]);
 	say("watching %s as job 0", name);
 	free(name);
-	stream_start_job(&session->stream, job);
-	allocation.header = make_header(RECORD_ALLOCATION, sizeof(allocation), now(), job->id);
-	allocation.header.uid = launch_uid();
-	memcpy(allocation.nodes, node, sizeof(node));
-	stream_send(&session->stream, &allocation.header);
-	outputs_flush(&session->outputs, NEVER);
-	pid = launch(command, cgroup, !outputs_have_table(&session->outputs));
-	status = pid < 0 ? EXIT_FAILURE : await_command(session, cgroup, pid);
-	kill_stragglers(session, cgroup);
-	session_end_job(session, job, now());
+	status = own_job_run(session, cgroup, command);
+	own_job_end(session, cgroup, job);
 	return status;
 }
 

@@ -78,21 +78,27 @@ static __u64 flush(struct session *session)
 	return due == NEVER ? NEVER : due - session->stream.clock_offset;
 }
 
+void session_list_holders(struct session *session)
+{
+	struct record_header header;
+
+	stream_tell_losses(&session->stream);
+	upkeep_catch_up(&session->upkeep);
+	upkeep_sample(&session->upkeep, true);
+	header = make_header(RECORD_LIST_HOLDERS, sizeof(header), now(), NO_JOB);
+	stream_send(&session->stream, &header);
+	flush(session);
+}
+
 static void write_holders(struct session *session)
 {
 	const char *path = session->options->output.paths[OUTPUT_HOLDERS_CSV];
-	struct record_header header =
-		make_header(RECORD_LIST_HOLDERS, sizeof(header), now(), NO_JOB);
 
 	if (!path) {
 		say("SIGUSR1 lists who holds each segment, but only with --holders-csv");
 		return;
 	}
-	stream_tell_losses(&session->stream);
-	upkeep_catch_up(&session->upkeep);
-	upkeep_sample(&session->upkeep, true);
-	stream_send(&session->stream, &header);
-	flush(session);
+	session_list_holders(session);
 	say("the holders have been written to %s", path);
 }
 

@@ -36,6 +36,9 @@ void session_wait(struct session *session, int fd, __u64 deadline);
 /* Whether a signal, --duration or the last reader's leaving has asked for the end. */
 bool session_should_stop(const struct session *session);
 
+/* Brings the timeline up to date, and has it give a row for each hold on a segment. */
+void session_list_holders(struct session *session);
+
 void session_end_job(struct session *session, struct tracked_job *job, __u64 time);
 
 /* Call after session_open(), whatever it gave. False if an output is incomplete. */

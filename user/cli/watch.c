@@ -25,8 +25,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	case ARGP_KEY_ARG:
 		if (job_id_parse(argument, &id))
 			usage_error("a job id needs -j before it; write -j %s", argument);
-		usage_error("'%s' is not a command here; use shmwatch -j JOBID, or run, ls, report "
-			    "or export",
+		usage_error("'%s' is not a command here; use shmwatch -j JOBID, or run, ls, report, "
+			    "export, daemon or check",
 			    argument);
 	case ARGP_KEY_END:
 		if (!options->id_count)
@@ -50,7 +50,7 @@ static const struct argp argp = {
 		"-j JOBID\nrun [--mem SIZE] -- COMMAND...\nls [-j JOBID] [--leftover] [--json]\n"
 		"report [--json] RECORDING... | -j JOBID\n"
 		"export [--csv FILE]... RECORDING... | -j JOBID\n"
-		"daemon [--dir DIR] [--textfile FILE]",
+		"daemon [--dir DIR] [--textfile FILE]\ncheck",
 	.doc = "Stream a Slurm job's shared memory, unlinks, TCP connects, processes and OOM kills "
 	       "on this node, and say why it failed. All but report and export need root, and each "
 	       "has a --help of its own.\v"

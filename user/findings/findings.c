@@ -74,5 +74,5 @@ __u64 lost_events(const struct job_summary *summary)
 bool saw_whole_job(const struct job_summary *summary)
 {
 	return summary->ended && !summary->joined_late && !summary->only_some_steps &&
-	       !lost_events(summary);
+	       !lost_events(summary) && !summary->of.facts->start.missing_hooks;
 }

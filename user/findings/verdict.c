@@ -2,6 +2,7 @@
 /* One report from the inquiries of a job's nodes. */
 #include "findings/inquiry.h"
 
+#include "record/hooks.h"
 #include "slurm/hostlist.h"
 
 static int compare_findings(const void *left, const void *right)
@@ -129,12 +130,20 @@ static void write_verdict(struct report *report, const struct inquiry *first)
 static void add_caveats(struct report *report)
 {
 	bool late = false, cut = false, steps = false;
+	struct text unhooked = {0};
+	__u32 missing_hooks = 0;
 
 	for (size_t i = 0; i < report->node_count; i++) {
 		late |= report->nodes[i]->joined_late;
 		cut |= report->nodes[i]->cut_short;
 		steps |= report->nodes[i]->only_some_steps;
+		missing_hooks |= report->nodes[i]->of.facts->start.missing_hooks;
 	}
+	text_add_hook_losses(&unhooked, missing_hooks);
+	if (unhooked.length)
+		add_sentence(&report->verdict, "for want of a hook in the kernel, %s.",
+			     text_string(&unhooked));
+	text_free(&unhooked);
 	if (late)
 		add_sentence(&report->verdict,
 			     "the watch began late, and what came before is not counted.");

@@ -56,6 +56,8 @@ int outputs_open(struct outputs *outputs, const struct output_options *options)
 	bool has_standard = false, has_file = false;
 
 	*outputs = (struct outputs){.options = options};
+	if (options->tap)
+		return 0;
 	for (int i = 0; i < OUTPUT_TABLE; i++) {
 		struct output_file *file = &outputs->files[i];
 
@@ -97,7 +99,7 @@ bool outputs_are_alive(const struct outputs *outputs)
 	for (int i = 0; i < OUTPUT_COUNT; i++)
 		if (is_alive(&outputs->files[i]))
 			return true;
-	return false;
+	return outputs->options->tap;
 }
 
 static void wipe_progress(struct outputs *outputs)
@@ -178,6 +180,8 @@ void outputs_put(void *context, enum row_kind kind, const void *row)
 {
 	struct outputs *outputs = context;
 
+	if (outputs->options->tap)
+		outputs->options->tap(outputs->options->tap_context, kind, row);
 	if (outputs->page)
 		page_put(outputs->page, kind, row);
 	if (outputs->trace.out) {

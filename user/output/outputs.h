@@ -40,6 +40,8 @@ struct output_options {
 	struct filter filter;
 	struct table_options table;
 	enum report_form report;
+	row_consumer *tap; /* if set, it takes every row, and nothing is written */
+	void *tap_context;
 };
 
 struct outputs {

@@ -2,6 +2,7 @@
 #include "output/report.h"
 
 #include "output/formats.h"
+#include "record/hooks.h"
 
 #include <json-c/json.h>
 
@@ -32,7 +33,7 @@ static void put_number(json_object *object, const char *key, __u64 number)
 
 static json_object *json_of_node(const struct job_summary *summary)
 {
-	json_object *node = or_out_of_memory(json_object_new_object());
+	json_object *node = or_out_of_memory(json_object_new_object()), *hooks;
 
 	json_put(node, "node", escaped_string(summary->of.node));
 	put_number(node, "limit", summary->peaks.limit);
@@ -41,6 +42,10 @@ static json_object *json_of_node(const struct job_summary *summary)
 	put_number(node, "peak_shmem", summary->peaks.shmem);
 	json_put(node, "joined_late", json_object_new_boolean(summary->joined_late));
 	json_put(node, "cut_short", json_object_new_boolean(summary->cut_short));
+	hooks = json_put(node, "missing_hooks", json_object_new_array());
+	for (int hook = 0; hook < HOOK_COUNT; hook++)
+		if (summary->of.facts->start.missing_hooks & HOOK_BIT(hook))
+			json_append(hooks, json_object_new_string(optional_hooks[hook].name));
 	return node;
 }
 

@@ -95,7 +95,8 @@ static const struct layout {
 		N(port_holder.listens)),
 
 	[RECORD_WATCH_START] = LAYOUT(watch_start, N(watch_start.clock_offset),
-		N(watch_start.subject), F(STRING, watch_start.node), F(STRING, watch_start.boot_id)),
+		N(watch_start.subject), F(STRING, watch_start.node), F(STRING, watch_start.boot_id),
+		N(watch_start.missing_hooks)),
 	[RECORD_WATCH_END] = LAYOUT(watch_end, N(watch_end.cut_short)),
 	[RECORD_JOB_START] = LAYOUT(job_start, N(job_start.run), N(job_start.joined_late),
 		N(job_start.only_some_steps)),

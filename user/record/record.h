@@ -55,6 +55,7 @@ struct record_watch_start {
 	__u32 subject;
 	char node[NODE_NAME_SIZE];
 	char boot_id[BOOT_ID_SIZE];
+	__u32 missing_hooks;
 };
 
 struct record_watch_end {

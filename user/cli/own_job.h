@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Job 0: a command that shmwatch starts itself, in a cgroup of its own. */
+#pragma once
+
+#include "capture/own_cgroup.h"
+#include "cli/session.h"
+
+/* Makes the hooks live and starts the job. NULL, with a message, on failure. */
+struct tracked_job *own_job_begin(struct session *session, const struct own_cgroup *cgroup);
+
+/* Runs the command to its end, and gives its exit status as a shell would. */
+int own_job_run(struct session *session, const struct own_cgroup *cgroup, char *const command[]);
+
+/* Kills what is left, as Slurm does at the end of a step. */
+void own_job_end(struct session *session, const struct own_cgroup *cgroup, struct tracked_job *job);
