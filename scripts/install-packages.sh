@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Installs those of a purpose's Debian or Ubuntu packages that are missing, and says which.
 #
-#   install-packages.sh build|test|bench|guest|lint...
+#   install-packages.sh build|test|bench|guest|matrix|lint...
 set -euo pipefail
 
 wanted=()
@@ -27,9 +27,10 @@ for purpose in "$@"; do
 			python3-mpi4py)
 		;;
 	guest) wanted+=(qemu-system-x86 busybox-static cpio kmod xz-utils e2fsprogs) ;;
+	matrix) wanted+=(mmdebstrap qemu-system-arm gcc-aarch64-linux-gnu libc6-dev-arm64-cross) ;;
 	lint) wanted+=(clang-format clang-tidy shellcheck eslint tidy) ;;
 	*)
-		echo "install-packages.sh: '$purpose' is none of build, test, bench, guest and lint" >&2
+		echo "install-packages.sh: '$purpose' is none of build, test, bench, guest, matrix and lint" >&2
 		exit 2
 		;;
 	esac

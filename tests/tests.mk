@@ -9,14 +9,14 @@ PURE_SOURCES := $(filter-out user/capture/% user/cli/% user/daemon/% user/check/
 UNIT_HELPERS := $(filter-out %_test.c,$(wildcard tests/unit/*.c))
 UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 FUZZERS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
-WORKLOADS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
+WORKLOADS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/workloads/*.c)) $(BUILD)/types.bpf.o
 
 C_FILES := $(wildcard bpf/*.[ch] vmlinux/*.h user/*/*.[ch] tests/*/*.[ch])
 SHELL_FILES := .ci/run $(wildcard scripts/*.sh packaging/*.sh packaging/*.bash tests/*/*.sh)
 LIVE_TESTS = tests/lab/slurm.sh env SHMWATCH_BUILD=$(abspath $(BUILD)) PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \
 	$(PYTHON) -B -m pytest tests/live $(PYTEST_ARGS)
 
-.PHONY: fuzz test test-programs test-unit test-live test-guest lint format
+.PHONY: fuzz test test-programs test-unit test-live test-guest test-matrix test-soak live-programs lint format
 
 $(BUILD)/sanitized/%.o: %.c Makefile
 	$(call step,CC)
@@ -28,7 +28,21 @@ $(BUILD)/unit/%: $(patsubst %.c,$(BUILD)/sanitized/%.o,tests/unit/%.c $(UNIT_HEL
 
 $(BUILD)/workloads/%: tests/workloads/%.c $(wildcard tests/workloads/*.h)
 	$(call step,CC)
-	$(Q)$(CC) $(USER_FLAGS) -O1 -g -pthread $< -o $@
+	$(Q)$(CC) $(USER_FLAGS) -O1 -g -pthread $< $(WORKLOAD_LIBS) -o $@
+
+$(BUILD)/workloads/compare_types: WORKLOAD_LIBS := -lbpf
+
+# A variable of each type in vmlinux/, so that all of them are in the object's BTF.
+$(BUILD)/types.bpf.o: $(wildcard vmlinux/*)
+	$(call step,BPF)
+	$(Q)sed -En 's/^(struct|enum) (\w+) \{/\1 \2 one_\2;/p' vmlinux/vmlinux.h vmlinux/flavours.h | \
+		$(CLANG) $(BPF_FLAGS) -include vmlinux.h -x c -c - -o $@
+
+$(BUILD)/sanitized/user/capture/probes.o $(BUILD)/sanitized/user/capture/loader.o: $(SKELETON)
+
+$(BUILD)/sanitized/shmwatch: $(USER_SOURCES:%.c=$(BUILD)/sanitized/%.o)
+	$(call step,LINK)
+	$(Q)$(CC) $(SANITIZE) $^ $(LDLIBS) -o $@
 
 $(BUILD)/fuzzed/%.o: %.c Makefile
 	$(call step,CC)
@@ -55,12 +69,25 @@ FUZZ_ARGS ?= -seed=1 -runs=20000
 fuzz: $(FUZZERS)
 	$(Q)for fuzzer in $^; do tests/fuzz/run.sh $$fuzzer $(FUZZ_ARGS) || exit; done
 
-test-live: all $(WORKLOADS)
+live-programs: all $(WORKLOADS)
+
+test-live: live-programs
 	$(Q)$(LIVE_TESTS)
 
 # make test-guest KERNEL=6.12 CGROUP=v2
-test-guest: all $(WORKLOADS)
+test-guest: live-programs
 	$(Q)tests/lab/guest.sh $(KERNEL) $(CGROUP) $(LIVE_TESTS) -v
+
+# make test-matrix SYSTEMS='arm64 slurm-24.11'
+test-matrix:
+	$(Q)tests/lab/refuse-real-node.sh
+	$(Q)scripts/install-packages.sh build test guest matrix
+	$(Q)$(MAKE) --no-print-directory -j$$(nproc) live-programs
+	$(Q)tests/lab/matrix.sh $(BUILD) $(SYSTEMS)
+
+SOAK_SECONDS ?= 600
+test-soak: live-programs $(BUILD)/sanitized/shmwatch
+	$(Q)SHMWATCH_SOAK_SECONDS=$(SOAK_SECONDS) $(LIVE_TESTS) -k test_soak -s
 
 lint: $(SKELETON) $(BUILD)/page.inc
 	$(Q)clang-format --dry-run --Werror $(C_FILES)

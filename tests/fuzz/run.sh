@@ -10,8 +10,10 @@ tests=$(dirname "$0")/..
 corpus=$fuzzer.corpus
 mkdir -p "$corpus"
 
+# shellcheck disable=SC2016 # split expands it
 case $(basename "$fuzzer") in
 recording_file) cp "$tests"/fixtures/*.shmwatch "$corpus" ;;
+text) split --lines=1 --filter='tr -d "\n" >$FILE' "$tests/fuzz/text.seeds" "$corpus/seed-" ;;
 # A fixture is one block, whose records start after its nonce, number and kind.
 recording_block)
 	for fixture in "$tests"/fixtures/*.shmwatch; do

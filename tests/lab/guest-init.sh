@@ -21,6 +21,9 @@ mount -t devpts devpts dev/pts
 mount -t tmpfs tmpfs dev/shm
 mount -t tmpfs tmpfs run
 mount -t 9p -o $nine_p control control
+mount -t securityfs securityfs sys/kernel/security
+mkdir -p ".$(cat control/directory)"
+mount -t 9p -o $nine_p,ro,cache=loose work ".$(cat control/directory)"
 # The overlay lies on a tmpfs, and the tests need somewhere that is no shared memory.
 mount -t ext4 dev/vda var/tmp
 chmod 1777 var/tmp
@@ -43,5 +46,11 @@ fi
 exec switch_root /new /bin/bash -c '
 	bash /control/command </dev/null 2>&1 | cat
 	echo "${PIPESTATUS[0]}" >/control/status
+	# The taints of a machine check, a bad page, an oops and a warning.
+	if (($(cat /proc/sys/kernel/tainted) & (16 | 32 | 128 | 512))); then
+		/bin/busybox dmesg | grep -A 40 -E "WARNING|BUG|Oops"
+		echo "The kernel has warned, which fails the run."
+		echo 124 >/control/status
+	fi
 	sync
 	/bin/busybox reboot -f'

@@ -4,21 +4,33 @@
 # Debian 11's 5.10). The guest sees this machine's files, can change none, and has no network card.
 #
 #   guest.sh 5.10|6.1|6.12 v1|v2 COMMAND...
+#
+# With GUEST_ROOT, a tree of debian-root.sh's, it sees that and the working directory instead, and
+# has that tree's architecture.
 set -euo pipefail
 series=$1 cgroup=$2
 shift 2
-kernel=${GUEST_CACHE:-/var/cache/shmwatch/kernels}/$series
+root=${GUEST_ROOT:-/}
+if [[ $root == *-arm64 ]]; then
+	architecture=arm64 console=ttyAMA0
+	qemu=(qemu-system-aarch64 -machine virt -cpu cortex-a72)
+else
+	architecture=amd64 console=ttyS0
+	qemu=(qemu-system-x86_64 -cpu max)
+fi
+kernel=${GUEST_CACHE:-/var/cache/shmwatch/kernels}/$series-$architecture
 modules=(virtio_pci virtio_blk 9pnet_virtio 9p overlay crc32c_generic ext4 veth fuse loop)
 
 # apt's state is kept apart from the machine's, whose lists may be old or for another release.
 fetch_kernel() {
-	local suite=bookworm meta=linux-image-amd64 mirror package
+	local suite=bookworm meta=linux-image-$architecture mirror package
 	local apt=(-o "Dir::Etc::SourceList=$kernel/apt/list" -o Dir::Etc::SourceParts=-
-		-o "Dir::State::Lists=$kernel/apt/lists" -o "Dir::Cache=$kernel/apt")
+		-o "Dir::State::Lists=$kernel/apt/lists" -o "Dir::Cache=$kernel/apt"
+		-o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture")
 	case $series in
 	5.10) suite=bullseye ;;
 	6.1) ;;
-	*) meta=linux-image-$series-amd64 ;;
+	*) meta=linux-image-$series-$architecture ;;
 	esac
 	rm -rf "$kernel"
 	mkdir -p "$kernel/apt/lists/partial"
@@ -44,7 +56,7 @@ fetch_kernel() {
 make_initrd() {
 	local tree=$scratch/initrd number=100 module
 	mkdir -p "$tree/bin" "$tree/modules"
-	cp /bin/busybox "$tree/bin/"
+	cp "$root/bin/busybox" "$tree/bin/"
 	cp "$(dirname "$0")/guest-init.sh" "$tree/init"
 	while read -r module; do
 		number=$((number + 1))
@@ -60,6 +72,7 @@ trap 'rm -rf "$scratch"' EXIT
 make_initrd
 mkfs.ext4 -q -O ^has_journal "$scratch/disk" 2G >/dev/null
 mkdir "$scratch/control"
+echo "$PWD" >"$scratch/control/directory"
 {
 	printf 'export PATH=%q HOME=/root TMPDIR=/var/tmp CI=%q SHMWATCH_GUEST=1; cd %q\n' "$PATH" "${CI:-}" "$PWD"
 	printf '%q ' "$@"
@@ -67,12 +80,13 @@ mkdir "$scratch/control"
 
 # With a thread for each CPU, QEMU now and then runs stale code after the kernel has patched itself
 # to turn a tracepoint on, and the guest dies of a stray int3.
-timeout "${GUEST_TIMEOUT:-1500}" qemu-system-x86_64 -accel tcg,thread=single -cpu max -smp 2 -m 4G \
+timeout "${GUEST_TIMEOUT:-1500}" "${qemu[@]}" -accel tcg,thread=single -smp 2 -m 4G \
 	-display none -serial stdio -monitor none -nic none -no-reboot \
 	-kernel "$kernel"/root/boot/vmlinuz-* -initrd "$scratch/initrd.img" \
-	-append "console=ttyS0 quiet loglevel=1 panic=-1 mitigations=off cgroup=$cgroup" \
+	-append "console=$console quiet loglevel=1 panic=-1 mitigations=off cgroup=$cgroup" \
 	-drive "file=$scratch/disk,format=raw,if=virtio,cache=unsafe" \
-	-virtfs local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap \
+	-virtfs "local,path=$root,mount_tag=host,security_model=none,readonly=on,multidevs=remap" \
+	-virtfs "local,path=$PWD,mount_tag=work,security_model=none,readonly=on,multidevs=remap" \
 	-virtfs "local,path=$scratch/control,mount_tag=control,security_model=none" </dev/null |
 	sed -u 's/\r$//; /reboot: Restarting system/d'
 exit "$(cat "$scratch/control/status" 2>/dev/null || echo 125)"

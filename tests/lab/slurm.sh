@@ -9,7 +9,8 @@
 #
 # Inside, this machine is node1. node2 is a second slurmd with a network and a host name of its own,
 # which `nsenter --net=/run/netns/node2 --uts=/run/node2` enters. Both have the networks eth0 and ib0.
-# Slurm's own traffic takes ib0, so that a test can break eth0.
+# Slurm's own traffic takes ib0, so that a test can break eth0. With SHMWATCH_LAB_CONTAINERS=1 each
+# job gets a /dev/shm of its own, from job_container/tmpfs.
 set -euo pipefail
 cgroups=/sys/fs/cgroup
 v1_controllers=(memory freezer cpuset cpuacct)
@@ -113,7 +114,7 @@ make_network() {
 }
 
 start_slurm() {
-	local lab=$SHMWATCH_LAB
+	local lab=$SHMWATCH_LAB node
 	mkdir -p /run/munge "$lab/state" "$lab"/spool/node{1,2}
 	mungekey -c -k "$lab/munge.key"
 	munged -f --key-file="$lab/munge.key" --log-file="$lab/munged.log" --seed-file="$lab/munge.seed" 2>/dev/null
@@ -142,6 +143,12 @@ start_slurm() {
 		PartitionName=both Nodes=node[1-2] State=UP
 		PartitionName=spare Nodes=node2 State=UP
 	END
+	if [ -n "${SHMWATCH_LAB_CONTAINERS:-}" ]; then
+		printf 'JobContainerType=job_container/tmpfs\nPrologFlags=Contain\n' >>"$lab/slurm.conf"
+		for node in node1 node2; do
+			echo "NodeName=$node AutoBasePath=true BasePath=/run/$node-containers"
+		done >"$lab/job_container.conf"
+	fi
 	printf 'CgroupPlugin=%s\nConstrainRAMSpace=yes\nConstrainSwapSpace=yes\n' "$plugin" >"$lab/cgroup.conf"
 	export SLURM_CONF=$lab/slurm.conf
 	slurmctld

@@ -1,0 +1,58 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Runs the live tests on each system, or on those named, and prints a line for each. The logs stay
+# in BUILD/matrix. PYTEST_ARGS is passed on.
+#
+#   matrix.sh BUILD [SYSTEM...]
+set -euo pipefail
+lab=$(dirname "$0")
+build=$(realpath "$1")
+shift
+[ $# -gt 0 ] || set -- host job-container slurm-24.11 5.10:v1 5.10:v2 6.1:v1 6.1:v2 6.12:v2 lockdown arm64 slurm-24.11:v2
+export GUEST_TIMEOUT=${GUEST_TIMEOUT:-7200}
+
+# Emulated twice over, or there for one feature, some systems get the tests that tell most of them.
+core='test_check or test_events or test_exactness or test_holding or test_types or test_run.py'
+
+# tests BUILD CHOICE [WRAPPER...]
+tests() {
+	local programs=$1 choice=$2 more
+	shift 2
+	eval "more=(${PYTEST_ARGS:-})"
+	"$@" "$lab/slurm.sh" env SHMWATCH_BUILD="$programs" PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \
+		/usr/bin/python3 -B -m pytest tests/live -v --tb=short -k "$choice" "${more[@]}"
+}
+
+run() {
+	local root
+	case $1 in
+	host) tests "$build" '' ;;
+	job-container) SHMWATCH_LAB_CONTAINERS=1 tests "$build" test_job_container ;;
+	lockdown) tests "$build" test_lockdown "$lab/guest.sh" 6.1 v2 env SHMWATCH_MAY_LOCK_DOWN=1 ;;
+	slurm-24.11)
+		root=$("$lab/debian-root.sh" trixie amd64) || return
+		tests "$build" 'not (test_packaging or test_page or test_runtimes)' "$lab/in-root.sh" "$root"
+		;;
+	slurm-24.11:v2)
+		root=$("$lab/debian-root.sh" trixie amd64) || return
+		GUEST_ROOT=$root tests "$build" 'test_check or test_events or test_jobs' "$lab/guest.sh" 6.12 v2
+		;;
+	arm64)
+		root=$("$lab/debian-root.sh" bookworm arm64) || return
+		make -s -j"$(nproc)" live-programs BUILD="$build/arm64" \
+			CC="aarch64-linux-gnu-gcc --sysroot=$root -L$root/usr/lib/aarch64-linux-gnu" || return
+		GUEST_ROOT=$root tests "$build/arm64" "$core" "$lab/guest.sh" 6.1 v2
+		;;
+	*:v[12]) tests "$build" '' "$lab/guest.sh" "${1%:*}" "${1#*:}" ;;
+	*) echo "no such system; matrix.sh lists them" && false ;;
+	esac
+}
+
+mkdir -p "$build/matrix"
+status=0
+for system; do
+	result=ok
+	run "$system" >"$build/matrix/$system.log" 2>&1 || { result=FAILED && status=1; }
+	printf '%-15s %-7s %s\n' "$system" $result "$(tail -n 1 "$build/matrix/$system.log" | tr -d =)"
+done
+exit $status
