@@ -20,7 +20,7 @@
  * Linux 5.12 they take only scalars, so kernel objects travel as __u64 addresses.
  */
 
-/* Entries are allocated as needed, so a high bound costs only its buckets. */
+/* From Linux 6.1 entries are allocated as needed, so a high bound costs only its buckets. */
 #define DEFINE_TABLE(name, key_type, value_type, bound)                                            \
 	struct {                                                                                   \
 		__uint(type, BPF_MAP_TYPE_HASH);                                                   \

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* TCP listeners. They are taken from the call, as the change of state precedes the choice of port.
- */
+/* TCP listeners, taken from the call, as the change of state precedes the choice of port. */
 #include "jobs.h"
 #include "sockets.h"
 #include "syscalls.h"
@@ -17,7 +16,7 @@ __noinline int report_listener(__u64 file_address, __u64 task_address, __u64 mem
 		return 0;
 	record->id = object_id((__u64)sk, BPF_CORE_READ(file, f_inode, i_ino));
 	if (BPF_CORE_READ(sk, __sk_common.skc_family) == AF_INET)
-		set_ipv4(&record->local, BPF_CORE_READ(inet, inet_saddr));
+		set_ipv4(&record->local, BPF_CORE_READ(sk, __sk_common.skc_rcv_saddr));
 	else if (bpf_core_field_exists(sk->__sk_common.skc_v6_rcv_saddr))
 		BPF_CORE_READ_INTO(&record->local.address, sk, __sk_common.skc_v6_rcv_saddr);
 	record->local.port = bpf_ntohs(BPF_CORE_READ(inet, inet_sport));

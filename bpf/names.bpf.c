@@ -30,6 +30,8 @@ __noinline int list_name(__u64 name_hash, __u64 id, __u64 dentry_address)
 	struct dentry *dentry = (void *)dentry_address;
 	struct namesakes *namesakes;
 
+	if (settings.inventory)
+		return 0;
 	table_add(&names, &name_hash, &no_namesakes, LOSS_SEGMENT_TABLE);
 	namesakes = bpf_map_lookup_elem(&names, &name_hash);
 	if (!namesakes)

@@ -437,6 +437,7 @@ struct dst_entry {
 
 struct sock_common {
 	__be32 skc_daddr;
+	__be32 skc_rcv_saddr;
 	__be16 skc_dport;
 	unsigned short skc_family;
 	unsigned char skc_state;

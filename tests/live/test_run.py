@@ -15,7 +15,8 @@ def no_cgroup_is_left():
 
 def test_the_demo_shows_each_kind_of_trouble(tmp_path):
     shared_before = os.listdir("/dev/shm")
-    output_of(SOURCE / "scripts/demo.sh", BUILD, tmp_path / "demo.csv")
+    output_of(SOURCE / "scripts/demo.sh", BUILD, tmp_path / "demo.csv", tmp_path / "demo.html")
+    assert "oom-kill" in (tmp_path / "demo.html").read_text()
     rows = read_csv(tmp_path / "demo.csv")
     assert_well_formed(rows, 0)
     assert len(set(column(rows, "pid", event="mmap", segment=1))) == 2

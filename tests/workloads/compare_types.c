@@ -36,8 +36,11 @@ static const struct btf_type *find_field(const struct btf_type *outer, const cha
 
 static bool is_alike(const struct btf_type *a, const struct btf_type *b)
 {
-	if (btf_is_composite(a) || btf_is_ptr(a))
-		return btf_is_composite(a) ? btf_is_composite(b) : btf_is_ptr(b);
+	if (btf_is_composite(a))
+		return btf_is_composite(b) && !strcmp(btf__name_by_offset(ours, a->name_off),
+						      btf__name_by_offset(kernels, b->name_off));
+	if (btf_is_ptr(a))
+		return btf_is_ptr(b);
 	return (btf_is_int(b) || btf_is_enum(b)) && a->size == b->size;
 }
 

@@ -7,6 +7,7 @@
 #include "record/hooks.h"
 
 #include <bpf/bpf.h>
+#include <bpf/btf.h>
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -58,6 +59,19 @@ static void leave_out_hooks(const struct shmwatch_bpf *bpf, const struct setting
 			bpf_program__set_autoload(program, false);
 }
 
+/* Before Linux 6.1 and its allocator for BPF, a tracing program that allocates may deadlock. */
+static void preallocate_if_need_be(const struct shmwatch_bpf *bpf)
+{
+	struct btf *kernel = btf__load_vmlinux_btf();
+	struct bpf_map *map;
+
+	if (kernel && btf__find_by_name_kind(kernel, "bpf_mem_alloc", BTF_KIND_STRUCT) < 0)
+		bpf_object__for_each_map (map, bpf->obj)
+			if (bpf_map__type(map) == BPF_MAP_TYPE_HASH)
+				bpf_map__set_map_flags(map, 0);
+	btf__free(kernel);
+}
+
 /* The two builds have the same maps and programs, so one skeleton serves both. */
 static struct shmwatch_bpf *open_build(bool direct)
 {
@@ -87,10 +101,12 @@ static struct shmwatch_bpf *load_build(const struct settings *settings, bool dir
 	bpf_map__set_max_entries(bpf->maps.cpu_offsets, settings->cpus);
 	bpf_map__set_max_entries(bpf->maps.ring, settings->ring_size);
 	bpf_map__set_max_entries(bpf->maps.segments, settings->max_segments);
-	bpf_map__set_max_entries(bpf->maps.names, settings->max_segments);
+	bpf_map__set_max_entries(bpf->maps.names, settings->inventory ? 1 : settings->max_segments);
 	bpf_map__set_max_entries(bpf->maps.job_loads, settings->keeps_jobs_apart ? MAX_CGROUPS : 1);
 	bpf_program__set_autoload(bpf->progs.forget_segment, settings->keeps_jobs_apart);
 	leave_out_hooks(bpf, settings);
+	if (!direct)
+		preallocate_if_need_be(bpf);
 	error = shmwatch_bpf__load(bpf);
 	if (!error)
 		return bpf;

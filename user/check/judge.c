@@ -72,20 +72,30 @@ static bool has_row(const char *cells, const char *seen, struct text *problem)
 	return false;
 }
 
+/* The cells of the next line that belongs to the trial, or NULL. */
+static const char *next_of_trial(size_t trial, const char *line)
+{
+	for (char *cells; *line; line = next_line(line))
+		if (strtoul(line, &cells, 10) == trial)
+			return cells;
+	return NULL;
+}
+
 size_t judge_trial(size_t trial, const char *expected, const char *seen, struct text *problem)
 {
 	size_t rows = 0;
 
-	for (const char *line = expected; *line; line = next_line(line)) {
-		char *cells;
-
-		if (strtoul(line, &cells, 10) != trial)
-			continue;
+	/* What a trial expected before it gave up may rest on what made it give up. */
+	for (const char *cells = next_of_trial(trial, expected); cells;
+	     cells = next_of_trial(trial, next_line(cells))) {
 		if (cells[1] == '!') {
 			text_add(problem, "not tried, as ");
 			add_cell(problem, cells + 1);
 			return 0;
 		}
+	}
+	for (const char *cells = next_of_trial(trial, expected); cells;
+	     cells = next_of_trial(trial, next_line(cells))) {
 		if (!has_row(cells, seen, problem))
 			return 0;
 		rows++;
