@@ -54,6 +54,11 @@ def shmwatch(*arguments, env=None, before=(), **options):
     )
 
 
+def after_mounting(script):
+    """A prefix for a command that sees those mounts, which nothing else does."""
+    return ["unshare", "--mount", "sh", "-ec", f'{script}; exec "$@"', "sh"]
+
+
 def cgroups_named(pattern):
     """os.walk, unlike glob, does not mind a directory going while it looks."""
     return [path for path, _, _ in os.walk(CGROUPS) if Path(path).match(pattern)]

@@ -159,7 +159,7 @@ def test_huge_pages(tmp_path, tree, task):
     huge = 2 << 20
     Path("/proc/sys/vm/nr_hugepages").write_text("8")
     watch = watch_job(tmp_path)
-    mounted = ["unshare", "--mount", "sh", "-ec", f'mount -t hugetlbfs none /mnt; fallocate -l {huge} /mnt/file; exec "$@"', "sh"]
+    mounted = after_mounting(f"mount -t hugetlbfs none /mnt; fallocate -l {huge} /mnt/file")
     keeper = Keeper("huge", before=[*tree.entering(task), *mounted])
     listed = listing()
     assert listed["hugetlb"] == 2 * huge

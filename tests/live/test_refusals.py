@@ -43,7 +43,7 @@ def test_not_root():
 
 
 def test_no_btf():
-    hidden = ["unshare", "--mount", "sh", "-c", 'mount -t tmpfs none /sys/kernel/btf && exec "$@"', "sh"]
+    hidden = after_mounting("mount -t tmpfs none /sys/kernel/btf")
     assert_refused(shmwatch("-j", "1", before=hidden), 1, "CONFIG_DEBUG_INFO_BTF")
 
 

@@ -16,7 +16,8 @@ static const struct btf_type *element(const struct btf *btf, __u32 id)
 	const struct btf_type *type = btf__type_by_id(btf, id);
 
 	while (btf_is_mod(type) || btf_is_typedef(type) || btf_is_array(type))
-		type = btf__type_by_id(btf, btf_is_array(type) ? btf_array(type)->type : type->type);
+		type = btf__type_by_id(btf,
+				       btf_is_array(type) ? btf_array(type)->type : type->type);
 	return type;
 }
 
@@ -45,7 +46,8 @@ static bool is_alike(const struct btf_type *a, const struct btf_type *b)
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as unnamed types nest
-static void compare_fields(const char *path, const struct btf_type *own, const struct btf_type *real)
+static void compare_fields(const char *path, const struct btf_type *own,
+			   const struct btf_type *real)
 {
 	for (int i = 0; i < btf_vlen(own); i++) {
 		const char *name = btf__name_by_offset(ours, btf_members(own)[i].name_off);

@@ -2,7 +2,9 @@
 /*
  * flood unlinks COUNT: that many failed unlinks, and nothing else.
  * flood segments COUNT: that many whole lives of a segment.
- * flood mixed: events of every kind, until it is killed.
+ * flood processes COUNT: that many children, one after another.
+ * flood held COUNT: that many segments at once, or as many as the kernel lets it map. Prints how
+ * many. flood mixed: events of every kind, until it is killed.
  */
 #include "workload.h"
 
@@ -28,18 +30,51 @@ static void one_of_each(void)
 	close(fd);
 }
 
+static bool fail_to_unlink(void)
+{
+	return unlink("/dev/shm/flood-missing") < 0;
+}
+
+static bool map_and_unmap(void)
+{
+	return !munmap(memset(map_shared(-1, PAGE), 1, PAGE), PAGE);
+}
+
+static bool fork_and_reap(void)
+{
+	pid_t pid = CHECK(fork());
+
+	if (pid == 0)
+		_exit(0);
+	return waitpid(pid, NULL, 0) == pid;
+}
+
+static bool map_and_keep(void)
+{
+	return mmap(NULL, PAGE, READ_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0) != MAP_FAILED;
+}
+
+static long repeat(bool (*action)(void), long count)
+{
+	long done = 0;
+
+	while (done < count && action())
+		done++;
+	return done;
+}
+
 int main(int argc, char **argv)
 {
-	if (argc == 3 && !strcmp(argv[1], "unlinks")) {
-		for (long left = number_from(argv[2]); left > 0; left--)
-			MUST_FAIL(unlink("/dev/shm/flood-missing"));
-		return 0;
-	}
-	if (argc == 3 && !strcmp(argv[1], "segments")) {
-		for (long left = number_from(argv[2]); left > 0; left--)
-			CHECK(munmap(memset(map_shared(-1, PAGE), 1, PAGE), PAGE));
-		return 0;
-	}
+	long count = argc == 3 ? number_from(argv[2]) : 0;
+
+	if (count && !strcmp(argv[1], "unlinks"))
+		return repeat(fail_to_unlink, count) != count;
+	if (count && !strcmp(argv[1], "segments"))
+		return repeat(map_and_unmap, count) != count;
+	if (count && !strcmp(argv[1], "processes"))
+		return repeat(fork_and_reap, count) != count;
+	if (count && !strcmp(argv[1], "held"))
+		return fprintf(stderr, "held=%ld\n", repeat(map_and_keep, count)) < 0;
 	unlink("/dev/shm/flood");
 	one_of_each();
 	puts("flooding");

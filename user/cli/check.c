@@ -86,10 +86,11 @@ static bool tell_of_trial(struct check *check, size_t index, __u32 missing_hooks
 	size_t rows;
 
 	if (missing_hooks & HOOK_BIT(trial->needs))
-		return tell(MARK_FAILED, trial->name,
-			    "%s; this needs a kernel that takes our program on %s (-v says why not)",
-			    optional_hooks[trial->needs].loss,
-			    optional_hooks[trial->needs].tracepoints);
+		return tell(
+			MARK_FAILED, trial->name,
+			"%s; this needs a kernel that takes our program on %s (-v says why not)",
+			optional_hooks[trial->needs].loss,
+			optional_hooks[trial->needs].tracepoints);
 	rows = judge_trial(index, text_string(&check->expected), text_string(&check->seen),
 			   &problem);
 	if (rows)

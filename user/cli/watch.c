@@ -25,9 +25,10 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	case ARGP_KEY_ARG:
 		if (job_id_parse(argument, &id))
 			usage_error("a job id needs -j before it; write -j %s", argument);
-		usage_error("'%s' is not a command here; use shmwatch -j JOBID, or run, ls, report, "
-			    "export, daemon or check",
-			    argument);
+		usage_error(
+			"'%s' is not a command here; use shmwatch -j JOBID, or run, ls, report, "
+			"export, daemon or check",
+			argument);
 	case ARGP_KEY_END:
 		if (!options->id_count)
 			usage_error("nothing to watch; use shmwatch -j JOBID, or shmwatch run -- "

@@ -167,7 +167,10 @@ static void begin_recording(struct recorder *recorder)
 
 	if (recorder->name.owner == NO_OWNER)
 		recorder->name.owner = 0;
-	recorder->name.start = (first->header.time + facts->start.clock_offset) / SECOND;
+	/* The clock may have been set since the daemon started, as it often is just after a boot.
+	 */
+	fact.watch_start.clock_offset = read_clock(CLOCK_REALTIME) - now();
+	recorder->name.start = (first->header.time + fact.watch_start.clock_offset) / SECOND;
 	make_timeline(recorder);
 	writer_open(&recorder->writer, &recorder->blocks);
 	open_file(recorder);

@@ -1,0 +1,64 @@
+"""`shmwatch check`, on a kernel that works and on one that is made to look as if it did not."""
+
+import re
+
+from lab import *
+
+BTF = Path("/sys/kernel/btf/vmlinux")
+
+
+def marks(result):
+    return {subject: mark for mark, subject in re.findall(r"^(ok|note|FAILED) +(.+?)  ", result.stdout, re.MULTILINE)}
+
+
+def failures(result):
+    return [subject for subject, mark in marks(result).items() if mark == "FAILED"]
+
+
+def with_renamed(directory, names):
+    """shmwatch then reads a BTF with other names in it. The kernel's own stays as it is."""
+    pattern = b"|".join(rb"(?<=\0)" + name + rb"(?=\0)" for name in names)
+    changed, count = re.subn(pattern, lambda found: names[found[0]], BTF.read_bytes())
+    assert count >= len(names)
+    (directory / "btf").write_bytes(changed)
+    return after_mounting(f"mount --bind {directory}/btf {BTF}")
+
+
+def test_every_kind_of_event_is_confirmed():
+    shared = os.listdir("/dev/shm")
+    result = shmwatch("check")
+    assert (result.returncode, set(marks(result).values())) == (0, {"ok"}), result.stdout + result.stderr
+    assert {"kernel", "cgroups", "Slurm", "POSIX memory", "connects", "OOM kills"} <= marks(result).keys()
+    assert os.uname().release in result.stdout and "proctrack/cgroup" in result.stdout
+    assert os.listdir("/dev/shm") == shared and not cgroups_named("shmwatch-??????")
+
+
+def test_a_value_read_from_the_wrong_place_is_caught(tmp_path):
+    result = shmwatch("check", before=with_renamed(tmp_path, {b"vm_start": b"vm_pgoff", b"vm_pgoff": b"vm_start"}))
+    assert result.returncode == 1 and "snapshots" in failures(result) and "connects" not in failures(result)
+    assert "Do not rely on shmwatch" in result.stdout
+
+
+@pytest.mark.skipif(IN_GUEST, reason="a dozen loads take minutes under emulation")
+def test_a_missing_hook_costs_only_its_own_feature(tmp_path):
+    without = with_renamed(tmp_path, {b"btf_trace_mark_victim": b"btf_trace_none_at_all"})
+    result = shmwatch("check", before=without)
+    assert (result.returncode, failures(result)) == (1, ["OOM kills"]) and "mark_victim" in result.stdout
+
+    command = ["run", "--mem=32M", f"--record={tmp_path}/recording", "--", workload("hog"), "100"]
+    result = shmwatch(*command, before=without)
+    assert result.returncode == 137 and "killed by SIGKILL" in result.stdout
+    assert "an OOM kill shows only as a SIGKILL" in " ".join(shmwatch("report", tmp_path / "recording").stdout.split())
+    (job,) = json.loads(shmwatch("report", "--json", tmp_path / "recording").stdout)["jobs"]
+    assert job["nodes"][0]["missing_hooks"] == ["oom_kills"]
+
+
+def test_a_refusal_under_selinux_is_recognised():
+    """A stand-in: the file that says SELinux is enforcing, and its errno."""
+    enforcing = after_mounting(
+        "mount --rbind /sys/fs/cgroup /mnt; mount -t tmpfs none /sys/fs; mkdir /sys/fs/cgroup /sys/fs/selinux;"
+        "mount --move /mnt /sys/fs/cgroup; echo 1 >/sys/fs/selinux/enforce"
+    )
+    result = shmwatch("check", before=[*enforcing, workload("without_bpf")])
+    assert (result.returncode, failures(result)) == (1, ["BPF programs"]) and "ausearch" in result.stderr
+    assert "SELinux" not in shmwatch("check", before=[workload("without_bpf")]).stderr

@@ -1,0 +1,51 @@
+"""Very many of each thing. All are seen, or what is not is counted."""
+
+import re
+from collections import Counter
+
+from lab import *
+
+SCALE = 50 if IN_GUEST else 1
+
+
+def flood(directory, kind, count, *options):
+    """The ring is large enough that a busy test machine loses nothing."""
+    files = [f"--record={directory}/recording", "--events=lost", "--csv=-"]
+    result = shmwatch("run", f"--ring-size={256 // SCALE}M", *files, *options, "--", workload("flood"), kind, count)
+    assert result.returncode == 0, result.stderr
+    return result, list(csv.DictReader(result.stdout.splitlines()))
+
+
+def tally(directory, columns):
+    return Counter(output_of(SHMWATCH, "export", "-nP", "-o", columns, directory / "recording").splitlines())
+
+
+def test_a_hundred_thousand_processes(tmp_path):
+    count = 100_000 // SCALE
+    _, lost = flood(tmp_path, "processes", count)
+    seen = tally(tmp_path, "event,status")
+    assert (lost, seen["fork|"], seen["exit|0"]) == ([], count, count + 1)
+
+
+def test_a_million_segments(tmp_path):
+    count = 1_000_000 // SCALE
+    _, lost = flood(tmp_path, "segments", count)
+    seen = tally(tmp_path, "event")
+    assert (lost, [seen[event] for event in ("create", "mmap", "munmap", "free")]) == ([], [count] * 4)
+
+
+@pytest.mark.skipif(IN_GUEST, reason="too slow under emulation")
+def test_as_many_mappings_as_a_process_may_have(tmp_path):
+    result, lost = flood(tmp_path, "held", 65_530)
+    held = int(re.search(r"held=(\d+)", result.stderr)[1])
+    seen = tally(tmp_path, "event")
+    assert held > 65_400 and (lost, [seen[event] for event in ("mmap", "munmap", "free")]) == ([], [held] * 3)
+
+
+def test_past_a_tables_bound_it_says_so_and_goes_on(tmp_path):
+    script = f"{workload('flood')} held 1500; rm -f /mark"
+    watch = Watch(tmp_path, "run", "--max-segments=1024", "--interval=1h", "--", "sh", "-c", script)
+    rows = watch.finish()
+    assert len(select(rows, event="create")) == 1024 and select(rows, event="unlink", name="/mark")
+    assert sum(map(int, column(rows, "detail", event="lost"))) >= 1500 - 1024
+    assert "--max-segments" in watch.err.whole() and not watch.report()["jobs"][0]["complete"]
