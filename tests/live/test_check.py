@@ -35,7 +35,7 @@ def test_every_kind_of_event_is_confirmed():
 
 def test_a_value_read_from_the_wrong_place_is_caught(tmp_path):
     result = shmwatch("check", before=with_renamed(tmp_path, {b"vm_start": b"vm_pgoff", b"vm_pgoff": b"vm_start"}))
-    assert result.returncode == 1 and "snapshots" in failures(result) and "connects" not in failures(result)
+    assert result.returncode == 1 and "lost events" in failures(result) and "connects" not in failures(result)
     assert "Do not rely on shmwatch" in result.stdout
 
 

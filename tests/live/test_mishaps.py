@@ -15,7 +15,9 @@ def test_a_reader_that_has_stopped_does_not_hold_up_the_job(tmp_path):
         until((tmp_path / "done").exists, "the job has ended")
         rows = list(csv.DictReader(watch.stdout))
     lost = sum(map(int, column(rows, "detail", event="lost")))
-    assert watch.returncode == 0 and 0 < lost == count - len(select(rows, event="unlink"))
+    processes_rows, job_rows = 2 + 3, 2
+    assert watch.returncode == 0 and lost > 0
+    assert len(rows) - len(select(rows, event="lost")) + lost == count + processes_rows + job_rows
 
 
 def test_after_sigkill_the_job_goes_on_and_nothing_stays_in_the_kernel(tmp_path):

@@ -1,7 +1,6 @@
 """What a job calls its files and itself stays text in every output, and never changes whose it is."""
 
 import re
-import shutil
 import sys
 
 from lab import *
@@ -105,9 +104,9 @@ def test_a_job_cannot_pass_for_another_by_its_environment_or_its_title(tmp_path,
         step = unified / "test.slice/slurmstepd.scope/sEKNKTV3WPV500/step_batch"
     else:
         pytest.skip("this kernel is booted without cgroup v2")
-    shutil.copy("/bin/sh", tmp_path / "slurmstepd")
-    forgery = ["env", "SLURM_JOB_ID=602", "SLURM_JOBID=602", "bash", "-c", 'exec -a "slurmstepd: [602.batch]" "$@"', "-"]
-    forgery += [tmp_path / "slurmstepd", "-c", "echo; read _; : >/dev/shm/mark"]
+    script = "printf slurmstepd >/proc/$$/comm; echo; read _; : >/dev/shm/mark"
+    forgery = ["setpriv", f"--reuid={NOBODY}", "env", "SLURM_JOB_ID=602", "SLURM_JOBID=602"]
+    forgery += ["bash", "-c", 'exec -a "slurmstepd: [602.batch]" sh -c "$0"', script]
     forger = tree.start(step / "user/task_0", *forgery, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     forger.stdout.readline()
     if layout == "sluid":
@@ -117,4 +116,4 @@ def test_a_job_cannot_pass_for_another_by_its_environment_or_its_title(tmp_path,
     os.unlink("/dev/shm/mark")
     watch.process.terminate()
     rows = watch.finish()
-    assert set(column(rows, "job")) == {"601"} and column(rows, "pid", event="create") == [str(forger.pid)]
+    assert set(column(rows, "job")) == {"601"} and column(rows, "comm", event="create", pid=forger.pid) == ["slurmstepd"]

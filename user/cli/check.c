@@ -115,6 +115,13 @@ static bool check_events(struct check *check, struct session *session,
 	own_job_end(session, cgroup, job);
 	for (size_t i = 0; i < trial_count; i++)
 		works &= tell_of_trial(check, i, probes_missing_hooks(session->stream.probes));
+	/* A snapshot that cannot make sense of a process gives up, and counts a loss. */
+	if (strstr(text_string(&check->seen), "\tevent=lost\t"))
+		return tell(
+			MARK_FAILED, "lost events",
+			"some, although the job was small; if it is so on an idle node too, this "
+			"kernel is being misread");
+	tell(MARK_OK, "lost events", "none");
 	return works;
 }
 

@@ -52,6 +52,7 @@ static void add_commands(struct text *advice, const struct leftovers *leftovers,
 {
 	size_t shown = min_u64(leftovers->count, MOST_NAMED);
 	struct text commands = {0};
+	bool has_all = shown == leftovers->count;
 
 	for (size_t i = 0; i < shown; i++) {
 		const struct left *left = &leftovers->largest[i];
@@ -61,12 +62,14 @@ static void add_commands(struct text *advice, const struct leftovers *leftovers,
 			text_add_format(&commands, "%sipcrm -m %llu", separator, left->sysv_id);
 		else if (is_safe_to_paste(left->name))
 			text_add_format(&commands, "%srm %s", separator, left->name);
+		else
+			has_all = false;
 	}
 	if (commands.length)
 		add_sentence(advice, "Unless a later job needs %s, run `%s` on %s.",
 			     leftovers->count == 1 ? "it" : "them", text_string(&commands),
 			     name_word(node));
-	if (!commands.length || leftovers->count > shown)
+	if (!has_all)
 		add_sentence(advice, "`shmwatch ls --leftover` there lists them all.");
 	text_free(&commands);
 }
