@@ -40,6 +40,8 @@ else
 		mkdir sys/fs/cgroup/$controller
 		mount -t cgroup -o $controller cgroup sys/fs/cgroup/$controller
 	done
+	# As systemd does. From Linux 5.11 it is always so.
+	echo 1 >sys/fs/cgroup/memory/memory.use_hierarchy
 fi
 
 # shellcheck disable=SC2016 # the new root's shell expands it

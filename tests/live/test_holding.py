@@ -12,6 +12,8 @@ from lab import *
 
 JOB = 700
 SIZE = 16 * PAGE
+KERNEL = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+needs_exact_cgroup_counts = pytest.mark.skipif(KERNEL < (5, 13), reason="this kernel's memory.stat lags by 32 pages a CPU")
 
 
 @pytest.fixture
@@ -70,6 +72,7 @@ def test_what_a_process_has_already_is_found(tmp_path, tree, task, way):
     assert not select(rows, event="create")
 
 
+@needs_exact_cgroup_counts
 def test_samples_follow_growth_and_count_a_segment_once(tmp_path, slurm):
     grow, end = Gate(tmp_path, "grow"), Gate(tmp_path, "end")
     # Each takes a line to touch all its pages, and ends with its input.
@@ -90,6 +93,7 @@ def test_samples_follow_growth_and_count_a_segment_once(tmp_path, slurm):
     assert column(watch.table("segments"), "peak_resident") == [str(SIZE)] * 2
 
 
+@needs_exact_cgroup_counts
 def test_an_oom_kill_has_the_victims_share_and_the_others(tmp_path):
     script = f"{workload('keeper')} deleted=/dev/shm/held <gate & read _; exec {workload('hog')} 200"
     gate = Gate(tmp_path)
@@ -200,7 +204,7 @@ def test_a_stalled_filesystem_stalls_nothing(tmp_path, tree, task):
         server.stdin.write("\n")
         assert server.stdout.readline() == "dead\n"
         os.write(stuck.stdin.fileno(), b"\n")
-        until(lambda: "request_wait" in Path(f"/proc/{stuck.pid}/wchan").read_text(), "it is stuck")
+        assert server.stdout.readline() == "a look-up is waiting\n"
 
         watch = watch_job(tmp_path, "--interval=20ms")
         assert "anon" in column(watch.holders(), "name", pid=stuck.pid)

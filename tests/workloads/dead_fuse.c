@@ -76,6 +76,10 @@ int main(int argc, char **argv)
 		answer((const void *)buffer);
 	}
 	say("dead");
+	do
+		CHECK(read(device, buffer, sizeof(buffer)));
+	while (((const struct fuse_in_header *)buffer)->opcode != FUSE_LOOKUP);
+	say("a look-up is waiting");
 	while (read(STDIN_FILENO, buffer, sizeof(buffer)) > 0)
 		;
 	return 0;
