@@ -129,7 +129,7 @@ static void try_failed_calls(void)
 	OR_GIVE_UP(chdir, "/dev/shm");
 	unlink(COMM "-missing");
 	EXPECT_OWN("unlink", "name=/dev/shm/" COMM "-missing\terrno=ENOENT");
-	shm_open("/" COMM "-missing", O_RDONLY, 0);
+	(void)shm_open("/" COMM "-missing", O_RDONLY, 0);
 	EXPECT_OWN("error", "name=/dev/shm/" COMM "-missing\terrno=ENOENT\tdetail=open");
 }
 
