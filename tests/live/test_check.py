@@ -39,7 +39,6 @@ def test_a_value_read_from_the_wrong_place_is_caught(tmp_path):
     assert "Do not rely on shmwatch" in result.stdout
 
 
-@pytest.mark.skipif(IN_GUEST, reason="a dozen loads take minutes under emulation")
 def test_a_missing_hook_costs_only_its_own_feature(tmp_path):
     without = with_renamed(tmp_path, {b"btf_trace_mark_victim": b"btf_trace_none_at_all"})
     result = shmwatch("check", before=without)
