@@ -165,7 +165,8 @@ start_slurm() {
 if [ -z "${SHMWATCH_LAB:-}" ] || [ $$ -ne 1 ]; then
 	"$(dirname "$0")/refuse-real-node.sh"
 	groups=()
-	SHMWATCH_LAB=$(mktemp -d)
+	# Not in /tmp, which job_container/tmpfs hides from jobs.
+	SHMWATCH_LAB=$(mktemp -d -p /var/tmp)
 	export SHMWATCH_LAB
 	trap clean_up EXIT
 	chmod 755 "$SHMWATCH_LAB"
