@@ -155,12 +155,14 @@ def test_a_flood_costs_another_job_nothing(public):
 
 def test_old_recordings_give_way(public):
     daemon = Daemon(public, "--max-disk=200K")
-    for _ in range(8):
+    written = 0
+    while written < 300 << 10:
         job = run_job(public, "./flood segments 1000")
         assert daemon.report(job)["complete"]
-    assert 0 < sum(path.stat().st_size for path in daemon.recordings()) <= 200 << 10
+        written += next(daemon.directory.glob(f"*/*/{job}.*.shmwatch")).stat().st_size
     daemon.await_metric("deleted_recordings_total", 1)
     daemon.stop()
+    assert 0 < sum(path.stat().st_size for path in daemon.recordings()) <= 200 << 10
     *old, newest = sorted(daemon.recordings(), key=os.path.getmtime)
     for path in old:
         os.utime(path, (0, time.time() - 3 * 24 * 3600))

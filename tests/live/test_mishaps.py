@@ -39,7 +39,7 @@ def test_after_sigkill_the_job_goes_on_and_nothing_stays_in_the_kernel(tmp_path)
 
 
 def test_eight_instances_see_the_same(tmp_path_factory, slurm):
-    job = submit(tmp_path_factory.mktemp("job"), f"{workload('segments')}; {workload('connects')}")
+    job = submit(tmp_path_factory.mktemp("job"), f"{workload('segments')}; {workload('unlinks')}")
     watches = [Watch(tmp_path_factory.mktemp("watch"), "-j", job) for _ in range(8)]
     release(job)
     keys = "pid event name address bytes remote errno status".split()
