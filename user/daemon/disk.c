@@ -213,8 +213,8 @@ static void append(struct task *task)
 	struct disk_file *file = work->file;
 	struct disk *disk = file->disk;
 
-	if (disk->used + task->size > disk->limits.bytes && now() >= disk->swept + SECOND)
-		enforce_limits(disk);
+	if (disk->used + task->size > disk->limits.bytes && now() >= disk->swept_in_vain + SECOND)
+		enforce_limits(disk, task->size);
 	if (disk->used + task->size > disk->limits.bytes)
 		note_drop(file, &disk->complained, "running jobs alone fill --max-disk");
 	else if ((file->fd < 0 && !make_file(file)) ||

@@ -34,7 +34,7 @@ struct disk {
 	atomic_ullong dropped_blocks;
 	atomic_ullong deleted;
 	__u64 complained; /* these two are the thread's */
-	__u64 swept;
+	__u64 swept_in_vain;
 };
 
 struct disk_file {
@@ -63,5 +63,5 @@ void disk_append(struct disk_file *file, const char *blocks, size_t size);
 void disk_end(struct disk_file *file, bool is_finished);
 void disk_sweep(struct disk *disk);
 
-/* For the thread, in retention.c: deletes finished recordings, oldest first, to meet the limits. */
-void enforce_limits(struct disk *disk);
+/* For the thread: deletes finished recordings, oldest first, until `wanted` more bytes fit. */
+void enforce_limits(struct disk *disk, __u64 wanted);

@@ -73,7 +73,7 @@ static bool delete_recording(struct disk *disk, const struct recording_name *nam
 	return deleted;
 }
 
-void enforce_limits(struct disk *disk)
+void enforce_limits(struct disk *disk, __u64 wanted)
 {
 	__u64 time = read_clock(CLOCK_REALTIME), room = disk->limits.bytes / 100 * PERCENT_TO_KEEP;
 	struct sweep sweep = {.disk = disk};
@@ -84,7 +84,7 @@ void enforce_limits(struct disk *disk)
 	for (size_t i = 0; i < sweep.count; i++) {
 		const struct kept *oldest = &sweep.finished[i];
 
-		if (sweep.used <= room && oldest->modified + disk->limits.age > time)
+		if (sweep.used + wanted <= room && oldest->modified + disk->limits.age > time)
 			break;
 		if (delete_recording(disk, &oldest->name)) {
 			sweep.used -= oldest->bytes;
@@ -92,7 +92,7 @@ void enforce_limits(struct disk *disk)
 		}
 	}
 	disk->used = sweep.used;
-	disk->swept = now();
+	disk->swept_in_vain = sweep.used + wanted > room ? now() : 0;
 	free(sweep.finished);
 }
 
@@ -103,7 +103,7 @@ struct sweep_task {
 
 static void run_sweep(struct task *task)
 {
-	enforce_limits(((struct sweep_task *)task)->disk);
+	enforce_limits(((struct sweep_task *)task)->disk, 0);
 }
 
 void disk_sweep(struct disk *disk)

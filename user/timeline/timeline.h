@@ -40,7 +40,7 @@ void timeline_restate(const struct timeline *timeline, record_consumer *consume,
 
 void timeline_restate_segment(const struct timeline *timeline, __u64 id, record_consumer *consume,
 			      void *context);
-void timeline_state_totals(const struct timeline *timeline, __u32 job, record_consumer *consume,
+void timeline_state_totals(const struct timeline *timeline, __u32 id, record_consumer *consume,
 			   void *context);
 
 /* What the findings will want to know after a failure, and no event tells. */
