@@ -16,7 +16,7 @@ cd /new || exit
 mount -t proc proc proc
 mount -t sysfs sys sys
 mount -t devtmpfs dev dev
-mkdir -p dev/shm dev/pts control
+mkdir -p dev/shm dev/pts control mnt
 mount -t devpts devpts dev/pts
 mount -t tmpfs tmpfs dev/shm
 mount -t tmpfs tmpfs run
