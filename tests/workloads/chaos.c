@@ -8,6 +8,7 @@
 
 #include <poll.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
@@ -121,6 +122,8 @@ int main(int argc, char **argv)
 	if (argc != 3 || signal(SIGCHLD, SIG_IGN) == SIG_ERR || setvbuf(stdin, NULL, _IONBF, 0))
 		errx(EXIT_FAILURE, "usage: chaos SEED WORKER");
 	seed = number_from(argv[1]);
+	/* The workers count on a huge mremap failing, for which arm64 has the addresses. */
+	CHECK(setrlimit(RLIMIT_AS, &(struct rlimit){1UL << 40, 1UL << 40}));
 	CHECK(mkdir("a", 0700));
 	CHECK(mkdir("b", 0700));
 	for (int slot = 0; slot < SLOTS; slot++)
