@@ -137,6 +137,20 @@ TEST(a_victim_that_exits_before_it_is_marked_is_still_one_process)
 	assert_int_equal(count, 0);
 }
 
+TEST(pid_0_is_no_process)
+{
+	static const int types[] = {RECORD_FORK, RECORD_OOM_KILL, RECORD_SIGNAL, RECORD_EXIT};
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		union record record = {
+			.header = {.type = types[i], .job = JOB, .watched = true},
+		};
+
+		timeline_put(script.timeline, &record);
+	}
+	assert_log("");
+}
+
 static void add_path(struct text *text, const char *parts, size_t size, __u32 flags)
 {
 	struct record_path record = {.flags = flags};
@@ -165,4 +179,4 @@ RUN_TESTS(SCRIPTED(free_follows_the_unlink_that_caused_it),
 	  SCRIPTED(time_never_goes_back_and_job_end_is_last),
 	  SCRIPTED(a_process_is_oom_killed_once),
 	  SCRIPTED(a_victim_that_exits_before_it_is_marked_is_still_one_process),
-	  cmocka_unit_test(paths_are_joined_and_cuts_are_marked))
+	  SCRIPTED(pid_0_is_no_process), cmocka_unit_test(paths_are_joined_and_cuts_are_marked))

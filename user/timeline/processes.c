@@ -79,7 +79,8 @@ struct process *current_process(struct timeline *timeline)
 	struct job *job = watched_job(timeline);
 	struct process *process;
 
-	if (!job)
+	/* Pid 0 stands for no process, whatever a damaged recording says. */
+	if (!job || !header->pid)
 		return NULL;
 	process = find_process(timeline, header->pid);
 	if (process && process->job != job) {
@@ -184,7 +185,7 @@ struct process *oom_victim(struct timeline *timeline, struct process *stand_in)
 	__u32 pid = timeline->header->pid;
 	typeof(&timeline->recent_exits[0]) last = &timeline->recent_exits[pid % RECENT_EXITS];
 
-	if (find_process(timeline, pid) || last->pid != pid)
+	if (!pid || find_process(timeline, pid) || last->pid != pid)
 		return current_process(timeline);
 	*stand_in = (struct process){
 		.pid = pid, .job = watched_job(timeline), .oom_killed = last->oom_killed};
