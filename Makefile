@@ -3,7 +3,7 @@
 # make install      install it under $(DESTDIR)$(PREFIX); packaging/ has deb, rpm and static too
 # sudo make demo    install what is missing, build, and watch a small failing job
 # sudo make test    install what is missing, build, and run the unit and live tests
-# make lint         clang-format, clang-tidy and shellcheck
+# make lint         clang-format, clang-tidy, shellcheck, eslint and tidy
 
 VERSION := 0.1.0
 PREFIX ?= /usr/local

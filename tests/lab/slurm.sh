@@ -46,6 +46,7 @@ make_cgroups() {
 }
 
 # Every process in the lab dies with its first, but takes a moment to leave its cgroup.
+# shellcheck disable=SC2317 # a trap calls it
 clean_up() {
 	if is_v2; then
 		shopt -s nullglob
