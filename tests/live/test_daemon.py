@@ -94,6 +94,18 @@ def test_a_requeue_is_a_new_run_and_an_array_is_found_by_its_id(public):
     assert [daemon.report(f"{array}_{task}")["outcome"] for task in (0, 1)] == ["completed", "failed"]
 
 
+def test_an_answer_that_comes_after_the_job_has_ended_still_gives_its_array_id(public):
+    (public / "squeue").write_text(f'#!/bin/sh\nuntil [ -e {public}/go ]; do sleep 0.1; done\nexec {shutil.which("squeue")} "$@"\n')
+    (public / "squeue").chmod(0o755)
+    daemon = Daemon(public, env={"PATH": f"{public}:{os.environ['PATH']}"})
+    array = run_job(public, "exit 1", "--array=7", user=ALICE)
+    daemon.await_row(array, event="exit", status=1)
+    (public / "go").touch()
+    assert daemon.report(f"{array}_7", user=ALICE)["outcome"] == "failed"
+    assert len(daemon.recordings()) == 1
+    until(lambda: not list(daemon.directory.glob("state/open.*")), "no recording is marked as open")
+
+
 def test_a_controller_that_hangs_holds_nothing_up(public):
     (public / "squeue").write_text("#!/bin/sh\nexec /bin/sleep 600\n")
     (public / "squeue").chmod(0o755)

@@ -141,11 +141,16 @@ static int enter(const struct disk *disk, int parent, __u32 number, __u32 owner,
 	return fd;
 }
 
+static int open_shard(const struct disk *disk, const struct recording_name *name, bool make)
+{
+	int folder = enter(disk, disk->fd, name->owner, name->owner, make);
+
+	return enter(disk, folder, recording_shard(name), name->owner, make);
+}
+
 int disk_open_recording(const struct disk *disk, const struct recording_name *name, int flags)
 {
-	bool make = flags & O_CREAT;
-	int folder = enter(disk, disk->fd, name->owner, name->owner, make);
-	int shard = enter(disk, folder, recording_shard(name), name->owner, make), fd, error;
+	int shard = open_shard(disk, name, flags & O_CREAT), fd, error;
 	char *file;
 
 	if (shard < 0)
@@ -165,14 +170,29 @@ static bool write_counted(struct disk_file *file, const char *bytes, size_t size
 	return write_all(file->fd, bytes, size);
 }
 
+static bool mark_open(const struct disk *disk, const struct recording_name *name)
+{
+	char *mark = mark_name(OPEN_MARK, name);
+	bool made = !mknodat(disk->state_fd, mark, S_IFREG | 0600, 0) || errno == EEXIST;
+
+	free(mark);
+	return made;
+}
+
+static void unmark_open(const struct disk *disk, const struct recording_name *name)
+{
+	char *mark = mark_name(OPEN_MARK, name);
+
+	unlinkat(disk->state_fd, mark, 0);
+	free(mark);
+}
+
 /* Tried at each write until it works, as room may have been made. */
 static bool make_file(struct disk_file *file)
 {
-	char *mark = mark_name(OPEN_MARK, &file->name);
-	bool made = !mknodat(file->disk->state_fd, mark, S_IFREG | 0600, 0) || errno == EEXIST;
+	bool made = mark_open(file->disk, &file->name);
 	int error;
 
-	free(mark);
 	file->fd =
 		made ? disk_open_recording(file->disk, &file->name, O_WRONLY | O_APPEND | O_CREAT)
 		     : -1;
@@ -204,6 +224,7 @@ struct file_task {
 	struct task task;
 	struct disk_file *file;
 	bool is_finished;
+	struct job_id id;
 	char bytes[];
 };
 
@@ -220,6 +241,43 @@ static void append(struct task *task)
 	else if ((file->fd < 0 && !make_file(file)) ||
 		 !write_counted(file, work->bytes, task->size))
 		note_drop(file, &disk->complained, strerror(errno));
+}
+
+/* A file that is yet to be made counts as moved. */
+static bool move(const struct disk *disk, const struct recording_name *from,
+		 const struct recording_name *to)
+{
+	int shards[] = {open_shard(disk, from, true), open_shard(disk, to, true)};
+	char *files[] = {recording_file_name(from), recording_file_name(to)};
+	bool moved = shards[0] >= 0 && shards[1] >= 0 &&
+		     (!renameat(shards[0], files[0], shards[1], files[1]) || errno == ENOENT);
+	int error = errno;
+
+	for (int i = 0; i < 2; i++) {
+		if (shards[i] >= 0)
+			close(shards[i]);
+		free(files[i]);
+	}
+	errno = error;
+	return moved;
+}
+
+/* Both names are marked meanwhile, so that the next daemon finds it whenever this one dies. */
+static void set_id(struct task *task)
+{
+	struct file_task *work = (struct file_task *)task;
+	struct disk_file *file = work->file;
+	struct recording_name name = file->name;
+
+	name.id = work->id;
+	if (mark_open(file->disk, &name) && move(file->disk, &file->name, &name)) {
+		unmark_open(file->disk, &file->name);
+		file->name.id = name.id;
+	} else {
+		say("the recording of job %u cannot be renamed (%s), so only that id finds it",
+		    name.raw_id, strerror(errno));
+		unmark_open(file->disk, &name);
+	}
 }
 
 static void end(struct task *task)
@@ -265,6 +323,16 @@ void disk_append(struct disk_file *file, const char *blocks, size_t size)
 	memcpy(work->bytes, blocks, size);
 	if (!worker_add(&file->disk->worker, &work->task))
 		note_drop(file, &complained, "the disk is too slow, or hangs");
+}
+
+void disk_set_id(struct disk_file *file, const struct job_id *id)
+{
+	struct file_task *work = allocate(sizeof(*work));
+
+	work->task.run = set_id;
+	work->file = file;
+	work->id = *id;
+	worker_add(&file->disk->worker, &work->task);
 }
 
 void disk_end(struct disk_file *file, bool is_finished)

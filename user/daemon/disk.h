@@ -59,6 +59,8 @@ int disk_open_recording(const struct disk *disk, const struct recording_name *na
 struct disk_file *disk_begin(struct disk *disk, const struct recording_name *name,
 			     const char *header);
 void disk_append(struct disk_file *file, const char *blocks, size_t size);
+/* Renames it for another id than it has, such as 123_4. */
+void disk_set_id(struct disk_file *file, const struct job_id *id);
 /* Frees it. One that is not finished is taken up again by the next daemon. */
 void disk_end(struct disk_file *file, bool is_finished);
 void disk_sweep(struct disk *disk);

@@ -11,6 +11,8 @@
 #include <stdio.h>
 
 #define NAMING_TIMEOUT (2 * SECOND)
+/* A short job's end waits this long for the first answer, as nothing else tells an array's id. */
+#define WAIT_FOR_ID (30 * SECOND)
 #define SOONEST_QUESTION (100 * MILLISECOND)
 #define RAREST_QUESTION (60 * SECOND)
 /* After Slurm has failed to answer, it is left alone this long. */
@@ -73,6 +75,9 @@ static void apply_answer(struct daemon *daemon, struct tracked_job *job,
 			part->restarts - (part->state == PART_PENDING && part->restarts);
 		recorder->name.owner = part->owner;
 		recorder->name.id = part->id;
+	} else if (part && !job_id_equal(&part->id, &recorder->name.id)) {
+		recorder->name.id = part->id;
+		disk_set_id(recorder->file, &part->id);
 	}
 	recorder->has_answer = true;
 	if (part && !job->allocation_sent && describe_allocation(part, &allocation)) {
@@ -165,10 +170,8 @@ static bool is_over(const struct daemon *daemon, const struct tracked_job *job,
 	recorder->has_answer |= !can_ask(daemon) || daemon->slurm_failed;
 	if (!seems_idle(job))
 		return false;
-	/* A short job still waits a moment for the answer about its start. */
 	if (job->had_lasting_step && !job->steps)
-		return recorder->timeline || recorder->has_answer ||
-		       now() >= job->emptied + NAMING_TIMEOUT;
+		return recorder->has_answer || now() >= job->emptied + WAIT_FOR_ID;
 	if (job->asked > job->emptied && job->slurm_says_over)
 		return true;
 	return (daemon->options->no_squeue || daemon->slurm_failed) &&
