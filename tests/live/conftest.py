@@ -26,3 +26,8 @@ def tree():
     tree = lab.Tree()
     yield tree
     tree.remove()
+
+
+def pytest_collection_modifyitems(items):
+    """Tests that step the clock come last, as Slurm may start no job afterwards."""
+    items.sort(key=lambda item: "clock" in item.fixturenames)
