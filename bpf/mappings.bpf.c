@@ -172,6 +172,18 @@ __noinline int after_munmap(__u64 address, __u64 length)
 	return unmap_around_newcomers(address, end, CALL_MUNMAP);
 }
 
+__noinline __u64 segment_shared_at(__u64 address)
+{
+	struct vm_area_struct *vma = (void *)find_vma(address);
+	struct inode *inode;
+
+	if (!vma || BPF_CORE_READ(vma, vm_start) > address ||
+	    !(BPF_CORE_READ(vma, vm_flags) & VM_MAYSHARE))
+		return 0;
+	inode = segment_behind(BPF_CORE_READ(vma, vm_file));
+	return inode ? segment_id(inode) : 0;
+}
+
 __noinline int after_mremap(__u64 old_address, __u64 old_length, __u64 new_length, __u64 flags,
 			    __u64 new_address)
 {
@@ -197,6 +209,12 @@ __noinline int after_mremap(__u64 old_address, __u64 old_length, __u64 new_lengt
 	record->fixed = (flags & MREMAP_FIXED) != 0;
 	record->moved_several = new_address != old_address && vma &&
 				BPF_CORE_READ(vma, vm_end) < new_address + new_length;
+	/* As with munmap, another thread may have been given the old range, and have reported it.
+	 */
+	if (new_address != old_address && !record->keeps_old) {
+		record->source_reused = segment_shared_at(old_address) != 0;
+		record->segment_id = segment_shared_at(new_address);
+	}
 	submit(record);
 	return 0;
 }

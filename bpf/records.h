@@ -292,8 +292,10 @@ struct record_remap {
 	__u64 new_length;
 	__u16 keeps_old;
 	__u16 fixed;
-	__u32 moved_several; /* since 6.17; what lay opposite the gaps between them is still there
-			      */
+	/* Since 6.17. What lay opposite the gaps between them is still there. */
+	__u16 moved_several;
+	__u16 source_reused; /* another thread has mapped something at the old address */
+	__u64 segment_id;    /* of what is shared at the new address, or 0 */
 };
 
 struct endpoint {

@@ -104,4 +104,34 @@ TEST(events_add_up_to_the_model)
 	script_end(&script);
 }
 
-RUN_TESTS(cmocka_unit_test(events_add_up_to_the_model))
+/* Before a thread's mremap of page 0 returns, another maps there, and may unmap it again. */
+TEST(an_overtaken_move_keeps_its_segment)
+{
+	for (int unmapped = 0; unmapped < 2; unmapped++) {
+		struct script script;
+
+		memset(replayed, 0, sizeof(replayed));
+		script_begin(&script);
+		script.on_event = replay;
+		for (__u64 id = 1; id <= 2; id++) {
+			script_path(&script, RECORD_SEGMENT, 1, "/s",
+				    (struct segment_state){.id = id});
+			script_map(&script, 1, id, 0, 1);
+		}
+		if (unmapped)
+			script_unmap(&script, 1, 0, 1);
+		PUT(&script, REMAP, 1,
+		    .remap = {.old_length = PAGE,
+			      .new_address = 5 * PAGE,
+			      .new_length = PAGE,
+			      .fixed = true,
+			      .source_reused = !unmapped,
+			      .segment_id = 1});
+		assert_int_equal(replayed[1][0], unmapped ? 0 : 2);
+		assert_int_equal(replayed[1][5], 1);
+		script_end(&script);
+	}
+}
+
+RUN_TESTS(cmocka_unit_test(events_add_up_to_the_model),
+	  cmocka_unit_test(an_overtaken_move_keeps_its_segment))

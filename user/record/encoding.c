@@ -74,7 +74,7 @@ static const struct layout {
 	[RECORD_ADVISE] = OF_RANGE,
 	[RECORD_REMAP] = LAYOUT(remap, N(remap.old_address), N(remap.old_length),
 		N(remap.new_address), N(remap.new_length), N(remap.keeps_old), N(remap.fixed),
-		N(remap.moved_several)),
+		N(remap.moved_several), N(remap.source_reused), F(ID, remap.segment_id)),
 	[RECORD_CALL_FAILED] = LAYOUT(failure, SEGMENT(failure), N(failure.bytes), N(failure.call),
 		N(failure.error), N(failure.subject), N(failure.sysv), N(failure.shortage.limit),
 		N(failure.shortage.used), N(failure.shortage.resource)),

@@ -296,6 +296,32 @@ static struct mapping *take_for_remap(struct timeline *timeline, struct process 
 	return pieces;
 }
 
+/* Whether another thread's use of the old range was told first, so that it has not what moved. */
+static bool was_overtaken(struct timeline *timeline, const struct process *process,
+			  const struct record_remap *record)
+{
+	const struct segment *moved = find_segment(timeline, record->segment_id);
+	const struct mapping *source =
+		first_in(process, record->old_address, record->old_address + 1);
+
+	return moved && !moved->is_sysv && (!source || source->use->segment != moved);
+}
+
+static void map_at_destination(struct timeline *timeline, struct process *process,
+			       const struct record_remap *record)
+{
+	struct mapping mapping = {.start = record->new_address,
+				  .end = record->new_address + record->new_length};
+	struct segment *segment;
+
+	unmap_range(timeline, process, mapping.start, mapping.end, how_displaced(record->fixed));
+	segment = find_segment(timeline, record->segment_id);
+	if (!segment || mapping.end <= mapping.start)
+		return;
+	mapping.use = use_segment(timeline, segment, process->job);
+	gain(timeline, process, mapping, "mremap");
+}
+
 void on_remap(struct timeline *timeline, const struct record_remap *record)
 {
 	__u64 shift = record->new_address - record->old_address;
@@ -307,9 +333,14 @@ void on_remap(struct timeline *timeline, const struct record_remap *record)
 	if (!process)
 		return;
 	/* A snapshot may have missed the mapping as it moved, or seen it only where it went. */
-	if (process->in_snapshot || record->moved_several ||
+	if (process->in_snapshot || record->moved_several || record->source_reused ||
 	    was_just_found(timeline, process, first_in(process, record->new_address, new_end)))
 		request_snapshot(timeline, process);
+	if (was_overtaken(timeline, process, record)) {
+		map_at_destination(timeline, process, record);
+		request_snapshot(timeline, process);
+		return;
+	}
 	pieces = take_for_remap(timeline, process, record, &count);
 	unmap_range(timeline, process, record->new_address, new_end, how_displaced(record->fixed));
 	for (size_t i = 0; i < count; i++) {
