@@ -33,13 +33,17 @@ def test_the_csv_has_exactly_the_expected_events(watched, name):
 
 def test_the_job_is_seen_from_its_first_event_and_alone(watched):
     assert watched.greeting.startswith("shmwatch: waiting")
-    assert_well_formed(watched.rows, watched.job)
-    first = watched.rows[1]
+    # The kernel may skip a hook amid the neighbour's connects, and does not say for whom.
+    losses = [line for line in watched.err.whole().splitlines() if line.startswith("  lost ")]
+    assert len(losses) == 1 and (losses[0].split() == ["lost", "0"] or "skipped a busy hook" in losses[0]), losses
+    rows = [row for row in watched.rows if row["event"] != "lost"]
+    assert_well_formed(rows, watched.job)
+    first = rows[1]
     assert (first["event"], first["step"], first["comm"]) == ("exec", "batch", "slurm_script")
-    assert set(column(watched.rows, "step")) == {"", "batch", "0", "1", "2", "3"}
-    assert column(watched.rows, "event", step="") == ["job_start", "job_end"]
-    assert not {"flood", "slurmstepd"} & set(column(watched.rows, "comm"))
-    assert set(column(watched.rows, "node")) == {"node1"}
+    assert set(column(rows, "step")) == {"", "batch", "0", "1", "2", "3"}
+    assert column(rows, "event", step="") == ["job_start", "job_end"]
+    assert not {"flood", "slurmstepd"} & set(column(rows, "comm"))
+    assert set(column(rows, "node")) == {"node1"}
 
 
 def test_times_are_the_real_ones(watched):
