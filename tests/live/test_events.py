@@ -14,8 +14,7 @@ def watched(tmp_path_factory):
     directory, next_door = tmp_path_factory.mktemp("job"), tmp_path_factory.mktemp("neighbour")
     neighbour = submit(next_door, f"exec {workload('flood')} mixed")
     job = submit(directory, "; ".join(f"srun -o {name}.out {workload(name)}" for name in STEPS))
-    # A sample could find a segment without pages gone before its unlink returns, and so name no process.
-    watch = Watch(directory, "-j", job, "--interval=1h", "--jsonl", directory / "events.jsonl")
+    watch = Watch(directory, "-j", job, "--jsonl", directory / "events.jsonl")
     release(neighbour)
     until(lambda: (next_door / "job.out").exists() and (next_door / "job.out").read_text(), "floods")
     release(job)

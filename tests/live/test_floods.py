@@ -1,7 +1,7 @@
 """Very many of each thing. All are seen, or what is not is counted."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 from lab import *
 
@@ -32,6 +32,18 @@ def test_a_million_segments(tmp_path):
     _, lost = flood(tmp_path, "segments", count)
     seen = tally(tmp_path, "event")
     assert (lost, [seen[event] for event in ("create", "mmap", "munmap", "free")]) == ([], [count] * 4)
+
+
+def test_an_unlink_frees_a_segment_without_pages_whoever_finds_it_gone_first(tmp_path):
+    count = 200_000 // SCALE
+    _, lost = flood(tmp_path, "empty", count, "--interval=10ms")
+    rows = output_of(SHMWATCH, "export", "-nP", "-o", "segment,event,comm", tmp_path / "recording")
+    lives = defaultdict(list)
+    for segment, event, comm in (row.split("|") for row in rows.splitlines()):
+        lives[segment].append(f"{comm} {event}")
+    del lives[""]
+    life = "flood create, flood resize, flood unlink, flood free"
+    assert (lost, Counter(map(", ".join, lives.values()))) == ([], {life: count})
 
 
 @pytest.mark.skipif(IN_GUEST, reason="too slow under emulation")

@@ -34,6 +34,11 @@ static void free_it(__u32 pid)
 	PUT(&script, FREE, pid, .segment.segment = {.id = 5, .bytes = 9, .resident = 8});
 }
 
+static void find_it_gone(void)
+{
+	PUT(&script, FREE, 0, .segment.segment = {.id = 5, .flags = SEGMENT_GONE});
+}
+
 static size_t count_of(enum segment_selection selection)
 {
 	size_t count;
@@ -73,11 +78,49 @@ TEST(free_is_told_in_the_end_when_its_cause_was_lost)
 	script_take(&script);
 	free_it(1);
 	script.time += 60 * SECOND;
-	PUT(&script, FREE, 0, .segment.segment = {.id = 5, .flags = SEGMENT_GONE});
+	find_it_gone();
 	assert_log("1 free /s 8; ");
 	PUT(&script, FORK, 2, .fork.forker = 1);
 	script_unmap(&script, 1, 1, 1);
 	assert_log("2 fork; ");
+}
+
+TEST(free_is_the_unlinkers_although_our_question_reports_it)
+{
+	unlink_it(2, SEGMENT_GONE);
+	find_it_gone();
+	assert_log("2 unlink /s 0; 2 free /s 0 inferred; ");
+}
+
+TEST(a_segment_found_gone_waits_for_the_unlink_to_return)
+{
+	script.pace = MILLISECOND;
+	find_it_gone();
+	find_it_gone();
+	assert_log("");
+	unlink_it(2, SEGMENT_GONE);
+	assert_log("2 unlink /s 0; 2 free /s 0 inferred; ");
+}
+
+TEST(a_segment_found_gone_twice_is_freed_without_an_unlink)
+{
+	find_it_gone();
+	assert_int_equal(count_of(SEGMENTS_IN_DOUBT), 1);
+	find_it_gone();
+	assert_log("free /s 0 inferred; ");
+}
+
+TEST(a_segment_that_went_while_it_was_being_found_does_not_come_back)
+{
+	unlink_it(1, SEGMENT_GONE);
+	free_it(1);
+	script_take(&script);
+	script_path(&script, RECORD_SEGMENT, 1, "/s",
+		    (struct segment_state){.id = 5, .links = 1, .flags = SEGMENT_FOUND});
+	find_it_gone();
+	find_it_gone();
+	assert_log("");
+	assert_int_equal(count_of(SEGMENTS_ALL), 0);
 }
 
 TEST(an_unmount_frees_without_an_unlink)
@@ -173,6 +216,10 @@ TEST(paths_are_joined_and_cuts_are_marked)
 RUN_TESTS(SCRIPTED(free_follows_the_unlink_that_caused_it),
 	  SCRIPTED(free_follows_an_exit_that_is_reported_late_and_twice),
 	  SCRIPTED(free_is_told_in_the_end_when_its_cause_was_lost),
+	  SCRIPTED(free_is_the_unlinkers_although_our_question_reports_it),
+	  SCRIPTED(a_segment_found_gone_waits_for_the_unlink_to_return),
+	  SCRIPTED(a_segment_found_gone_twice_is_freed_without_an_unlink),
+	  SCRIPTED(a_segment_that_went_while_it_was_being_found_does_not_come_back),
 	  SCRIPTED(an_unmount_frees_without_an_unlink),
 	  SCRIPTED(only_a_segment_that_nothing_is_known_to_hold_is_asked_about),
 	  SCRIPTED(a_mapping_that_overtakes_another_threads_munmap),

@@ -2,6 +2,7 @@
 /*
  * flood unlinks COUNT: that many failed unlinks, and nothing else.
  * flood segments COUNT: that many whole lives of a segment.
+ * flood empty COUNT: that many whole lives of a named segment that never has a page.
  * flood processes COUNT: that many children, one after another.
  * flood held COUNT: that many segments at once, or as many as the kernel lets it map. Prints how
  * many. flood mixed: events of every kind, until it is killed.
@@ -40,6 +41,12 @@ static bool map_and_unmap(void)
 	return !munmap(memset(map_shared(-1, PAGE), 1, PAGE), PAGE);
 }
 
+static bool create_and_unlink(void)
+{
+	close(create_file("/dev/shm/flood-empty", PAGE));
+	return !unlink("/dev/shm/flood-empty");
+}
+
 static bool fork_and_reap(void)
 {
 	pid_t pid = CHECK(fork());
@@ -71,6 +78,8 @@ int main(int argc, char **argv)
 		return repeat(fail_to_unlink, count) != count;
 	if (count && !strcmp(argv[1], "segments"))
 		return repeat(map_and_unmap, count) != count;
+	if (count && !strcmp(argv[1], "empty"))
+		return repeat(create_and_unlink, count) != count;
 	if (count && !strcmp(argv[1], "processes"))
 		return repeat(fork_and_reap, count) != count;
 	if (count && !strcmp(argv[1], "held"))

@@ -102,6 +102,8 @@ struct segment {
 	struct use *uses;
 	/* The pages go before the call that released them returns; the `free` waits for it. */
 	struct record_segment *early_free;
+	/* The unlink that found it gone. Our own question may report the end before it does. */
+	struct record_header fatal_unlink;
 	bool in_doubt;
 	bool newly_in_doubt;
 	struct segment *prev, *next; /* among those in doubt, the newest last */

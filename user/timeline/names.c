@@ -89,6 +89,8 @@ void on_unlink(struct timeline *timeline, const struct record_path *record)
 	}
 	if (process)
 		use_segment(timeline, segment, process->job);
+	if (record->segment.flags & SEGMENT_GONE)
+		segment->fatal_unlink = record->header;
 	if (record->segment.id == segment->id)
 		update_segment(segment, &record->segment);
 	if (record->segment.id == segment->id && record->segment.links)

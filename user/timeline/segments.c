@@ -4,6 +4,8 @@
 
 /* How long a `free` waits for the unlink or munmap behind it, which may have been lost. */
 #define EXPLANATION_TIMEOUT (30 * SECOND)
+/* How long one that is found gone, but has a name, waits for an unlink that has yet to return. */
+#define UNLINK_TIMEOUT (500 * MILLISECOND)
 
 struct segment *find_segment(struct timeline *timeline, __u64 id)
 {
@@ -74,6 +76,8 @@ void update_segment(struct segment *segment, const struct segment_state *state)
 
 	if (state->flags & SEGMENT_GONE || segment->early_free)
 		return;
+	/* An unlink that was matched by its path may have spoken of a namesake. */
+	segment->fatal_unlink.pid = 0;
 	segment->bytes = state->bytes;
 	segment->resident = state->resident;
 	LL_FOREACH (segment->uses, use)
@@ -172,14 +176,16 @@ static void forget_segment(struct timeline *timeline, struct segment *segment)
 static void free_segment(struct timeline *timeline, struct segment *segment,
 			 const struct record_segment *record)
 {
+	const struct record_header *actor =
+		record->header.pid ? &record->header : &segment->fatal_unlink;
 	char comm[COMM_SIZE + 1] = "";
 	struct use *use, *next;
 
-	memcpy(comm, record->header.comm, COMM_SIZE);
+	memcpy(comm, actor->comm, COMM_SIZE);
 	LL_FOREACH_SAFE (segment->uses, use, next) {
 		struct event event = begin_segment_event(timeline, use, EVENT_FREE);
 
-		set_actor(&event, &record->header, comm);
+		set_actor(&event, actor, comm);
 		if (record->segment.flags & SEGMENT_GONE) {
 			event.resident = 0;
 			event.detail = "inferred";
@@ -271,8 +277,9 @@ static void confirm_segment(struct timeline *timeline, struct segment *segment,
 
 void on_segment(struct timeline *timeline, const struct record_path *record)
 {
-	struct process *process = record->segment.flags & SEGMENT_FOUND ? known_process(timeline)
-									: current_process(timeline);
+	/* One that was found may have gone since. The hold that follows has been checked. */
+	struct process *process =
+		record->segment.flags & SEGMENT_FOUND ? NULL : current_process(timeline);
 	struct segment *segment = find_segment(timeline, record->segment.id);
 
 	if (!segment)
@@ -327,6 +334,14 @@ void on_sample(struct timeline *timeline, const struct record_segment *record)
 	segment->found_nameless = nameless;
 }
 
+static __u64 end_of_wait(const struct segment *segment)
+{
+	const struct record_segment *first = segment->early_free;
+	bool awaits_unlink = first->segment.flags & SEGMENT_GONE && segment->named;
+
+	return first->header.time + (awaits_unlink ? UNLINK_TIMEOUT : EXPLANATION_TIMEOUT);
+}
+
 void on_free(struct timeline *timeline, const struct record_segment *record)
 {
 	struct segment *segment = find_segment(timeline, record->segment.id);
@@ -335,16 +350,13 @@ void on_free(struct timeline *timeline, const struct record_segment *record)
 	if (!segment || (segment->is_unfollowed && segment->named))
 		return;
 	if (segment->early_free) {
-		if (record->header.time > segment->early_free->header.time + EXPLANATION_TIMEOUT)
+		if (record->header.time > end_of_wait(segment))
 			free_segment(timeline, segment, segment->early_free);
 		return;
 	}
 	update_segment(segment, &record->segment);
-	/*
-	 * With links left, its filesystem was unmounted; found dead, it has waited long enough. Nor
-	 * will IPC_RMID come, as it returns before the pages go.
-	 */
-	if (record->segment.links || record->segment.flags & SEGMENT_GONE || segment->is_sysv)
+	/* With links left, its filesystem was unmounted. IPC_RMID returns before the pages go. */
+	if (record->segment.links || segment->is_sysv)
 		drop_name(timeline, segment);
 	segment->early_free = allocate(sizeof(*record));
 	*segment->early_free = *record;
