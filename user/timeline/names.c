@@ -34,13 +34,27 @@ void set_name(struct timeline *timeline, struct segment *segment, const char *na
 		HASH_ADD_KEYPTR(by_name, timeline->segments_by_name, copy, strlen(copy), segment);
 }
 
+/* One that no job has used may have gone as it was being found, and hide its successor. */
+static struct segment *take_for_path(struct timeline *timeline, const char *path)
+{
+	for (;;) {
+		struct segment *segment;
+
+		HASH_FIND(by_name, timeline->segments_by_name, path, strlen(path), segment);
+		if (!segment || segment->number)
+			return segment;
+		drop_name(timeline, segment);
+		review_segment(timeline, segment);
+	}
+}
+
 static struct segment *unlinked_segment(struct timeline *timeline, const struct record_path *record,
 					const char *path)
 {
 	struct segment *segment = NULL;
 
 	if (record->flags & PATH_AMBIGUOUS)
-		HASH_FIND(by_name, timeline->segments_by_name, path, strlen(path), segment);
+		segment = take_for_path(timeline, path);
 	if (!segment && timeline->has_unfollowed && !record->segment.id && !record->error) {
 		HASH_FIND(by_name, timeline->segments_by_name, path, strlen(path), segment);
 		return segment && segment->is_unfollowed ? segment : NULL;
