@@ -285,19 +285,20 @@ static void end(struct task *task)
 	struct file_task *work = (struct file_task *)task;
 	struct disk_file *file = work->file;
 	struct disk *disk = file->disk;
-	char *open = mark_name(OPEN_MARK, &file->name),
-	     *unpublished = mark_name(UNPUBLISHED_MARK, &file->name);
 
 	if (file->fd >= 0)
 		close(file->fd);
 	if (work->is_finished && disk->publisher) {
+		char *open = mark_name(OPEN_MARK, &file->name),
+		     *unpublished = mark_name(UNPUBLISHED_MARK, &file->name);
+
 		renameat(disk->state_fd, open, disk->state_fd, unpublished);
 		publisher_wake(disk->publisher);
+		free(open);
+		free(unpublished);
 	} else if (work->is_finished) {
-		unlinkat(disk->state_fd, open, 0);
+		unmark_open(disk, &file->name);
 	}
-	free(open);
-	free(unpublished);
 	free(file);
 }
 
