@@ -123,18 +123,28 @@ TEST(a_segment_that_went_while_it_was_being_found_does_not_come_back)
 	assert_int_equal(count_of(SEGMENTS_ALL), 0);
 }
 
-TEST(nor_does_it_take_the_unlink_of_its_successor)
+static void find_too_late_and_unlink(const char *path, __u32 flags)
 {
 	union record unlink = {
-		.path = {.segment = {.id = 4, .flags = SEGMENT_GONE}, .flags = PATH_AMBIGUOUS}};
+		.path = {.segment = {.id = 4, .flags = SEGMENT_GONE}, .flags = flags}};
 
 	script_path(&script, RECORD_SEGMENT, 1, "/s",
 		    (struct segment_state){.id = 4, .links = 1, .flags = SEGMENT_FOUND});
-	strcpy(unlink.path.text, "/s");
-	unlink.header.size = offsetof(struct record_path, text) + sizeof("/s");
+	unlink.header.size = stpcpy(unlink.path.text, path) + 1 - (char *)&unlink;
 	script_put(&script, RECORD_UNLINK, 1, &unlink);
+}
+
+TEST(nor_does_it_take_the_unlink_of_its_successor)
+{
+	find_too_late_and_unlink("/s", PATH_AMBIGUOUS);
 	find_it_gone();
 	assert_log("1 unlink /s 0; 1 free /s 0 inferred; ");
+}
+
+TEST(nor_that_of_a_namesake)
+{
+	find_too_late_and_unlink("/disk/s", 0);
+	assert_log("1 unlink /disk/s; ");
 }
 
 TEST(an_unmount_frees_without_an_unlink)
@@ -234,7 +244,7 @@ RUN_TESTS(SCRIPTED(free_follows_the_unlink_that_caused_it),
 	  SCRIPTED(a_segment_found_gone_waits_for_the_unlink_to_return),
 	  SCRIPTED(a_segment_found_gone_twice_is_freed_without_an_unlink),
 	  SCRIPTED(a_segment_that_went_while_it_was_being_found_does_not_come_back),
-	  SCRIPTED(nor_does_it_take_the_unlink_of_its_successor),
+	  SCRIPTED(nor_does_it_take_the_unlink_of_its_successor), SCRIPTED(nor_that_of_a_namesake),
 	  SCRIPTED(an_unmount_frees_without_an_unlink),
 	  SCRIPTED(only_a_segment_that_nothing_is_known_to_hold_is_asked_about),
 	  SCRIPTED(a_mapping_that_overtakes_another_threads_munmap),

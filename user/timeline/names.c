@@ -51,15 +51,17 @@ static struct segment *take_for_path(struct timeline *timeline, const char *path
 static struct segment *unlinked_segment(struct timeline *timeline, const struct record_path *record,
 					const char *path)
 {
-	struct segment *segment = NULL;
+	struct segment *listed = find_segment(timeline, record->segment.id), *segment = NULL;
+	/* A name that was listed after its segment had gone is matched to the next such unlink. */
+	bool is_stale = listed && !listed->number && record->segment.flags & SEGMENT_GONE;
 
-	if (record->flags & PATH_AMBIGUOUS)
+	if (record->flags & PATH_AMBIGUOUS || is_stale)
 		segment = take_for_path(timeline, path);
 	if (!segment && timeline->has_unfollowed && !record->segment.id && !record->error) {
 		HASH_FIND(by_name, timeline->segments_by_name, path, strlen(path), segment);
 		return segment && segment->is_unfollowed ? segment : NULL;
 	}
-	return segment ? segment : find_segment(timeline, record->segment.id);
+	return segment || is_stale ? segment : find_segment(timeline, record->segment.id);
 }
 
 /* Forgets one of the names of a segment that has others. The last that we know of stays. */
