@@ -91,14 +91,30 @@ def test_a_job_whose_cgroup_goes_between_steps_has_not_ended(tmp_path):
     assert len(select(rows, event="job_start")) == 1
 
 
+# A requeued job is COMPLETING until its epilogs end. Here that lasts while a file exists.
+SLOW_EPILOG = """#!/bin/sh
+cd "$(dirname "$0")"
+PATH=${PATH#*:}
+[ -e epilog ] || exec squeue "$@"
+squeue "$@" | sed s/PENDING/COMPLETING/
+echo >>answers
+"""
+
+
 def test_a_requeue_is_a_new_run(tmp_path):
-    gate = Gate(tmp_path)
+    gate, epilog, answers = Gate(tmp_path), tmp_path / "epilog", tmp_path / "answers"
+    (tmp_path / "squeue").write_text(SLOW_EPILOG)
+    (tmp_path / "squeue").chmod(0o755)
     job = submit(tmp_path, f"{MARK}; {gate.script}", "--requeue")
-    watch = Watch(tmp_path, "-j", job)
+    watch = Watch(tmp_path, "-j", job, env={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
     release(job)
     gate.await_arrival()
+    epilog.touch()
     output_of("scontrol", "requeue", job)
     watch.out.wait_for("job_end")
+    answers.write_text("")
+    until(lambda: answers.read_text() or watch.process.poll() is not None, "it has asked again")
+    epilog.unlink()
     os.close(gate.fd)
     gate.fd = None
     until(lambda: job_field(job, "State") == "PENDING", "it is pending again")

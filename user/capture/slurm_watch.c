@@ -12,6 +12,9 @@
 /* With no Slurm to ask, how long a job may lack steps before it counts as ended. */
 #define GRACE_WITHOUT_SLURM (5 * SECOND)
 
+/* A requeued job is COMPLETING like any other until its epilogs end, and these may hang. */
+#define EPILOG_TIMEOUT (30 * SECOND)
+
 /* How long records wait for a SLUID's job id. slurmstepd has its title before it has a task. */
 #define NAMING_TIMEOUT (2 * SECOND)
 
@@ -221,10 +224,21 @@ struct tracked_job *slurm_watch_step(struct slurm_watch *watch)
 	return NULL;
 }
 
+static bool may_be_requeued(const struct slurm_watch *watch, const struct job_part *part)
+{
+	if (strcmp(part->slurm_state, "COMPLETING") != 0)
+		return false;
+	for_each_job (watch, job)
+		if (job->id == part->raw_id && now() < job->emptied + EPILOG_TIMEOUT &&
+		    job->phase == ENDED && job->interest == WANTED)
+			return true;
+	return false;
+}
+
 static bool part_may_come(const struct slurm_watch *watch, const struct job_part *part)
 {
 	if (part->state != PART_HERE)
-		return part->state == PART_PENDING;
+		return part->state == PART_PENDING || may_be_requeued(watch, part);
 	for_each_job (watch, job)
 		if (job->id == part->raw_id && job->phase == ENDED && job->run >= part->restarts)
 			return false;
