@@ -192,6 +192,16 @@ TEST(a_process_is_oom_killed_once)
 	assert_log("1 oom_kill 3 node; ");
 }
 
+TEST(a_second_victim_of_a_limit_is_not_the_nodes_although_there_is_room_again)
+{
+	script.pace = MILLISECOND;
+	PUT(&script, OOM_KILL, 1, .oom_kill = {.rss.anon = 3, .scope = OOM_JOB, .limit = 9});
+	PUT(&script, OOM_KILL, 2, .oom_kill = {.rss.anon = 4, .scope = OOM_NODE});
+	script.time += 10 * SECOND;
+	PUT(&script, OOM_KILL, 3, .oom_kill = {.rss.anon = 5, .scope = OOM_NODE});
+	assert_log("1 oom_kill 3 job; 2 oom_kill 4 job; 3 oom_kill 5 node; ");
+}
+
 TEST(a_victim_that_exits_before_it_is_marked_is_still_one_process)
 {
 	size_t count;
@@ -250,5 +260,6 @@ RUN_TESTS(SCRIPTED(free_follows_the_unlink_that_caused_it),
 	  SCRIPTED(a_mapping_that_overtakes_another_threads_munmap),
 	  SCRIPTED(time_never_goes_back_and_job_end_is_last),
 	  SCRIPTED(a_process_is_oom_killed_once),
+	  SCRIPTED(a_second_victim_of_a_limit_is_not_the_nodes_although_there_is_room_again),
 	  SCRIPTED(a_victim_that_exits_before_it_is_marked_is_still_one_process),
 	  SCRIPTED(pid_0_is_no_process), cmocka_unit_test(paths_are_joined_and_cuts_are_marked))

@@ -2,6 +2,9 @@
 /* The job's memory over time, and who held it at an OOM kill. */
 #include "timeline/model.h"
 
+/* How far apart the kills of one shortage may be. */
+#define ONE_SHORTAGE (2 * SECOND)
+
 static __u64 deleted_bytes(const struct timeline *timeline, const struct job *job)
 {
 	__u64 bytes = 0;
@@ -82,6 +85,24 @@ static void take_account(struct timeline *timeline, struct process *victim,
 	list_holders(timeline, job);
 }
 
+/*
+ * The kernel side blames the node when no cgroup is full. But one victim may give its memory back
+ * after the next has been chosen and before that is marked.
+ */
+static const struct record_oom_kill *with_true_limit(struct job *job,
+						     const struct record_oom_kill *record)
+{
+	struct record_oom_kill *last = &job->last_oom_kill;
+
+	if (record->scope == OOM_NODE && last->scope != OOM_NODE &&
+	    record->header.time < last->header.time + ONE_SHORTAGE &&
+	    (last->scope != OOM_STEP || last->header.step == record->header.step))
+		last->rss = record->rss;
+	else
+		*last = *record;
+	return last;
+}
+
 void on_oom_kill(struct timeline *timeline, const struct record_oom_kill *record)
 {
 	static const char *const scopes[] = {
@@ -98,6 +119,7 @@ void on_oom_kill(struct timeline *timeline, const struct record_oom_kill *record
 	if (!victim || victim->oom_killed)
 		return;
 	victim->oom_killed = true;
+	record = with_true_limit(victim->job, record);
 	event = begin_event(timeline, victim->job, EVENT_OOM_KILL);
 	event.resident = record->rss.anon + record->rss.shmem + record->rss.file;
 	event.bytes = record->limit ? record->limit : UNKNOWN;

@@ -48,6 +48,7 @@ struct job {
 	struct overlap overlap;
 	__u64 watermark; /* the cgroup's, which includes page cache */
 	__u64 waiting_listed;
+	struct record_oom_kill last_oom_kill;
 	struct job_summary summary;
 	struct memory_row memory; /* the last sample */
 	UT_hash_handle hh;
