@@ -1,16 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # sudo make bench    every measure; BENCH_ARGS='segments --rounds 3 --scale 0.5' picks and sizes them
 # bpftrace loads kprobe programs as it starts, so it runs only with BENCH_ARGS=--with-bpftrace.
+# sudo make bench-guest    the measures that have bpftrace in them, in an emulated guest
 
 EMPTY_SOURCE := tests/bench/bpf/empty.bpf.c
 # Read from bpf/, so that the empty programs are always on the tracepoints that shmwatch is on.
 EMPTY_FLAGS = $(BPF_FLAGS) \
 	-DPROGRAMS='$(shell sed -n 's/^TRACEPOINT(\(.*\))$$/EMPTY(\1)/p' $(BPF_SOURCES))'
 BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,loops attach nodes empty.bpf.o)
+BENCH = tests/lab/slurm.sh env SHMWATCH_BUILD=$(abspath $(BUILD)) $(PYTHON) -B tests/bench/bench.py $(BENCH_ARGS)
 
 C_FILES += $(EMPTY_SOURCE)
 
-.PHONY: bench bench-programs lint-bench
+.PHONY: bench bench-guest bench-programs lint-bench
 
 $(BUILD)/bench/empty.bpf.o: $(EMPTY_SOURCE) $(BPF_SOURCES)
 	$(call step,BPF)
@@ -31,8 +33,14 @@ bench:
 	$(Q)tests/lab/refuse-real-node.sh
 	$(Q)scripts/install-packages.sh build bench
 	$(Q)$(MAKE) --no-print-directory -j$$(nproc) bench-programs
-	$(Q)tests/lab/slurm.sh env SHMWATCH_BUILD=$(abspath $(BUILD)) $(PYTHON) -B \
-		tests/bench/bench.py $(BENCH_ARGS)
+	$(Q)$(BENCH)
+
+bench-guest: BENCH_ARGS ?= segments unlinks connects outside quiet --scale 0.1
+bench-guest:
+	$(Q)tests/lab/refuse-real-node.sh
+	$(Q)scripts/install-packages.sh build bench guest
+	$(Q)$(MAKE) --no-print-directory -j$$(nproc) bench-programs
+	$(Q)GUEST_TIMEOUT=7200 tests/lab/guest.sh 6.12 v2 $(BENCH) --with-bpftrace
 
 lint: lint-bench
 lint-bench:
