@@ -133,5 +133,33 @@ TEST(an_overtaken_move_keeps_its_segment)
 	}
 }
 
+/* While events were lost, it was detached from page 1 and attached again at page 0. */
+TEST(shmdt_goes_by_the_attachment_that_a_snapshot_found)
+{
+	static const __u8 nothing[PAGES];
+	struct script script;
+
+	memset(replayed, 0, sizeof(replayed));
+	script_begin(&script);
+	script.on_event = replay;
+	PUT(&script, SEGMENT, 1,
+	    .path = {.header.size = offsetof(struct record_path, text) + 1,
+		     .segment = {.id = 1, .bytes = 4 * PAGE},
+		     .identity.ipc_namespace = 1});
+	for (__u64 found = 0; found < 2; found++)
+		PUT(&script, MAP, 1,
+		    .map = {.segment = {.id = 1, .bytes = 4 * PAGE},
+			    .address = found ? 0 : PAGE,
+			    .length = 4 * PAGE,
+			    .attachment = 1 + found,
+			    .call = found ? CALL_NONE : CALL_SHMAT});
+	script_unmap(&script, 1, 4, 1);
+	assert_int_equal(replayed[1][3], 1);
+	PUT(&script, UNMAP, 1, .range = {.address = 0, .call = CALL_SHMDT});
+	assert_memory_equal(replayed[1], nothing, PAGES);
+	script_end(&script);
+}
+
 RUN_TESTS(cmocka_unit_test(events_add_up_to_the_model),
-	  cmocka_unit_test(an_overtaken_move_keeps_its_segment))
+	  cmocka_unit_test(an_overtaken_move_keeps_its_segment),
+	  cmocka_unit_test(shmdt_goes_by_the_attachment_that_a_snapshot_found))

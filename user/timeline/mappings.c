@@ -157,6 +157,17 @@ void drop_unconfirmed_mappings(struct timeline *timeline, struct process *proces
 	}
 }
 
+static void confirm(struct mapping *known, const struct mapping *found)
+{
+	known->unconfirmed = false;
+	known->dont_fork = found->dont_fork;
+	/* It may have been attached anew, and shmdt goes by the attachment. */
+	if (found->use->segment->is_sysv) {
+		known->origin = found->origin;
+		known->attachment = found->attachment;
+	}
+}
+
 /* Confirms what is known of the range, and puts the rest right. */
 static void reconcile(struct timeline *timeline, struct process *process, struct mapping found)
 {
@@ -168,8 +179,7 @@ static void reconcile(struct timeline *timeline, struct process *process, struct
 		if (known && known->start == found.start) {
 			found.end = known->end;
 			if (known->use == found.use) {
-				known->unconfirmed = false;
-				known->dont_fork = found.dont_fork;
+				confirm(known, &found);
 				continue;
 			}
 			release_use(timeline, detach(timeline, process, known, HOW_UNSEEN).use);
