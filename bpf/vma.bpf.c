@@ -6,6 +6,7 @@
 #include "mappings.h"
 
 #define MAX_RB_DEPTH 48
+#define MAX_HIDDEN_VMAS 256
 #define MAX_MAPLE_DEPTH 10
 #define ATTEMPTS 3
 
@@ -17,28 +18,57 @@
 #define RANGE_PIVOTS 15
 #define ARANGE_PIVOTS 9
 
+static __always_inline __u64 end_of(__u64 vma)
+{
+	return BPF_CORE_READ((struct vm_area_struct *)vma, vm_end);
+}
+
+static __always_inline __u64 next_in_list(__u64 vma)
+{
+	return (__u64)BPF_CORE_READ((struct vm_area_struct___before_6_1 *)vma, vm_next);
+}
+
+/*
+ * A rotation hides a subtree until its writer goes on, which an interrupt can put off for longer
+ * than we may wait. The list is whole meanwhile, so it has what the descent to `found` passed by.
+ */
+__noinline __u64 search_list(__u64 from, __u64 found, __u64 address)
+{
+	if (!bpf_core_field_exists(struct vm_area_struct___before_6_1, vm_next))
+		return 0;
+	for (int step = 0; step < MAX_HIDDEN_VMAS && from && from != found; step++) {
+		__u64 end = end_of(from);
+
+		if (end > address)
+			return found && end_of(found) < end ? found : from;
+		from = next_in_list(from);
+	}
+	return found;
+}
+
 __noinline __u64 search_rb_tree(__u64 mm_address, __u64 address)
 {
 	struct mm_struct___before_6_1 *mm = (void *)mm_address;
 	struct rb_node *node;
-	__u64 found = 0;
+	__u64 found = 0, below = 0;
 
 	if (!bpf_core_field_exists(mm->mm_rb))
 		return 0;
 	node = BPF_CORE_READ(mm, mm_rb.rb_node);
 	for (int depth = 0; depth < MAX_RB_DEPTH && node; depth++) {
-		struct vm_area_struct *vma =
-			(void *)node -
-			bpf_core_field_offset(struct vm_area_struct___before_6_1, vm_rb);
+		__u64 vma = (__u64)node -
+			    bpf_core_field_offset(struct vm_area_struct___before_6_1, vm_rb);
 
-		if (BPF_CORE_READ(vma, vm_end) > address) {
-			found = (__u64)vma;
+		if (end_of(vma) > address) {
+			found = vma;
 			node = BPF_CORE_READ(node, rb_left);
 		} else {
+			below = vma;
 			node = BPF_CORE_READ(node, rb_right);
 		}
 	}
-	return found;
+	return search_list(below ? next_in_list(below) : (__u64)BPF_CORE_READ(mm, mmap), found,
+			   address);
 }
 
 /* A pivot is the last address of its slot. The last slot in use has none, or 0. */

@@ -17,10 +17,12 @@ struct pt_regs___arm64 {
 };
 
 struct mm_struct___before_6_1 {
+	struct vm_area_struct *mmap;
 	struct rb_root mm_rb;
 };
 
 struct vm_area_struct___before_6_1 {
+	struct vm_area_struct *vm_next;
 	struct rb_node vm_rb;
 };
 

@@ -28,6 +28,11 @@ class Observer:
         self.pages, self.parents, self.details = {}, {}, set()
         self.lost = 0
 
+    def summary(self):
+        """Ends the watch. Only its summary says why events were lost."""
+        self.watch.process.terminate()
+        return self.watch.err.whole()
+
     def replay(self, row):
         pid = int(row["pid"] or 0)
         if row["event"] == "lost":
@@ -105,7 +110,7 @@ def test_watching_from_the_start(tmp_path, chaos):
     chaos.start()
     for _ in range(OPERATIONS // BETWEEN_CHECKPOINTS):
         observer.compare(chaos.do(BETWEEN_CHECKPOINTS), saw_everything=True)
-    assert observer.lost == 0
+    assert observer.lost == 0, observer.summary()
     # Every way came up, and no rescan had anything to put right.
     assert observer.details == {"mmap", "shmat", "fork", "mremap", "munmap", "shmdt", "exit", "exec", "replaced"}
 
@@ -124,7 +129,7 @@ def test_joining_in_the_midst_of_it(tmp_path, chaos):
         observer.compare(chaos.do(0), saw_everything=False)
         for _ in range(5):
             observer.compare(chaos.do(BETWEEN_CHECKPOINTS), saw_everything=False)
-        assert observer.lost == 0
+        assert observer.lost == 0, observer.summary()
         observer.watch.process.terminate()
         observer.watch.process.wait()
         details |= observer.details

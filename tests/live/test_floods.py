@@ -34,6 +34,14 @@ def test_a_million_segments(tmp_path):
     assert (lost, [seen[event] for event in ("create", "mmap", "munmap", "free")]) == ([], [count] * 4)
 
 
+def test_threads_that_change_the_tree_of_mappings_under_each_other(tmp_path):
+    """Before 6.1 a rotation hides about one mapping in 25,000 from a search of the tree alone."""
+    count = 80_000
+    _, lost = flood(tmp_path, "threads", count, "--ring-size=64M")
+    seen = tally(tmp_path, "event,detail")
+    assert (lost, seen["create|anon"], seen["mmap|mmap"], seen["munmap|munmap"]) == ([], count, count, count)
+
+
 def test_an_unlink_frees_a_segment_without_pages_whoever_finds_it_gone_first(tmp_path):
     count = 200_000 // SCALE
     _, lost = flood(tmp_path, "empty", count, "--interval=10ms")

@@ -2,6 +2,7 @@
 /*
  * flood unlinks COUNT: that many failed unlinks, and nothing else.
  * flood segments COUNT: that many whole lives of a segment.
+ * flood threads COUNT: the same, shared among four threads that run at once.
  * flood empty COUNT: that many whole lives of a named segment that never has a page.
  * flood processes COUNT: that many children, one after another.
  * flood held COUNT: that many segments at once, or as many as the kernel lets it map. Prints how
@@ -10,6 +11,9 @@
 #include "workload.h"
 
 #include <netinet/in.h>
+#include <pthread.h>
+
+#define THREADS 4
 
 static void one_of_each(void)
 {
@@ -70,6 +74,25 @@ static long repeat(bool (*action)(void), long count)
 	return done;
 }
 
+static void *map_in_a_thread(void *count)
+{
+	for (long done = 0; done < *(long *)count; done++)
+		CHECK(munmap(map_shared(-1, PAGE), PAGE));
+	return NULL;
+}
+
+static int map_in_threads(long count_each)
+{
+	pthread_t threads[THREADS];
+
+	for (int i = 0; i < THREADS; i++)
+		if (pthread_create(&threads[i], NULL, map_in_a_thread, &count_each))
+			errx(EXIT_FAILURE, "cannot start a thread");
+	for (int i = 0; i < THREADS; i++)
+		pthread_join(threads[i], NULL);
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
 	long count = argc == 3 ? number_from(argv[2]) : 0;
@@ -78,6 +101,8 @@ int main(int argc, char **argv)
 		return repeat(fail_to_unlink, count) != count;
 	if (count && !strcmp(argv[1], "segments"))
 		return repeat(map_and_unmap, count) != count;
+	if (count && !strcmp(argv[1], "threads"))
+		return map_in_threads(count / THREADS);
 	if (count && !strcmp(argv[1], "empty"))
 		return repeat(create_and_unlink, count) != count;
 	if (count && !strcmp(argv[1], "processes"))
