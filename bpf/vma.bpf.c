@@ -8,7 +8,7 @@
 #define MAX_RB_DEPTH 48
 #define MAX_HIDDEN_VMAS 256
 #define MAX_MAPLE_DEPTH 10
-#define ATTEMPTS 3
+#define ATTEMPTS 4
 
 /* A maple node is 256-byte aligned, and the pointer to it holds its type. */
 #define MAPLE_NODE(entry) ((entry) & ~0xffULL)
@@ -120,19 +120,27 @@ static __always_inline __u64 search_maple_tree(__u64 mm, __u64 address)
 	return found & 1 ? 0 : found;
 }
 
+/*
+ * A walk that was held up may go on through freed nodes, and end at any VMA. One that holds the
+ * address is right for sure. One that lies above it must be found twice running.
+ */
 __noinline __u64 find_vma_of(__u64 task_address, __u64 address)
 {
 	struct task_struct *task = (void *)task_address;
 	struct mm_struct *mm = BPF_CORE_READ(task, mm);
+	__u64 above = 0;
 
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-		struct vm_area_struct *vma =
-			(void *)(bpf_core_field_exists(mm->mm_mt)
-					 ? search_maple_tree((__u64)mm, address)
-					 : search_rb_tree((__u64)mm, address));
+		__u64 found = bpf_core_field_exists(mm->mm_mt)
+				      ? search_maple_tree((__u64)mm, address)
+				      : search_rb_tree((__u64)mm, address);
+		struct vm_area_struct *vma = (void *)found;
 
-		if (BPF_CORE_READ(vma, vm_mm) == mm && BPF_CORE_READ(vma, vm_end) > address)
-			return (__u64)vma;
+		if (BPF_CORE_READ(vma, vm_mm) != mm || end_of(found) <= address)
+			continue;
+		if (found == above || BPF_CORE_READ(vma, vm_start) <= address)
+			return found;
+		above = found;
 	}
-	return 0;
+	return above;
 }
