@@ -16,6 +16,7 @@ from lab import *
 OPERATIONS = int(os.environ.get("CHAOS_OPERATIONS", 5000))
 SEED = int(os.environ.get("CHAOS_SEED", 1))
 BETWEEN_CHECKPOINTS = 250
+CHECKPOINTS_PER_JOIN = 10 if IN_GUEST else 5  # starting beside a flood is slow under emulation
 JOB = 900
 
 
@@ -118,7 +119,7 @@ def test_watching_from_the_start(tmp_path, chaos):
 def test_joining_in_the_midst_of_it(tmp_path, chaos):
     dice, details = random.Random(SEED), set()
     chaos.start()
-    for _ in range(OPERATIONS // (5 * BETWEEN_CHECKPOINTS)):
+    for _ in range(OPERATIONS // (CHECKPOINTS_PER_JOIN * BETWEEN_CHECKPOINTS)):
         chaos.do(dice.randrange(200, 1000))
         chaos.begin(-1)
         observer = Observer(tmp_path)
@@ -127,7 +128,7 @@ def test_joining_in_the_midst_of_it(tmp_path, chaos):
         chaos.finish()
         chaos.finish()
         observer.compare(chaos.do(0), saw_everything=False)
-        for _ in range(5):
+        for _ in range(CHECKPOINTS_PER_JOIN):
             observer.compare(chaos.do(BETWEEN_CHECKPOINTS), saw_everything=False)
         assert observer.lost == 0, observer.summary()
         observer.watch.process.terminate()
