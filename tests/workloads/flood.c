@@ -4,7 +4,7 @@
  * flood segments COUNT: that many whole lives of a segment.
  * flood threads COUNT: the same, shared among four threads that run at once.
  * flood empty COUNT: that many whole lives of a named segment that never has a page.
- * flood processes COUNT: that many children, one after another.
+ * flood processes COUNT: that many children, which exit at once.
  * flood held COUNT: that many segments at once, or as many as the kernel lets it map. Prints how
  * many. flood mixed: events of every kind, until it is killed.
  */
@@ -51,13 +51,19 @@ static bool create_and_unlink(void)
 	return !unlink("/dev/shm/flood-empty");
 }
 
-static bool fork_and_reap(void)
+/* On a busy machine each wait costs a time slice, so children are reaped in batches. */
+static long fork_children(long count)
 {
-	pid_t pid = CHECK(fork());
+	long reaped = 0;
 
-	if (pid == 0)
-		_exit(0);
-	return waitpid(pid, NULL, 0) == pid;
+	for (long born = 1; born <= count; born++) {
+		if (CHECK(fork()) == 0)
+			_exit(0);
+		if (born % 200 == 0 || born == count)
+			while (wait(NULL) > 0)
+				reaped++;
+	}
+	return reaped;
 }
 
 static bool map_and_keep(void)
@@ -106,7 +112,7 @@ int main(int argc, char **argv)
 	if (count && !strcmp(argv[1], "empty"))
 		return repeat(create_and_unlink, count) != count;
 	if (count && !strcmp(argv[1], "processes"))
-		return repeat(fork_and_reap, count) != count;
+		return fork_children(count) != count;
 	if (count && !strcmp(argv[1], "held"))
 		return fprintf(stderr, "held=%ld\n", repeat(map_and_keep, count)) < 0;
 	unlink("/dev/shm/flood");
