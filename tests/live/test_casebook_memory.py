@@ -35,12 +35,18 @@ def test_case_11_files_in_memory_fill_the_limit(jobs):
     twins.assert_blameless()
 
 
-def leave_room_above(job, node, room):
+def leave_room_above(job, node, touched, room):
     """Limits the cgroup that holds all the lab's jobs to what they cannot give back, and that much more."""
     (cgroup,) = cgroups_named(f"job_{job.id}" if IS_V2 else f"memory/*/uid_0/job_{job.id}")
     above = Path(cgroup).parent
-    stat = dict(line.split() for line in (above / "memory.stat").read_text().splitlines())
-    held = sum(int(stat[key]) for key in (("anon", "shmem") if IS_V2 else ("total_rss", "total_shmem")))
+
+    def counted():
+        # Until the kernel's next flush, memory.stat may lack nearly all that was just touched.
+        stat = dict(line.split() for line in (above / "memory.stat").read_text().splitlines())
+        private, shared = (int(stat[key]) for key in (("anon", "shmem") if IS_V2 else ("total_rss", "total_shmem")))
+        return private >= touched and private + shared
+
+    held = until(counted, "the cgroup's figures have what its jobs touched")
     limits = {"memory.max": held + room, "memory.swap.max": 0}
     limits |= {"memory.limit_in_bytes": held + room, "memory.memsw.limit_in_bytes": held + room}
     for name, limit in limits.items():
@@ -55,7 +61,7 @@ def test_case_12_a_shortage_outside_the_job_kills_it(jobs, node):
     jobs.start()
     for job in jobs.all:
         job.gate.await_arrival()
-    leave_room_above(victim, node, 48 * MIB)
+    leave_room_above(victim, node, touched=(128 + 2 * 8) * MIB, room=48 * MIB)
     neighbour.gate.open()
     victim.await_end()
     for job in bystanders:
