@@ -97,7 +97,9 @@ def test_case_b(browser, jobs, tmp_path):
     until(lambda: not (tmp_path / "job0000.out").exists(), "it is deleted")
     loser.gate.open()
     jobs.finish()
-    Page(browser, tmp_path / "page.html", tmp_path / "recording").exercise("b", "unlink-race", f"job {winner.id}", "true")
+    page = Page(browser, tmp_path / "page.html", tmp_path / "recording")
+    assert "file job0000.out" in page.texts("#lanes .label") and page.all("#lanes rect.file + rect.absent")
+    page.exercise("b", "unlink-race", f"job {winner.id}", "true")
 
 
 def test_case_c(browser, jobs, node):
@@ -116,7 +118,9 @@ def test_case_d(browser, jobs):
 
 def test_case_e(browser, jobs):
     jobs.add(f"/bin/true; exec {case('memory', 'four-programs', 'fails')}", "--mem=64M")
-    page_of(browser, jobs).exercise("e", "oom-kill", "oom_kill", "true")
+    page = page_of(browser, jobs)
+    assert bool(page.all("#memory .unsampled")) == ("0 samples" in page.texts("#memory text"))
+    page.exercise("e", "oom-kill", "oom_kill", "true")
 
 
 def test_a_job_on_two_nodes(browser, public, cluster, eth0_drops, tmp_path):

@@ -73,6 +73,7 @@ function drawMemory(job, curve, view) {
   const top = showsLimit ? curve.limit : highest;
   const y = bytes => CHART.bottom - Math.min(1, bytes / top) * (CHART.bottom - CHART.top);
   const edge = (layers, points) => points.map(point => `${view.x(point.at)},${y(totalOf(point, layers))}`);
+  const isUnsampled = !curve.sampleCount && curve.points.some(point => point.private);
   const { step, times } = ticksOf(view);
   const text = (x, baseline, look, words, anchor = "start") => svg("text", { x, y: baseline, class: look, "text-anchor": anchor }, words);
 
@@ -81,7 +82,7 @@ function drawMemory(job, curve, view) {
     plot.append(svg("line", { class: "grid", x1: view.x(at), x2: view.x(at), y1: CHART.top, y2: CHART.height }), text(view.x(at) + 3, CHART.height - 6, "scale", timeText(at, step)));
   }
   LAYERS.forEach((layer, index) =>
-    plot.append(svg("polygon", { class: layer, points: [...edge(index + 1, curve.points), ...edge(index, [...curve.points].reverse())].join(" ") })));
+    plot.append(svg("polygon", { class: layer === "private" && isUnsampled ? "private unsampled" : layer, points: [...edge(index + 1, curve.points), ...edge(index, [...curve.points].reverse())].join(" ") })));
   plot.append(svg("line", { class: "grid", x1: LABEL_WIDTH, x2: view.width, y1: CHART.bottom, y2: CHART.bottom }));
   if (showsLimit) plot.append(svg("line", { class: "limit", x1: LABEL_WIDTH, x2: view.width, y1: CHART.top, y2: CHART.top }));
   for (const event of job.marks.filter(item => item.event === "lost" || item.event === "oom_kill")) {
@@ -94,6 +95,7 @@ function drawMemory(job, curve, view) {
 
   const notes = [
     `${curve.sampleCount} sample${curve.sampleCount === 1 ? "" : "s"}`,
+    isUnsampled ? "private memory's rise is a guess" : "",
     curve.isEstimate ? "shared memory at each segment's peak" : "",
     curve.limit !== null && !showsLimit ? `the limit is ${sizeText(curve.limit)}` : "",
   ].filter(Boolean);

@@ -108,6 +108,18 @@ function segmentRows(job, segment, state, marks) {
   return isOpen ? [row, ...holderRows(job, segment, bars, showsAbsent)] : [row];
 }
 
+// A file that was gone when the job came for it: there until its deletion, and an outline after.
+function goneFileRows(job, evidence) {
+  const unlinks = evidence.filter(event => event.event === "unlink");
+  const deletion = unlinks.find(event => !event.errno && event.segment === undefined);
+  const failure = unlinks.find(event => event.errno);
+  if (!deletion || !failure) return [];
+  const at = secondsIn(job, deletion.time);
+  const tip = lines(deletion.name, `deleted at ${timeText(at)}`);
+  const bars = [{ from: Math.min(at, 0), to: at, look: "file", tip }, { from: at, to: spanOf(job), look: "absent", tip }];
+  return [{ label: `file ${deletion.name.split("/").pop()}`, depth: 1, bars, marks: [deletion, failure].map(event => markOf(job, event, true)) }];
+}
+
 function groupRows(job, sort, filter) {
   const likes = collect(job[`grouped_${sort}`].filter(group => matches(filter, group.name)), group => `${group.node} ${group.name} ${group.failed}`);
   return [...likes.values()].map(groups => ({
@@ -148,7 +160,7 @@ function buildRows(job, state) {
     .filter(item => matches(state.filter, item.name) || item.holders.some(hold => chosenPids.has(hold.pid)))
     .sort((a, b) => a.segment - b.segment);
   return [
-    ...section("Elsewhere", elsewhere),
+    ...section("Elsewhere", [...elsewhere, ...goneFileRows(job, evidence)]),
     ...processRows(job, state.filter, marksOf),
     ...section("Processes, grouped", groupRows(job, "processes", state.filter)),
     ...section("Connections, grouped", groupRows(job, "connections", state.filter)),
