@@ -67,12 +67,15 @@ def recording(effort: Effort) -> None:
 
 def at_both_sizes(effort: Effort, run: Callable[[int], Mapping[str, Cost]]) -> None:
     sizes = [effort.scaled(1_000_000), effort.scaled(1_000_000) * FACTOR]
-    runs = effort.interleave({f"{size:,}": partial(run, size) for size in sizes})
+    show_costs(effort.interleave({f"{size:,}": partial(run, size) for size in sizes}), 1)
+
+
+def show_costs(runs: Mapping[str, Sequence[Mapping[str, Cost]]], memory_factor: float) -> None:
     for name in next(iter(runs.values()))[0]:
         seconds = {size: [costs[name].seconds for costs in runs[size]] for size in runs}
         peaks = {size: [costs[name].peak_rss for costs in runs[size]] for size in runs}
         show_growth(f"{name}: time", seconds, "s", FACTOR)
-        show_growth(f"{name}: peak RSS", peaks, "MiB", 1)
+        show_growth(f"{name}: peak RSS", peaks, "MiB", memory_factor)
 
 
 def show_growth(label: str, by_size: Mapping[str, Sequence[float]], unit: str, factor: float) -> None:
@@ -107,16 +110,18 @@ def live_growth(effort: Effort) -> None:
 
 
 def merge_growth(effort: Effort) -> None:
-    def run(nodes: int) -> Cost:
+    def run(nodes: int) -> dict[str, Cost]:
         directory = Path(f"nodes-{nodes}")
         directory.mkdir(exist_ok=True)
         subprocess.run([BUILD / "bench/nodes", str(nodes), directory], check=True)
         recordings = sorted(directory.iterdir())
         if f"connect-timeout on node[0000-{nodes - 1:04}]" not in subprocess.check_output([SHMWATCH, "report", *recordings], text=True):
             raise Failure("the report does not have every node's finding")
-        return replay("report", recordings=recordings)
+        return {
+            "report": replay("report", recordings=recordings),
+            "export": replay("export", "--csv", "-", recordings=recordings),
+        }
 
     sizes = [effort.scaled(100), effort.scaled(100) * FACTOR]
     runs = effort.interleave({f"{size:,} nodes": partial(run, size) for size in sizes})
-    show_growth("time", {size: [cost.seconds for cost in runs[size]] for size in runs}, "s", FACTOR)
-    show_growth("peak RSS", {size: [cost.peak_rss for cost in runs[size]] for size in runs}, "MiB", FACTOR)
+    show_costs(runs, FACTOR)

@@ -84,6 +84,18 @@ def test_like_findings_are_grouped_and_a_copy_is_its_owners_alone(public, cluste
     assert daemons[0].ask("report", "-j", job, directory=how["directory"], user=BOB).returncode == 1
 
 
+def test_the_report_is_the_same_whether_or_not_nodes_are_read_in_step(public, cluster):
+    """`report` reads ahead in each node's recording, and `export` does not."""
+    daemons, how = cluster
+    job = run_job(public, f"srun {workload('case_sharing')} retained fails", "-p", "both", "-N2")
+    await_published(daemons, [1, 1])
+    how = {"directory": how["directory"]}
+    report = daemons[0].report(job, **how)
+    assert len(report["nodes"]) == 2 and "segment" in select(report["findings"], code="shm-retained")[0]["evidence"][0]
+    page = daemons[0].ask("export", "--html", "-", "-j", job, **how).stdout
+    assert json.JSONDecoder().raw_decode(page.partition('[{"report":')[2])[0] == report
+
+
 def test_publishing_refuses_a_folder_that_another_user_made(public, cluster):
     daemons, how = cluster
     output_of("mkdir", "-m", "777", how["directory"] / str(ALICE), **as_user(BOB))

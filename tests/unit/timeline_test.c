@@ -228,6 +228,18 @@ TEST(pid_0_is_no_process)
 	assert_log("");
 }
 
+TEST(a_mapping_keeps_to_its_node_unless_it_would_number_a_segment)
+{
+	const union record map = {.map = {.header.type = RECORD_MAP, .segment.id = 77}};
+
+	script.job = JOB + 1;
+	script_path(&script, RECORD_SEGMENT, 2, "/dev/shm/theirs", map.map.segment);
+	script.job = JOB;
+	assert_false(timeline_keeps_to_node(script.timeline, &map));
+	script_map(&script, 1, 77, 0, 1);
+	assert_true(timeline_keeps_to_node(script.timeline, &map));
+}
+
 static void add_path(struct text *text, const char *parts, size_t size, __u32 flags)
 {
 	struct record_path record = {.flags = flags};
@@ -262,4 +274,6 @@ RUN_TESTS(SCRIPTED(free_follows_the_unlink_that_caused_it),
 	  SCRIPTED(a_process_is_oom_killed_once),
 	  SCRIPTED(a_second_victim_of_a_limit_is_not_the_nodes_although_there_is_room_again),
 	  SCRIPTED(a_victim_that_exits_before_it_is_marked_is_still_one_process),
-	  SCRIPTED(pid_0_is_no_process), cmocka_unit_test(paths_are_joined_and_cuts_are_marked))
+	  SCRIPTED(pid_0_is_no_process),
+	  SCRIPTED(a_mapping_keeps_to_its_node_unless_it_would_number_a_segment),
+	  cmocka_unit_test(paths_are_joined_and_cuts_are_marked))

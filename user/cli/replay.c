@@ -2,6 +2,7 @@
 #include "cli/replay.h"
 
 #include "base/files.h"
+#include "base/tables.h"
 #include "cli/lookup.h"
 #include "record/reader.h"
 #include "timeline/timeline.h"
@@ -29,6 +30,8 @@ struct source {
 	const union record *record; /* the next; NULL after the last */
 	__u64 clock_offset;
 	__u64 time;
+	bool may_run_ahead; /* of the others, through records that keep to its node */
+	UT_hash_handle hh;
 };
 
 struct replay {
@@ -207,13 +210,34 @@ static void play(struct replay *replay)
 		advance(first);
 		if (!first->record)
 			replay->heap[0] = replay->heap[--replay->heap_size];
-		sift_down(replay->heap, replay->heap_size);
+		if (!first->record || !first->may_run_ahead ||
+		    !timeline_keeps_to_node(first->timeline, first->record))
+			sift_down(replay->heap, replay->heap_size);
 		if (played % RECORDS_BETWEEN_LOOKS)
 			continue;
 		if (!outputs_are_alive(outputs))
 			return;
 		show_progress(replay);
 	}
+}
+
+/* Going from node to node at every record would miss the CPU's caches each time. */
+static void let_lone_sources_run_ahead(struct replay *replay)
+{
+	struct source *by_node = NULL, *same;
+
+	for (size_t i = 0; i < replay->count; i++) {
+		struct source *source = &replay->sources[i];
+		const char *node = source->record->watch_start.node;
+
+		HASH_FIND_STR(by_node, node, same);
+		source->may_run_ahead = !same;
+		if (same)
+			same->may_run_ahead = false;
+		else
+			HASH_ADD_KEYPTR(hh, by_node, node, strlen(node), source);
+	}
+	HASH_CLEAR(hh, by_node);
 }
 
 static void start(struct replay *replay)
@@ -229,6 +253,8 @@ static void start(struct replay *replay)
 		subject = i ? WATCH_OF_JOBS : source->record->watch_start.subject;
 		*APPEND(replay->heap, replay->heap_size) = source;
 	}
+	if (!outputs_show_rows(&replay->outputs))
+		let_lone_sources_run_ahead(replay);
 	outputs_start(&replay->outputs, subject, replay->count > 1 || replay->looks_for_witnesses);
 	replay->next_progress = isatty(STDERR_FILENO) && !outputs_have_table(&replay->outputs)
 					? now() + PROGRESS_INTERVAL

@@ -89,6 +89,14 @@ bool outputs_have_table(const struct outputs *outputs)
 	return outputs->files[OUTPUT_TABLE].path;
 }
 
+bool outputs_show_rows(const struct outputs *outputs)
+{
+	for (int i = 0; i < OUTPUT_REPORT; i++)
+		if (outputs->files[i].path)
+			return true;
+	return outputs->options->tap;
+}
+
 static bool is_alive(const struct output_file *file)
 {
 	return file->path && !file->stopped;

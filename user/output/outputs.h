@@ -71,6 +71,9 @@ __u64 outputs_flush(struct outputs *outputs, __u64 time);
 
 bool outputs_have_table(const struct outputs *outputs);
 
+/* False if there is only the report. */
+bool outputs_show_rows(const struct outputs *outputs);
+
 /* False once there is nowhere left to write to. */
 bool outputs_are_alive(const struct outputs *outputs);
 

@@ -299,6 +299,35 @@ void timeline_put(struct timeline *timeline, const union record *record)
 	}
 }
 
+static bool is_numbered(const struct segment *segment)
+{
+	return segment && segment->number;
+}
+
+bool timeline_keeps_to_node(struct timeline *timeline, const union record *record)
+{
+	switch (record->header.type) {
+	case RECORD_MAP:
+		return is_numbered(find_segment(timeline, record->map.segment.id));
+	case RECORD_RESIZE:
+	case RECORD_DESCRIPTOR:
+		return is_numbered(find_segment(timeline, record->segment.segment.id));
+	case RECORD_FORK:
+	case RECORD_EXEC:
+	case RECORD_SAMPLE:
+	case RECORD_FREE:
+	case RECORD_UNMAP:
+	case RECORD_CONNECT_START:
+	case RECORD_CONNECT_END:
+	case RECORD_PROCESS:
+	case RECORD_PROCESS_DONE:
+	case RECORD_MEMORY:
+		return true;
+	default:
+		return false;
+	}
+}
+
 static void discard_row(void *context, enum row_kind kind, const void *row)
 {
 	(void)context, (void)kind, (void)row;

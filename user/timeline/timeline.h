@@ -14,6 +14,12 @@ void timeline_share_numbers(struct timeline *timeline, struct timeline *with);
 
 void timeline_put(struct timeline *timeline, const union record *record);
 
+/*
+ * Whether the record can mean nothing to another node: it takes no segment number, and is no
+ * deletion, listener or death, which the findings compare across nodes.
+ */
+bool timeline_keeps_to_node(struct timeline *timeline, const union record *record);
+
 /* Only asking the kernel can tell whether a segment without pages still exists. */
 enum segment_selection {
 	SEGMENTS_NEWLY_IN_DOUBT, /* in doubt since this was last asked for */
