@@ -4,10 +4,14 @@
 
 #include "common.h"
 
+/* sigreturn erases its number as it restores the registers. */
+#define NR_AFTER_SIGRETURN (-1)
+
 #if defined(__TARGET_ARCH_x86)
 
 #define NR_write 1
 #define NR_open 2
+#define NR_close 3
 #define NR_mmap 9
 #define NR_munmap 11
 #define NR_pwrite64 18
@@ -19,15 +23,24 @@
 #define NR_shmctl 31
 #define NR_sendfile 40
 #define NR_connect 42
+#define NR_recvmsg 47
 #define NR_bind 49
 #define NR_listen 50
+#define NR_clone 56
+#define NR_fork 57
+#define NR_vfork 58
 #define NR_shmdt 67
+#define NR_fsync 74
+#define NR_fdatasync 75
 #define NR_ftruncate 77
 #define NR_rename 82
+#define NR_mkdir 83
+#define NR_rmdir 84
 #define NR_creat 85
 #define NR_link 86
 #define NR_unlink 87
 #define NR_openat 257
+#define NR_mkdirat 258
 #define NR_unlinkat 263
 #define NR_renameat 264
 #define NR_linkat 265
@@ -36,8 +49,10 @@
 #define NR_pwritev 296
 #define NR_renameat2 316
 #define NR_memfd_create 319
+#define NR_bpf 321
 #define NR_copy_file_range 326
 #define NR_pwritev2 328
+#define NR_clone3 435
 #define NR_openat2 437
 
 #define TS_COMPAT 0x2
@@ -50,6 +65,20 @@
 #define ARGUMENT_3(regs) ((regs)->dx)
 #define ARGUMENT_4(regs) ((regs)->r10)
 #define ARGUMENT_5(regs) ((regs)->r8)
+#define INSTRUCTION_POINTER ip
+#define STACK_POINTER sp
+
+/* `before` has the eight bytes that end at a return address. A call is direct, or through the GOT.
+ */
+static __always_inline bool ends_with_call(const __u8 before[8])
+{
+	return before[3] == 0xe8 || (before[2] == 0xff && before[3] == 0x15);
+}
+
+static __always_inline bool is_trap(__u32 instruction)
+{
+	return (instruction & 0xffff) == 0x0b0f; /* ud2 */
+}
 
 /* The registers cannot tell, since a 64-bit program may use int 0x80. */
 static __always_inline bool is_32_bit_call(const REGISTERS *regs __attribute__((unused)))
@@ -61,18 +90,22 @@ static __always_inline bool is_32_bit_call(const REGISTERS *regs __attribute__((
 
 #elif defined(__TARGET_ARCH_arm64)
 
+#define NR_mkdirat 34
 #define NR_unlinkat 35
 #define NR_linkat 37
 #define NR_renameat 38
 #define NR_ftruncate 46
 #define NR_fallocate 47
 #define NR_openat 56
+#define NR_close 57
 #define NR_write 64
 #define NR_writev 66
 #define NR_pwrite64 68
 #define NR_pwritev 70
 #define NR_sendfile 71
 #define NR_splice 76
+#define NR_fsync 82
+#define NR_fdatasync 83
 #define NR_shmget 194
 #define NR_shmctl 195
 #define NR_shmat 196
@@ -80,14 +113,18 @@ static __always_inline bool is_32_bit_call(const REGISTERS *regs __attribute__((
 #define NR_bind 200
 #define NR_listen 201
 #define NR_connect 203
+#define NR_recvmsg 212
 #define NR_munmap 215
 #define NR_mremap 216
+#define NR_clone 220
 #define NR_mmap 222
 #define NR_madvise 233
 #define NR_renameat2 276
 #define NR_memfd_create 279
+#define NR_bpf 280
 #define NR_copy_file_range 285
 #define NR_pwritev2 287
+#define NR_clone3 435
 #define NR_openat2 437
 
 #define PSR_MODE32_BIT 0x10
@@ -100,6 +137,18 @@ static __always_inline bool is_32_bit_call(const REGISTERS *regs __attribute__((
 #define ARGUMENT_3(saved) ((saved)->regs[2])
 #define ARGUMENT_4(saved) ((saved)->regs[3])
 #define ARGUMENT_5(saved) ((saved)->regs[4])
+#define INSTRUCTION_POINTER pc
+#define STACK_POINTER sp
+
+static __always_inline bool ends_with_call(const __u8 before[8])
+{
+	return (before[7] & 0xfc) == 0x94; /* bl */
+}
+
+static __always_inline bool is_trap(__u32 instruction)
+{
+	return !(instruction >> 16); /* udf */
+}
 
 static __always_inline bool is_32_bit_call(const REGISTERS *saved)
 {

@@ -51,6 +51,9 @@ struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } ring SEC(".maps");
 
+#define MILLISECOND 1000000ULL
+#define SECOND 1000000000ULL
+
 /* Set beside a cgroup key when the process is one that we watch. */
 #define WATCHED (1ULL << 63)
 
@@ -161,6 +164,13 @@ static __always_inline bool table_add(void *table, const void *key, const void *
 		return true;
 	count_loss(loss);
 	return false;
+}
+
+/* A look takes no lock, which matters where every process on the node comes by. */
+static __always_inline void table_remove(void *table, const void *key)
+{
+	if (bpf_map_lookup_elem(table, key))
+		bpf_map_delete_elem(table, key);
 }
 
 /* Names one life of a kernel object, whose address alone is soon used again. Never 0. */

@@ -7,6 +7,9 @@
 #define MAX_SEGMENTS 131072 /* unless the settings say otherwise */
 #define MAX_SHARERS 65536
 #define MAX_CONNECTS 32768
+#define MAX_WRITERS 8192
+#define MAX_CRASHES 4096
+#define MAX_THREADED 8192
 #define MAX_MOUNT_VIEWS 256
 #define MAX_MOUNTS 1024
 #define MAX_INTERFACES 256
@@ -67,6 +70,7 @@ struct settings {
 	/* For `ls`: any process may be inspected, and any hold on a segment counts. */
 	__u32 inventory;
 	__u32 missing_hooks;
+	__u32 keeps_messages;
 };
 
 /* inspect_process does a little at a time, and leaves its place in `inspection_cursor`. */
@@ -104,6 +108,9 @@ enum loss {
 	LOSS_INTERFACE_TABLE,
 	LOSS_DOWNTIME, /* times that the daemon was not running */
 	LOSS_THINNED,  /* routine records that a recording had no room for */
+	LOSS_WRITER_TABLE,
+	LOSS_CRASH_TABLE,
+	LOSS_THREAD_TABLE,
 	LOSS_COUNT,
 };
 

@@ -14,7 +14,7 @@
 
 #define VMAS_AT_ONCE 32
 #define DESCRIPTORS_AT_ONCE 256
-#define MAX_EXITING_THREADS 16
+#define THREADS_TO_TRY 16
 
 __u64 inspection_cursor = 0;
 
@@ -50,7 +50,7 @@ __noinline __u64 thread_with_memory(__u64 address)
 	struct list_head *head = &BPF_CORE_READ(leader, signal)->thread_head;
 	struct list_head *node = BPF_CORE_READ(head, next);
 
-	for (int i = 0; i < MAX_EXITING_THREADS && node != head; i++) {
+	for (int i = 0; i < THREADS_TO_TRY && node != head; i++) {
 		struct task_struct *thread =
 			(void *)node - bpf_core_field_offset(struct task_struct, thread_node);
 

@@ -7,6 +7,11 @@ static __always_inline struct task_struct *current_task(void)
 	return (struct task_struct *)bpf_get_current_task();
 }
 
+static __always_inline __u32 own_tgid(void)
+{
+	return bpf_get_current_pid_tgid() >> 32;
+}
+
 static __always_inline __u64 read_word(const void *address)
 {
 	__u64 word = 0;

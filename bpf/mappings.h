@@ -18,11 +18,6 @@ static __always_inline bool add_sharer(__u32 tgid)
 	return is_sharer(tgid) || table_add(&sharers, &tgid, &present, LOSS_SHARER_TABLE);
 }
 
-static __always_inline __u32 own_tgid(void)
-{
-	return bpf_get_current_pid_tgid() >> 32;
-}
-
 /* The task's first VMA that ends above the address, or 0. In vma.bpf.c. */
 __u64 find_vma_of(__u64 task_address, __u64 address);
 

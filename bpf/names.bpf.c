@@ -210,6 +210,22 @@ __noinline int after_unlink(int directory_fd, __u64 path, int result)
 	return send_unlink(membership);
 }
 
+/* A rename or an rmdir takes a name away as an unlink does, so it can win the same races. */
+__noinline int after_removal(__u32 type, int directory_fd, __u64 path, int result)
+{
+	struct draft *draft = draft_of(DRAFT_SYSCALL);
+	__u64 membership = own_membership();
+
+	if (!draft || !(membership & WATCHED))
+		return 0;
+	draft_begin(DRAFT_SYSCALL, path, true);
+	draft->record.error = -result;
+	if (!policy_allows(&draft->record))
+		return 0;
+	draft_add_directory(DRAFT_SYSCALL, directory_fd);
+	return draft_send(DRAFT_SYSCALL, type, ROUTINE, membership);
+}
+
 __noinline int after_ipc_rmid(int shmid)
 {
 	draft_begin(DRAFT_SYSCALL, 0, false);

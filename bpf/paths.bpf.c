@@ -95,6 +95,16 @@ __noinline int draft_add_path(__u32 owner, __u64 vfsmount, __u64 dentry_address)
 	return 0;
 }
 
+__noinline int draft_begin_with_file(__u32 owner, __u64 file_address)
+{
+	struct file *file = (void *)file_address;
+	struct dentry *dentry = BPF_CORE_READ(file, f_path.dentry);
+
+	draft_begin(owner, (__u64)BPF_CORE_READ(dentry, d_name.name), false);
+	return draft_add_path(owner, (__u64)BPF_CORE_READ(file, f_path.mnt),
+			      (__u64)BPF_CORE_READ(dentry, d_parent));
+}
+
 __noinline int draft_add_directory(__u32 owner, int directory_fd)
 {
 	struct task_struct *task = current_task();

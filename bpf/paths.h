@@ -5,7 +5,14 @@
 #include "common.h"
 
 /* One for each program, since one program may interrupt another on its CPU, but not itself. */
-enum draft_owner { DRAFT_SYSCALL, DRAFT_EXEC, DRAFT_INSPECTION, DRAFT_OF_NAMES, DRAFT_COUNT };
+enum draft_owner {
+	DRAFT_SYSCALL,
+	DRAFT_EXEC,
+	DRAFT_INSPECTION,
+	DRAFT_OF_NAMES,
+	DRAFT_SIGNAL,
+	DRAFT_COUNT,
+};
 
 struct draft {
 	struct record_path record;
@@ -27,6 +34,9 @@ static __always_inline struct task_struct *draft_task(const struct draft *draft)
 
 /* Starts a draft afresh with a string as its argument; 0 gives an empty one. */
 int draft_begin(__u32 owner, __u64 string, int in_user_memory);
+
+/* Starts it afresh with the path of an open file. */
+int draft_begin_with_file(__u32 owner, __u64 file_address);
 
 /* Appends the way from this directory entry up to the root of the draft's task. */
 int draft_add_path(__u32 owner, __u64 vfsmount, __u64 dentry_address);

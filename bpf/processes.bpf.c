@@ -1,15 +1,58 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* fork, exec and exit, of processes and not of threads. */
+#include "processes.h"
 #include "jobs.h"
 #include "mappings.h"
 #include "oom.h"
 #include "paths.h"
 
-/* A look takes no lock, and every process on the node comes here. */
-static __always_inline void forget_sharer(__u32 tgid)
+#define MAX_EXITING_THREADS 64
+/* Each thread takes kernel memory, which no process's RSS shows. They are counted in such steps. */
+#define THREAD_STEP 64
+
+DEFINE_TABLE(peak_threads, __u32, __u32, MAX_THREADED);
+
+__noinline int count_threads(void)
 {
-	if (is_sharer(tgid))
-		bpf_map_delete_elem(&sharers, &tgid);
+	struct task_struct *task = current_task();
+	__u32 count = BPF_CORE_READ(task, signal, nr_threads), tgid = own_tgid(), *peak;
+
+	if (count < THREAD_STEP)
+		return 0;
+	count = round_up(count, THREAD_STEP);
+	peak = bpf_map_lookup_elem(&peak_threads, &tgid);
+	if (peak && *peak < count)
+		*peak = count;
+	else if (!peak && own_membership() & WATCHED)
+		table_add(&peak_threads, &tgid, &count, LOSS_THREAD_TABLE);
+	return 0;
+}
+
+static __always_inline __u32 take_peak_threads(__u32 tgid)
+{
+	__u32 *peak = bpf_map_lookup_elem(&peak_threads, &tgid), count = peak ? *peak : 0;
+
+	if (peak)
+		bpf_map_delete_elem(&peak_threads, &tgid);
+	return count;
+}
+
+/* The kernel adds a thread's time to the group's only as it takes the thread off the list. */
+__noinline __u64 cpu_time(void)
+{
+	struct task_struct *task = current_task();
+	struct signal_struct *group = BPF_CORE_READ(task, signal);
+	struct list_head *node = BPF_CORE_READ(group, thread_head.next);
+	__u64 sum = BPF_CORE_READ(group, sum_sched_runtime);
+
+	for (int i = 0; i < MAX_EXITING_THREADS && node != &group->thread_head; i++) {
+		struct task_struct *thread =
+			(void *)node - bpf_core_field_offset(struct task_struct, thread_node);
+
+		sum += BPF_CORE_READ(thread, se.sum_exec_runtime);
+		node = BPF_CORE_READ(node, next);
+	}
+	return sum;
 }
 
 /* Unlike sched_process_fork, this has the clone flags. The child has not run yet. */
@@ -21,8 +64,10 @@ TRACEPOINT(task_newtask)
 	struct task_struct *child;
 	__u64 membership;
 
-	if (flags & CLONE_THREAD)
+	if (flags & CLONE_THREAD) {
+		count_threads();
 		return 0;
+	}
 	child = (void *)untyped_argument(context, 0);
 	membership = membership_of((__u64)child);
 	if (!(membership & WATCHED))
@@ -48,12 +93,18 @@ TRACEPOINT(sched_process_exec)
 	struct task_struct *task = current_task();
 	__u64 membership = own_membership();
 	__u32 tgid = own_tgid();
+	const char *interpreter;
 	struct draft *draft;
 
-	forget_sharer(tgid);
+	table_remove(&sharers, &tgid);
+	end_message(0, false);
+	end_crash(0, false);
 	draft = draft_of(DRAFT_EXEC);
 	if (!(membership & WATCHED) || !draft)
 		return 0;
+	interpreter = BPF_CORE_READ(program, interp);
+	send_program(membership,
+		     interpreter == BPF_CORE_READ(program, filename) ? 0 : (__u64)interpreter);
 	draft_begin(DRAFT_EXEC, (__u64)BPF_CORE_READ(program, filename), false);
 	draft_add_directory(DRAFT_EXEC, AT_FDCWD);
 	if (BPF_CORE_READ(task, mm, task_size) <= 1ULL << 32)
@@ -84,14 +135,20 @@ TRACEPOINT(sched_process_exit)
 	struct task_struct *task = current_task();
 	struct signal_struct *group = BPF_CORE_READ(task, signal);
 	struct record_exit *record;
-	__u32 tgid = own_tgid();
+	__u32 tgid = own_tgid(), status, threads;
 	__u64 membership;
 
 	(void)context;
 	if (BPF_CORE_READ(group, live.counter))
 		return 0;
-	forget_sharer(tgid);
+	table_remove(&sharers, &tgid);
+	threads = take_peak_threads(tgid);
 	membership = own_membership();
+	status = BPF_CORE_READ(group, flags) & SIGNAL_GROUP_EXIT
+			 ? BPF_CORE_READ(group, group_exit_code)
+			 : BPF_CORE_READ(task, group_leader, exit_code);
+	end_message(membership, status != 0);
+	end_crash(membership, status != 0);
 	if (membership && !(membership & WATCHED))
 		after_unwatched_exit(membership);
 	if (!(membership & WATCHED) || !RESERVE(record, RECORD_EXIT, IMPORTANT, task, membership))
@@ -99,10 +156,9 @@ TRACEPOINT(sched_process_exit)
 	record->started = BPF_CORE_READ(task, group_leader, start_time);
 	record->peak_rss = BPF_CORE_READ(group, maxrss) * settings.page_size;
 	read_job_memory(record, task);
-	if (BPF_CORE_READ(group, flags) & SIGNAL_GROUP_EXIT)
-		record->wait_status = BPF_CORE_READ(group, group_exit_code);
-	else
-		record->wait_status = BPF_CORE_READ(task, group_leader, exit_code);
+	record->wait_status = status;
+	record->peak_threads = threads;
+	record->cpu = cpu_time();
 	submit(record);
 	return 0;
 }

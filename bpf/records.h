@@ -6,6 +6,9 @@
 #define INTERFACE_SIZE 16
 #define HOST_NAME_SIZE 64
 #define CGROUP_TEXT_SIZE 64
+#define SCRIPT_NAME_SIZE 128
+#define SHORT_PATH_SIZE 512
+#define BUILD_ID_SIZE 20
 
 /* The most that is kept of a path argument, and again of the directory that it is relative to. */
 #define PATH_PART_SIZE 4096
@@ -38,7 +41,7 @@ enum record_type {
 	RECORD_ADVISE,           /* record_range */
 	RECORD_REMAP,            /* record_remap */
 	RECORD_CALL_FAILED,      /* record_failure */
-	RECORD_OPEN_FAILED,      /* record_path */
+	RECORD_PATH_FAILED,      /* record_path */
 	RECORD_CONNECT_START,    /* record_connect */
 	RECORD_CONNECT_END,      /* record_connect */
 	RECORD_LISTEN,           /* record_listen */
@@ -51,6 +54,12 @@ enum record_type {
 
 	RECORD_INTERFACE,        /* record_interface */
 	RECORD_PORT_HOLDER,      /* record_port_holder */
+
+	RECORD_PROGRAM,          /* record_program: precedes the exec that it is about */
+	RECORD_MESSAGE,          /* record_message: precedes the exit */
+	RECORD_CRASH,            /* record_crash: precedes the exit */
+	RECORD_RENAME,           /* record_path: the old name */
+	RECORD_RMDIR,            /* record_path */
 
 	RECORD_FIRST_OF_USER_SPACE = 128,
 };
@@ -121,7 +130,88 @@ struct record_exit {
 	__u64 job_usage; /* without this process's own */
 	__u64 job_limit;
 	__u32 wait_status;
-	__u32 padding;
+	__u32 peak_threads; /* 0 if it had few */
+	__u64 cpu;	    /* ns, without its children's */
+};
+
+struct record_program {
+	struct record_header header;
+	__u32 rank;		       /* plus one; 0 if it has none */
+	__u16 rank_is_slurms;	       /* which a batch script has too */
+	__u16 is_shell_script;	       /* by its #! line */
+	char script[SCRIPT_NAME_SIZE]; /* the end of what an interpreter was told to run */
+};
+
+/* What a process wrote to the open file that is its standard error. */
+enum tail {
+	TAIL_ERRORS,   /* through any descriptor but 1 */
+	TAIL_OUTPUT,   /* through 1, whose buffer is flushed last and would push the error out */
+	TAIL_HEADINGS, /* the errors again without indented lines, to outlast a long stack trace */
+	TAIL_COUNT,
+};
+
+#define SHORT_TAIL_SIZE 512
+#define LONG_TAIL_SIZE 2048
+#define TAIL_SIZE(tail) ((tail) == TAIL_ERRORS ? LONG_TAIL_SIZE : SHORT_TAIL_SIZE)
+#define TAIL_START(tail) ((tail) == TAIL_ERRORS ? 0 : LONG_TAIL_SIZE + ((tail)-1) * SHORT_TAIL_SIZE)
+
+struct record_message {
+	struct record_header header;
+	__u64 totals[TAIL_COUNT]; /* bytes ever; byte N lies at N % TAIL_SIZE in its tail */
+	__u64 errors_time;	  /* of the last write */
+	__u64 output_time;
+	__u64 is_discarded; /* the file is /dev/null */
+	char text[TAIL_START(TAIL_COUNT)];
+};
+
+/* The kernel fills in all three as a record_path has them. user/capture/ makes `text` a string. */
+struct short_path {
+	__u32 size;
+	__u32 flags;
+	char text[SHORT_PATH_SIZE];
+};
+
+/* An instruction in a file. Its path is empty if it lies in none, as code made at run time does. */
+struct code_location {
+	__u64 offset;
+	__u64 inode;
+	__u64 file_size;
+	__u8 build_id[BUILD_ID_SIZE];
+	__u32 build_id_size; /* 0 if the file has none, or its first page was not mapped */
+	struct short_path path;
+};
+
+enum crash_frame {
+	FRAME_FAULT,
+	FRAME_CALLER, /* for a fault in a library: the nearest return address in the main program */
+	FRAME_COUNT,
+};
+
+enum crash_flag {
+	CRASH_RAISED = 1 << 0, /* the process sent the signal to itself, as abort() does */
+	CRASH_STACK_OVERFLOW = 1 << 1,
+	CRASH_IN_MAIN_THREAD = 1 << 2,
+	CRASH_AT_TRAP = 1 << 3, /* an instruction that is meant to be illegal */
+	CRASH_PAST_FILE_END = 1 << 4,
+};
+
+struct crash {
+	__u64 time;
+	__u64 address;
+	__u64 stack_limit;
+	__u64 mapped_size;
+	__u32 number;
+	__u32 code; /* si_code */
+	__u32 flags;
+	__u32 gid;
+	struct code_location frames[FRAME_COUNT];
+	struct short_path mapped; /* the file in which a SIGBUS struck */
+};
+
+/* The last fatal signal that the process caused itself, and that no handler returned from. */
+struct record_crash {
+	struct record_header header;
+	struct crash crash;
 };
 
 enum oom_scope { OOM_NODE, OOM_ANCESTOR, OOM_JOB, OOM_STEP };
@@ -181,16 +271,23 @@ struct mount_view {
 	__u64 ordinal; /* of a RECORD_MOUNT: 0, 1... parents first */
 };
 
+struct path_failure {
+	__u64 view;
+	__u32 call;	    /* 0 stands for CALL_OPEN, as in format 1 */
+	__u32 mount_length; /* of the path's start that is its mount point; user space sets it */
+};
+
 struct record_path {
 	struct record_header header;
 	struct segment_state segment;
 	union {
 		struct segment_identity identity; /* RECORD_SEGMENT */
-		struct mount_view view;		  /* RECORD_MOUNT and RECORD_OPEN_FAILED */
+		struct mount_view view;		  /* RECORD_MOUNT */
+		struct path_failure failure;	  /* RECORD_PATH_FAILED */
 	};
 	union {
 		__u64 name_id;	  /* which of the segment's names; a rename keeps it */
-		__u64 open_files; /* RECORD_OPEN_FAILED: the most that the process may have */
+		__u64 open_files; /* RECORD_PATH_FAILED: the most that the process may have */
 	};
 	__u32 error;
 	__u32 flags;
@@ -214,6 +311,13 @@ enum call {
 	CALL_BIND,
 	CALL_LISTEN,
 	CALL_NONE, /* it was found to exist */
+	CALL_OPEN,
+	CALL_MKDIR,
+	CALL_FSYNC,
+	CALL_CLOSE,
+	CALL_CLONE,
+	CALL_RECVMSG,
+	CALL_FOR_DESCRIPTOR, /* any other that makes one, such as socket, pipe or dup */
 };
 
 struct record_map {
@@ -228,7 +332,7 @@ struct record_map {
 	__u16 dont_fork;
 };
 
-enum failure_subject { OF_SEGMENT, OF_ANONYMOUS, OF_MEMFD, OF_SYSV_KEY, OF_SYSV_ID };
+enum failure_subject { OF_SEGMENT, OF_ANONYMOUS, OF_MEMFD, OF_SYSV_KEY, OF_SYSV_ID, OF_PROCESS };
 
 enum resource {
 	RESOURCE_NONE,
@@ -241,6 +345,9 @@ enum resource {
 	RESOURCE_OPEN_FILES,
 	RESOURCE_FILE_SIZE,
 	RESOURCE_HUGE_PAGES,
+	RESOURCE_USER_TASKS,
+	RESOURCE_CGROUP_TASKS,
+	RESOURCE_NODE_TASKS,
 	RESOURCE_COUNT,
 };
 
@@ -272,6 +379,8 @@ struct record_signal {
 	__u32 number;
 	__u32 sender; /* a pid, or SENT_BY_KERNEL */
 	char sender_comm[COMM_SIZE];
+	__u32 sender_uid; /* plus one; 0 if it is not known */
+	__u32 padding;
 };
 
 #define SENT_BY_KERNEL 0xffffffffU

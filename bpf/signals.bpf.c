@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* SIGBUS, SIGTERM and SIGKILL as they are sent, so whether or not a handler catches them. */
+/* Signals that end processes, as they are sent, so whether or not a handler catches them. */
 #include "jobs.h"
 #include "mappings.h"
 #include "oom.h"
+#include "processes.h"
 #include "segments.h"
 
 /* In place of a siginfo: none; SEND_SIG_PRIV; and SEND_SIG_FORCED before 4.20. */
@@ -29,13 +30,21 @@ static __always_inline void add_fault(struct record_signal *record, struct kerne
 	record->tmpfs_free = at_least_zero((__s64)(room.limit - room.used));
 }
 
+/* Above 0 if the kernel sent the signal. */
+static __always_inline int code_of(__u64 info_address)
+{
+	if (info_address > LAST_SPECIAL_INFO)
+		return BPF_CORE_READ((struct kernel_siginfo *)info_address, si_code);
+	return info_address == NO_INFO ? 0 : SI_KERNEL;
+}
+
 __noinline int report_signal(int number, __u64 info_address, __u64 target_address, int result)
 {
 	struct kernel_siginfo *info = (void *)info_address;
 	struct task_struct *target = (void *)target_address;
 	struct task_struct *sender = current_task();
 	__u64 membership = membership_of(target_address);
-	int code = info_address == NO_INFO ? 0 : SI_KERNEL;
+	int code = code_of(info_address);
 	struct record_signal *record;
 
 	if (!(membership & WATCHED) ||
@@ -48,14 +57,15 @@ __noinline int report_signal(int number, __u64 info_address, __u64 target_addres
 		bpf_ringbuf_discard(record, 0);
 		return 0;
 	}
-	if (info_address > LAST_SPECIAL_INFO)
-		code = BPF_CORE_READ(info, si_code);
 	record->number = number;
 	record->sender = SENT_BY_KERNEL;
 	if (code <= 0) {
 		sender = BPF_CORE_READ(sender, group_leader);
 		record->sender = visible_pid(sender);
 		BPF_CORE_READ_INTO(&record->sender_comm, sender, comm);
+		record->sender_uid = BPF_CORE_READ(sender, real_cred, uid.val) + 1;
+		if (!(own_membership() & WATCHED))
+			note_stop_request(BPF_CORE_READ(target, tgid));
 	} else if (number == SIGBUS && code != SI_KERNEL && target == sender) {
 		add_fault(record, info);
 	}
@@ -63,17 +73,37 @@ __noinline int report_signal(int number, __u64 info_address, __u64 target_addres
 	return 0;
 }
 
+static __always_inline bool is_crash_signal(int number)
+{
+	return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
+	       number == SIGABRT;
+}
+
+/* Of the signals that programs also use for messages, only one that kills is reported. */
+static __always_inline bool may_end_process(int number, struct task_struct *target)
+{
+	return is_crash_signal(number) || number == SIGINT || number == SIGQUIT ||
+	       (BPF_CORE_READ(target, signal, flags) & SIGNAL_GROUP_EXIT &&
+		BPF_CORE_READ(target, signal, group_exit_code) == number);
+}
+
 TRACEPOINT(signal_generate)
 {
-	int number = (int)context[0];
-	__u64 info, target;
+	struct kernel_siginfo *info = (void *)untyped_argument(context, 1);
+	struct task_struct *target = (void *)untyped_argument(context, 2);
+	bool is_own = (__u32)BPF_CORE_READ(target, tgid) == own_tgid();
+	int number = (int)context[0], code = code_of((__u64)info);
 
-	if (number != SIGBUS && number != SIGKILL && number != SIGTERM)
-		return 0;
-	info = untyped_argument(context, 1);
-	target = untyped_argument(context, 2);
-	if (number == SIGKILL && info != NO_INFO && info <= LAST_SPECIAL_INFO)
-		note_kill_by_kernel(target);
-	report_signal(number, info, target, (int)context[4]);
+	if (is_own && is_crash_signal(number))
+		note_crash(number, code,
+			   code > 0 && code != SI_KERNEL
+				   ? (__u64)BPF_CORE_READ(info, _sifields._sigfault._addr)
+				   : 0);
+	if (number == SIGKILL && info != NO_INFO && (__u64)info <= LAST_SPECIAL_INFO)
+		note_kill_by_kernel((__u64)target);
+	/* A timer's signal has a negative code, and is sent by whichever task was running. */
+	if (number == SIGBUS || number == SIGKILL || number == SIGTERM ||
+	    (!is_own && (code == SI_USER || code == SI_TKILL) && may_end_process(number, target)))
+		report_signal(number, (__u64)info, (__u64)target, (int)context[4]);
 	return 0;
 }

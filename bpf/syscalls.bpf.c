@@ -36,7 +36,7 @@ static __always_inline int after_mmap(const REGISTERS *regs, long result)
 static __always_inline int after_open_call(int result, int directory_fd, __u64 path, __u64 flags)
 {
 	if (result < 0)
-		return after_failed_open(directory_fd, path, result);
+		return after_failure_on_path(CALL_OPEN, directory_fd, path, result);
 	return MAY_CREATE(flags) ? after_open(result, (flags & __O_TMPFILE) != 0) : 0;
 }
 
@@ -59,8 +59,25 @@ static __always_inline int after_write_call(long result, int fd)
 	return result < 0 ? after_failure_on_file(fd, CALL_WRITE, 0, (int)result) : after_write(fd);
 }
 
-static __always_inline int dispatch(const REGISTERS *regs, long result)
+static __always_inline int after_stream_write(const REGISTERS *regs, long result, __u64 vectors)
 {
+	if (result > 0)
+		keep_if_message(ARGUMENT_1(regs), ARGUMENT_2(regs), vectors, result);
+	return after_write_call(result, ARGUMENT_1(regs));
+}
+
+static __always_inline int after_rename_call(int result, int old_directory, __u64 old_path,
+					     int new_directory, __u64 new_path, __u32 flags)
+{
+	if (!(flags & RENAME_EXCHANGE))
+		after_removal(RECORD_RENAME, old_directory, old_path, result);
+	return result ? 0 : after_rename(old_directory, old_path, new_directory, new_path, flags);
+}
+
+static __always_inline int dispatch(const __u64 *context)
+{
+	const REGISTERS *regs = (const REGISTERS *)context[0];
+	long result = (long)context[1];
 	bool ok = result >= 0;
 	int value = (int)result;
 
@@ -76,9 +93,31 @@ static __always_inline int dispatch(const REGISTERS *regs, long result)
 	case NR_link:
 		return WHEN(ok, after_link(AT_FDCWD, ARGUMENT_1(regs), AT_FDCWD, ARGUMENT_2(regs)));
 	case NR_rename:
-		return WHEN(ok, after_rename(AT_FDCWD, ARGUMENT_1(regs), AT_FDCWD, ARGUMENT_2(regs),
-					     0));
+		return WHEN(true, after_rename_call(value, AT_FDCWD, ARGUMENT_1(regs), AT_FDCWD,
+						    ARGUMENT_2(regs), 0));
+	case NR_rmdir:
+		return WHEN(true, after_removal(RECORD_RMDIR, AT_FDCWD, ARGUMENT_1(regs), value));
+	case NR_mkdir:
+		return WHEN(is_out_of_space(result),
+			    after_failure_on_path(CALL_MKDIR, AT_FDCWD, ARGUMENT_1(regs), value));
+	case NR_fork:
+	case NR_vfork:
 #endif
+	case NR_clone:
+	case NR_clone3:
+		return WHEN(result == -EAGAIN, after_process_limit(CALL_CLONE, value));
+	case NR_mkdirat:
+		return WHEN(is_out_of_space(result),
+			    after_failure_on_path(CALL_MKDIR, ARGUMENT_1(regs), ARGUMENT_2(regs),
+						  value));
+	/* A network filesystem may find out only here that a write had no room. */
+	case NR_fsync:
+	case NR_fdatasync:
+		return WHEN(is_out_of_space(result),
+			    after_no_space(CALL_FSYNC, (__u64)file_of_descriptor(ARGUMENT_1(regs)),
+					   value));
+	case NR_close:
+		return WHEN(is_out_of_space(result), after_no_space(CALL_CLOSE, 0, value));
 	case NR_openat:
 		return WHEN(!ok || MAY_CREATE(ARGUMENT_3(regs)),
 			    after_open_call(value, ARGUMENT_1(regs), ARGUMENT_2(regs),
@@ -103,7 +142,9 @@ static __always_inline int dispatch(const REGISTERS *regs, long result)
 		return WHEN(true, after_resize_call(value, ARGUMENT_1(regs), CALL_FALLOCATE,
 						    ARGUMENT_4(regs)));
 	case NR_write:
+		return WHEN(result, after_stream_write(regs, result, 0));
 	case NR_writev:
+		return WHEN(result, after_stream_write(regs, result, ARGUMENT_3(regs)));
 	case NR_pwrite64:
 	case NR_pwritev:
 	case NR_pwritev2:
@@ -112,7 +153,7 @@ static __always_inline int dispatch(const REGISTERS *regs, long result)
 	case NR_splice:
 	case NR_copy_file_range:
 		/* Their callers try them on any file, and fall back to write. */
-		return WHEN(result > 0 || result == -ENOSPC,
+		return WHEN(result > 0 || is_out_of_space(result),
 			    after_write_call(result, ARGUMENT_3(regs)));
 	case NR_mmap:
 		return WHEN(!ok || ARGUMENT_4(regs) & (MAP_SHARED | MAP_FIXED),
@@ -141,17 +182,20 @@ static __always_inline int dispatch(const REGISTERS *regs, long result)
 					     advice == MADV_DOFORK ? CALL_DOFORK : CALL_DONTFORK));
 	}
 	case NR_unlinkat:
-		return WHEN(!(ARGUMENT_3(regs) & AT_REMOVEDIR),
-			    after_unlink(ARGUMENT_1(regs), ARGUMENT_2(regs), result));
+		if (ARGUMENT_3(regs) & AT_REMOVEDIR)
+			return WHEN(true, after_removal(RECORD_RMDIR, ARGUMENT_1(regs),
+							ARGUMENT_2(regs), value));
+		return WHEN(true, after_unlink(ARGUMENT_1(regs), ARGUMENT_2(regs), result));
 	case NR_linkat:
 		return WHEN(ok, after_link(ARGUMENT_1(regs), ARGUMENT_2(regs), ARGUMENT_3(regs),
 					   ARGUMENT_4(regs)));
 	case NR_renameat:
 	case NR_renameat2:
-		return WHEN(ok, after_rename(ARGUMENT_1(regs), ARGUMENT_2(regs), ARGUMENT_3(regs),
-					     ARGUMENT_4(regs),
-					     SYSCALL_NUMBER(regs) == NR_renameat2 ? ARGUMENT_5(regs)
-										  : 0));
+		return WHEN(true, after_rename_call(value, ARGUMENT_1(regs), ARGUMENT_2(regs),
+						    ARGUMENT_3(regs), ARGUMENT_4(regs),
+						    SYSCALL_NUMBER(regs) == NR_renameat2
+							    ? ARGUMENT_5(regs)
+							    : 0));
 	case NR_shmctl:
 		return WHEN(ok && (int)ARGUMENT_2(regs) == IPC_RMID,
 			    after_ipc_rmid(ARGUMENT_1(regs)));
@@ -161,13 +205,20 @@ static __always_inline int dispatch(const REGISTERS *regs, long result)
 		return WHEN(!ok, after_failed_bind(ARGUMENT_1(regs), ARGUMENT_2(regs), value));
 	case NR_listen:
 		return WHEN(true, after_listen(ARGUMENT_1(regs), value));
+	case NR_recvmsg:
+		return WHEN(ok, after_recvmsg(ARGUMENT_2(regs)));
+	case NR_AFTER_SIGRETURN:
+		return after_sigreturn();
+	case NR_bpf:
+		/* shmwatch itself comes here as it attaches, before any job is watched. */
+		return learn_registers_offset(untyped_argument(context, 0));
 	default:
-		return 0;
+		return WHEN(result == -EMFILE, after_process_limit(CALL_FOR_DESCRIPTOR, value));
 	}
 }
 
 TRACEPOINT(sys_exit)
 {
-	dispatch((const REGISTERS *)context[0], (long)context[1]);
+	dispatch(context);
 	return 0;
 }

@@ -40,4 +40,4 @@ static: $(BUILD)/static/shmwatch
 # The linker warns that user and host names need glibc's modules at run time. Files need none.
 $(BUILD)/static/shmwatch: $(USER_SOURCES:%.c=$(BUILD)/%.o)
 	$(call step,LINK)
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -static $^ $(LDLIBS) -o $@ 2>$@.log || { cat $@.log >&2; false; }
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -static $^ $(LDLIBS) -llzma -lbz2 -o $@ 2>$@.log || { cat $@.log >&2; false; }

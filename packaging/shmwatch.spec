@@ -6,7 +6,7 @@ Release:        1%{?dist}
 Summary:        Flight recorder for Slurm jobs
 License:        GPL-2.0-only
 Source0:        shmwatch-%{version}.tar.gz
-BuildRequires:  make gcc clang bpftool libbpf-devel elfutils-libelf-devel zlib-devel
+BuildRequires:  make gcc clang bpftool libbpf-devel elfutils-devel zlib-devel
 BuildRequires:  json-c-devel libzstd-devel uthash-devel
 
 %description

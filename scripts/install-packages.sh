@@ -9,7 +9,7 @@ wanted=()
 for purpose in "$@"; do
 	case $purpose in
 	build)
-		wanted+=(gcc libc6-dev clang libbpf-dev libelf-dev zlib1g-dev libjson-c-dev libzstd-dev uthash-dev)
+		wanted+=(gcc libc6-dev clang libbpf-dev libelf-dev libdw-dev zlib1g-dev libjson-c-dev libzstd-dev uthash-dev)
 		if grep -qs '^ID=ubuntu' /etc/os-release; then
 			wanted+=(linux-tools-generic)
 		else
@@ -20,7 +20,9 @@ for purpose in "$@"; do
 		wanted+=(libcmocka-dev libclang-rt-dev zstd python3-pytest slurmd slurmctld slurm-client munge iproute2 procps
 			strace openmpi-bin python3-mpi4py mpich libmpich-dev git dpkg-dev systemd prometheus
 			prometheus-node-exporter clustershell openssh-server openssh-client chromium chromium-driver
-			python3-selenium fonts-dejavu-core)
+			python3-selenium fonts-dejavu-core liblzma-dev libbz2-dev
+			python3-torch python3-distributed python3-pandas r-base-core gfortran g++ default-jdk-headless
+			libopenmpi-dev e2fsprogs time)
 		;;
 	bench)
 		wanted+=(lsof util-linux-extra bpftrace strace time slurmd slurmctld slurm-client munge iproute2 procps openmpi-bin

@@ -17,6 +17,7 @@ enum {
 };
 
 #define EINTR 4
+#define EAGAIN 11
 #define ENOMEM 12
 #define EEXIST 17
 #define EINVAL 22
@@ -26,6 +27,7 @@ enum {
 #define EISCONN 106
 #define EALREADY 114
 #define EINPROGRESS 115
+#define EDQUOT 122
 #define ECANCELED 125
 #define ERESTARTSYS 512
 
@@ -45,6 +47,7 @@ enum {
 #define HUGETLBFS_MAGIC 0x958458f6
 #define OVERLAYFS_SUPER_MAGIC 0x794c7630
 #define NAME_MAX 255
+#define DEV_NULL (1 << 20 | 3)
 #define DEV_ZERO (1 << 20 | 5)
 
 #define MAP_SHARED 0x01
@@ -60,6 +63,7 @@ enum {
 #define IPC_RMID 0
 #define IPC_SHM_IDS 2
 #define SHM_DEST 01000
+#define VM_WRITE 0x2
 #define VM_MAYSHARE 0x80
 #define VM_DONTCOPY 0x20000
 #define MM_FILEPAGES 0
@@ -67,21 +71,33 @@ enum {
 #define MM_SHMEMPAGES 3
 
 #define RLIMIT_FSIZE 1
+#define RLIMIT_STACK 3
+#define RLIMIT_NPROC 6
 #define RLIMIT_NOFILE 7
 #define RLIMIT_AS 9
+#define RLIM_INFINITY (~0UL)
 
 #define CLONE_VM 0x100
 #define CLONE_VFORK 0x4000
 #define CLONE_THREAD 0x10000
+#define SIGINT 2
+#define SIGQUIT 3
+#define SIGILL 4
+#define SIGABRT 6
 #define SIGBUS 7
+#define SIGFPE 8
 #define SIGKILL 9
+#define SIGSEGV 11
 #define SIGTERM 15
+#define SI_USER 0
+#define SI_TKILL (-6)
 #define SI_KERNEL 0x80
 #define SIGNAL_GROUP_EXIT 0x4
 
 #define IFF_UP 1
 #define AF_INET 2
 #define AF_INET6 10
+#define MSG_CTRUNC 8
 #define SOCK_STREAM 1
 #define SOCK_BINDPORT_LOCK 8
 #define IPPROTO_TCP 6

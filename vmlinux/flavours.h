@@ -5,12 +5,14 @@
 struct pt_regs;
 
 struct pt_regs___x86 {
-	unsigned long di, si, dx, r10, r8;
+	unsigned long di, si, dx, r10, r8, ip, sp;
 	unsigned long orig_ax;
 };
 
 struct pt_regs___arm64 {
 	__u64 regs[31];
+	__u64 sp;
+	__u64 pc;
 	__u64 pstate;
 	__u64 orig_x0;
 	__s32 syscallno;

@@ -30,8 +30,16 @@ typedef struct {
 } atomic_long_t;
 
 typedef struct {
+	__s64 counter;
+} atomic64_t;
+
+typedef struct {
 	unsigned int val;
 } kuid_t;
+
+typedef struct {
+	unsigned int val;
+} kgid_t;
 
 struct timespec64 {
 	long long tv_sec;
@@ -216,7 +224,12 @@ struct maple_range_64 {
 struct mm_struct {
 	struct maple_tree mm_mt;
 	unsigned long task_size;
+	unsigned long start_code;
+	unsigned long end_code;
 	unsigned long arg_start;
+	unsigned long arg_end;
+	unsigned long env_start;
+	unsigned long env_end;
 	unsigned long start_stack;
 	unsigned long hiwater_rss;
 	unsigned long total_vm;
@@ -268,6 +281,7 @@ enum cgroup_subsys_id {
 	memory_cgrp_id,
 	devices_cgrp_id,
 	freezer_cgrp_id,
+	pids_cgrp_id,
 };
 
 enum memcg_memory_event {
@@ -299,6 +313,11 @@ struct css_set {
 	struct cgroup *dfl_cgrp;
 };
 
+struct pids_cgroup {
+	atomic64_t counter;
+	atomic64_t limit;
+};
+
 struct page_counter {
 	atomic_long_t usage;
 	unsigned long max;
@@ -326,6 +345,7 @@ struct pid {
 struct cred {
 	kuid_t uid;
 	kuid_t euid;
+	kgid_t gid;
 };
 
 struct rlimit {
@@ -340,6 +360,7 @@ struct signal_struct {
 	int group_exit_code;
 	unsigned int flags;
 	unsigned long maxrss;
+	unsigned long long sum_sched_runtime;
 	struct rlimit rlim[16];
 };
 
@@ -353,8 +374,14 @@ struct thread_info {
 	__u32 status; /* x86 only */
 };
 
+struct sched_entity {
+	__u64 sum_exec_runtime;
+};
+
 struct task_struct {
 	struct thread_info thread_info;
+	void *stack;
+	struct sched_entity se;
 	struct mm_struct *mm;
 	int exit_state;
 	int exit_code;
@@ -388,6 +415,7 @@ struct kernel_siginfo {
 
 struct linux_binprm {
 	const char *filename;
+	const char *interp;
 };
 
 /* Sockets */

@@ -23,7 +23,7 @@ static inline void take_report(void *context, const struct report *report)
 	(void)context;
 	page_put_report(page, report);
 	trace_put_report(&trace, report);
-	text_add_report(&out, report);
+	text_add_report(&out, report, REPORT_WIDTH / 2);
 	text_add_json(&out, json_of_report(report));
 }
 

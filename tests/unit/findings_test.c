@@ -23,9 +23,10 @@ static void take_report(void *context, const struct report *report)
 	verdict.length = 0;
 	text_add(&verdict, outcome_names[report->outcome]);
 	for (size_t i = 0; i < report->finding_count; i++)
-		text_add_format(
-			&verdict, ", %s%s %s", report->findings[i].is_doubtful ? "doubtful " : "",
-			severity_names[report->findings[i].severity], report->findings[i].code);
+		text_add_format(&verdict, ", %s%s %s",
+				report->findings[i].is_doubtful ? "doubtful " : "",
+				severity_names[report->findings[i].severity],
+				finding_codes[report->findings[i].code]);
 	peaks = report->nodes[0]->peaks;
 }
 
@@ -133,7 +134,7 @@ TEST(a_script_may_clean_up_before_it_passes_a_failure_on)
 {
 	begin();
 	start(PROGRAM);
-	fail_on_path(RECORD_OPEN_FAILED, PROGRAM, "/dev/shm/lock", EEXIST);
+	fail_on_path(RECORD_PATH_FAILED, PROGRAM, "/dev/shm/lock", EEXIST);
 	end(PROGRAM, STATUS(3));
 	start(OTHER);
 	end(OTHER, 0);

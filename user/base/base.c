@@ -110,3 +110,12 @@ int compare_u64(const void *left, const void *right)
 
 	return (a > b) - (a < b);
 }
+
+int utc_offset(void)
+{
+	time_t present = time(NULL);
+	struct tm parts = {0};
+
+	localtime_r(&present, &parts);
+	return (int)parts.tm_gmtoff;
+}

@@ -57,6 +57,9 @@ int compare_u64(const void *left, const void *right);
 __u64 now(void);
 __u64 read_clock(int clock);
 
+/* Of the local time zone, in seconds east. */
+int utc_offset(void);
+
 static inline struct timespec timespec_of(__u64 ns)
 {
 	return (struct timespec){.tv_sec = (time_t)(ns / SECOND), .tv_nsec = (long)(ns % SECOND)};

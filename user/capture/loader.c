@@ -103,6 +103,8 @@ static struct shmwatch_bpf *load_build(const struct settings *settings, bool dir
 	bpf_map__set_max_entries(bpf->maps.segments, settings->max_segments);
 	bpf_map__set_max_entries(bpf->maps.names, settings->inventory ? 1 : settings->max_segments);
 	bpf_map__set_max_entries(bpf->maps.job_loads, settings->keeps_jobs_apart ? MAX_CGROUPS : 1);
+	if (!settings->keeps_messages)
+		bpf_map__set_max_entries(bpf->maps.writers, 1);
 	bpf_program__set_autoload(bpf->progs.forget_segment, settings->keeps_jobs_apart);
 	leave_out_hooks(bpf, settings);
 	if (!direct)

@@ -71,25 +71,43 @@ static void tell_kernel(struct mount_views *views, struct view *view)
 	view->kernel_has_bits = true;
 }
 
+/* Of the mounts on the way, a later one lies within or over an earlier one. */
+static const struct mount_point *point_of(const struct view *view, const char *path)
+{
+	for (size_t i = view ? view->count : 0; i-- > 0;)
+		if (after_prefix(path, view->points[i].path))
+			return &view->points[i];
+	return NULL;
+}
+
 bool mount_views_is_under_tmpfs(struct mount_views *views, const struct record_path *open)
 {
 	const char *path = record_full_path(open, &views->path);
+	const struct mount_point *point;
 	struct view *view;
 
-	TABLE_FIND(views->views, open->view.id, view);
+	TABLE_FIND(views->views, open->failure.view, view);
 	if (!view) {
-		probes_forget_mount_view(views->probes, open->view.id);
+		probes_forget_mount_view(views->probes, open->failure.view);
 		return after_prefix(path, "/dev/shm/");
 	}
 	if (!view->kernel_has_bits)
 		tell_kernel(views, view);
 	while (after_prefix(path, "//"))
 		path++;
-	/* Of the mounts on the way, a later one lies within or over an earlier one. */
-	for (size_t i = view->count; i-- > 0;)
-		if (after_prefix(path, view->points[i].path))
-			return view->points[i].is_tmpfs;
-	return false;
+	point = point_of(view, path);
+	return point && point->is_tmpfs;
+}
+
+size_t mount_views_point_length(struct mount_views *views, const struct record_path *failure)
+{
+	const char *path = record_full_path(failure, &views->path);
+	const struct mount_point *point;
+	struct view *view;
+
+	TABLE_FIND(views->views, failure->failure.view, view);
+	point = strstr(path, "/../") ? NULL : point_of(view, path);
+	return point ? strlen(point->path) : 0;
 }
 
 void mount_views_free(struct mount_views *views)

@@ -3,7 +3,9 @@
 
 #include "base/files.h"
 #include "capture/host_names.h"
+#include "record/types.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <time.h>
 
@@ -42,31 +44,13 @@ void stream_start_job(struct stream *stream, struct tracked_job *job)
 	stream_send(stream, &record.header);
 }
 
-/* These tell of something that a wanted job may be using, whoever made them. */
-static bool concerns_outsiders(const struct record_header *header)
-{
-	switch (header->type) {
-	case RECORD_SEGMENT:
-	case RECORD_SAMPLE:
-	case RECORD_FREE:
-	case RECORD_UNLINK:
-	case RECORD_RESIZE:
-	case RECORD_NAME:
-	case RECORD_INTERFACE:
-	case RECORD_PORT_HOLDER:
-		return true;
-	default:
-		return false;
-	}
-}
-
 static void deliver(struct stream *stream, struct origin origin, const struct record_header *header)
 {
 	struct tracked_job *job = origin.job;
 	bool watched =
 		header->watched && job && job->phase != ENDED && job_wants_step(job, origin.step);
 
-	if (!watched && !concerns_outsiders(header))
+	if (!watched && !(record_types[header->type].flags & TYPE_FROM_ANYONE))
 		return;
 	if (watched)
 		stream_start_job(stream, job);
@@ -76,6 +60,11 @@ static void deliver(struct stream *stream, struct origin origin, const struct re
 	stream->copy.header.watched = watched;
 	if (header->type == RECORD_INTERFACE)
 		add_host_name(&stream->copy.interface);
+	else if (header->type == RECORD_CRASH)
+		symbols_take_crash(&stream->symbols, &stream->copy.crash);
+	else if (header->type == RECORD_PATH_FAILED)
+		stream->copy.path.failure.mount_length =
+			mount_views_point_length(&stream->views, &stream->copy.path);
 	send(stream, &stream->copy);
 }
 
@@ -133,6 +122,11 @@ void stream_release(struct stream *stream)
 	}
 }
 
+static bool is_shortage(__u32 error)
+{
+	return error == ENOSPC || error == EDQUOT || error == EMFILE;
+}
+
 static void take(void *context, const union record *record)
 {
 	const struct record_header *header = &record->header;
@@ -148,7 +142,7 @@ static void take(void *context, const union record *record)
 		mount_views_add(&stream->views, &record->path);
 		return;
 	}
-	if (header->type == RECORD_OPEN_FAILED &&
+	if (header->type == RECORD_PATH_FAILED && !is_shortage(record->path.error) &&
 	    !mount_views_is_under_tmpfs(&stream->views, &record->path))
 		return;
 	cgroup = job_table_find(&stream->jobs, header->cgroup);
@@ -233,7 +227,10 @@ static void tell_losses(struct stream *stream, bool thorough)
 size_t stream_drain(struct stream *stream)
 {
 	size_t bytes = probes_drain(stream->probes);
+	struct record_symbol symbol;
 
+	while (!stream->backlog.length && symbols_take_answer(&stream->symbols, &symbol))
+		stream_send(stream, &symbol.header);
 	if (!stream->backlog.length && now() >= stream->losses_quiet_until)
 		tell_losses(stream, now() >= stream->losses_renewed + SECOND);
 	return bytes;
@@ -282,6 +279,9 @@ bool stream_open(struct stream *stream, const struct settings *settings, bool ve
 	stream->clock_offset = read_clock(CLOCK_REALTIME) - now();
 	stream->consume = consume;
 	stream->context = context;
+	stream->has_messages = settings->keeps_messages;
+	/* First, so that its process has none of the programs and tables. */
+	symbols_open(&stream->symbols);
 	stream->probes = probes_start(settings, verbose, take, stream);
 	stream->jobs.probes = stream->views.probes = stream->probes;
 	return stream->probes;
@@ -294,6 +294,9 @@ void stream_begin(struct stream *stream, const char *node, enum watch_subject su
 		.clock_offset = stream->clock_offset,
 		.subject = subject,
 		.missing_hooks = probes_missing_hooks(stream->probes),
+		.has_cpu_and_crashes = true,
+		.has_messages = stream->has_messages,
+		.utc_offset = utc_offset(),
 	};
 
 	(void)snprintf(record.boot_id, sizeof(record.boot_id), "%s", boot_id());
@@ -306,6 +309,7 @@ void stream_close(struct stream *stream)
 {
 	job_table_free(&stream->jobs);
 	mount_views_free(&stream->views);
+	symbols_close(&stream->symbols);
 	probes_stop(stream->probes);
 	text_free(&stream->backlog);
 }

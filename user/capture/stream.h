@@ -7,11 +7,14 @@
 
 #include "capture/job_table.h"
 #include "capture/mount_views.h"
+#include "capture/symbols.h"
 
 struct stream {
 	struct probes *probes;
 	struct job_table jobs;
 	struct mount_views views;
+	struct symbols symbols;
+	bool has_messages;
 	record_consumer *consume;
 	void *context;
 	__u64 clock_offset;

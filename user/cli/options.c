@@ -23,7 +23,8 @@ enum {
 	KEY_UNLINKS,
 	KEY_RING_SIZE,
 	KEY_RECORD,
-	KEY_MAX_SEGMENTS
+	KEY_MAX_SEGMENTS,
+	KEY_NO_MESSAGES,
 };
 
 void usage_error(const char *format, ...)
@@ -119,6 +120,9 @@ static error_t parse_capture_option(int key, char *argument, struct argp_state *
 	case KEY_MAX_SEGMENTS:
 		options->max_segments = parse_max_segments(argument);
 		return 0;
+	case KEY_NO_MESSAGES:
+		options->no_messages = true;
+		return 0;
 	case 'v':
 		options->verbose = true;
 		return 0;
@@ -135,6 +139,8 @@ static const struct argp_option capture_option_list[] = {
 	{"ring-size", KEY_RING_SIZE, "SIZE", 0, "The kernel's buffer for events (8M; daemon 32M)",
 	 2},
 	{"max-segments", KEY_MAX_SEGMENTS, "N", 0, "Followed at once (131072; daemon 524288)", 2},
+	{"no-messages", KEY_NO_MESSAGES, NULL, 0,
+	 "Do not read what processes write to standard error", 2},
 	{"verbose", 'v', NULL, 0, "Show libbpf's messages", 2},
 	{0},
 };

@@ -12,6 +12,7 @@ struct capture_options {
 	__u64 ring_size;
 	__u32 max_segments;
 	enum unlink_policy unlinks;
+	bool no_messages;
 	bool verbose;
 };
 

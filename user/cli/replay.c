@@ -5,6 +5,7 @@
 #include "base/tables.h"
 #include "cli/lookup.h"
 #include "record/reader.h"
+#include "record/types.h"
 #include "timeline/timeline.h"
 
 #include <errno.h>
@@ -39,7 +40,7 @@ struct replay {
 	struct source *sources;
 	size_t count;
 	__u64 bytes;
-	bool looks_for_witnesses;
+	bool may_read_overlapping;
 	struct source **heap; /* of those with a record, the earliest first */
 	size_t heap_size;
 	__u64 next_progress; /* NEVER unless it is shown */
@@ -157,7 +158,7 @@ static void advance(struct source *source)
 	source->record = reader_next(source->reader);
 	if (source->record && source->record->header.type == RECORD_WATCH_START)
 		source->clock_offset = source->record->watch_start.clock_offset;
-	else if (source->record && record_has_place_in_time(source->record))
+	else if (source->record && !record_is(source->record, TYPE_FACT))
 		source->time =
 			max_u64(source->time, source->record->header.time + source->clock_offset);
 }
@@ -255,17 +256,18 @@ static void start(struct replay *replay)
 	}
 	if (!outputs_show_rows(&replay->outputs))
 		let_lone_sources_run_ahead(replay);
-	outputs_start(&replay->outputs, subject, replay->count > 1 || replay->looks_for_witnesses);
+	outputs_start(&replay->outputs, subject, replay->count > 1 || replay->may_read_overlapping);
 	replay->next_progress = isatty(STDERR_FILENO) && !outputs_have_table(&replay->outputs)
 					? now() + PROGRESS_INTERVAL
 					: NEVER;
 }
 
 /* Their timelines join the sources, as the evidence will point into them. */
-static void hear_witnesses(struct replay *replay, const struct found *found, const char *directory)
+static void read_overlapping(struct replay *replay, const struct found *found,
+			     const char *directory)
 {
 	struct analysis *analysis = replay->outputs.analysis;
-	__u64 until = analysis ? analysis_needs_witnesses(analysis) : 0;
+	__u64 until = analysis ? analysis_needs_overlapping(analysis) : 0;
 	struct found others = {0};
 
 	if (until)
@@ -276,7 +278,7 @@ static void hear_witnesses(struct replay *replay, const struct found *found, con
 
 		if (!source.reader)
 			continue;
-		source.timeline = timeline_new(analysis_hear_witness, analysis);
+		source.timeline = timeline_new(analysis_put_overlapping, analysis);
 		for (advance(&source); source.record && source.time < until + SECOND;
 		     advance(&source))
 			timeline_put(source.timeline, source.record);
@@ -289,7 +291,7 @@ static void hear_witnesses(struct replay *replay, const struct found *found, con
 
 int replay(struct replay_options *options)
 {
-	struct replay replay = {.looks_for_witnesses = options->id_count};
+	struct replay replay = {.may_read_overlapping = options->id_count};
 	struct found found = {0};
 	int status = 0;
 
@@ -315,7 +317,7 @@ int replay(struct replay_options *options)
 		start(&replay);
 		play(&replay);
 		if (found.count)
-			hear_witnesses(&replay, &found, options->directory);
+			read_overlapping(&replay, &found, options->directory);
 	}
 	if (!outputs_close(&replay.outputs) && !status)
 		status = EXIT_FAILURE;

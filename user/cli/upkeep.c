@@ -113,6 +113,8 @@ bool upkeep_is_settled(struct upkeep *upkeep, __u64 job_ended)
 {
 	stream_drain(upkeep->inspector->stream);
 	ask_of_segments(upkeep, SEGMENTS_ALL);
+	if (symbols_are_pending(&upkeep->inspector->stream->symbols, upkeep->job))
+		return false;
 	return !ask_of_segments(upkeep, SEGMENTS_IN_DOUBT) || now() >= job_ended + SETTLE_TIMEOUT;
 }
 
@@ -133,6 +135,7 @@ struct settings capture_settings(const struct capture_options *options,
 		.ring_size = options->ring_size,
 		.max_segments = options->max_segments,
 		.unlinks = options->unlinks,
+		.keeps_messages = !options->no_messages,
 		.admit_slurm_jobs = only == HIERARCHY_COUNT,
 	};
 

@@ -29,7 +29,10 @@ void upkeep_catch_up(struct upkeep *upkeep);
 /* Of processes and segments. Unless it `must`, it keeps to its share of a core. */
 void upkeep_sample(struct upkeep *upkeep, bool must);
 
-/* The kernel may finish tearing down a killed process after its parent has reaped it. */
+/*
+ * The kernel may finish tearing down a killed process after its parent has reaped it, and a crash's
+ * function and line may be yet to come.
+ */
 bool upkeep_is_settled(struct upkeep *upkeep, __u64 job_ended);
 
 /* Call before a job's end, or the watch's. */

@@ -15,7 +15,7 @@ void note_leftover(struct daemon *daemon, const struct segment_row *row)
 {
 	struct item *item;
 
-	if (strcmp(row->state, "named") != 0 || HASH_COUNT(daemon->ledger.items) >= MAX_LEDGER)
+	if (!row->is_named || HASH_COUNT(daemon->ledger.items) >= MAX_LEDGER)
 		return;
 	item = inventory_item(&daemon->ledger, item_key_of(&row->identity));
 	/* A job that only used another's leftover did not leave it. */

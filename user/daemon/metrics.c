@@ -14,6 +14,9 @@ static const char *const loss_labels[LOSS_COUNT] = {
 	[LOSS_BACKLOG] = "backlog",
 	[LOSS_INTERFACE_TABLE] = "interface_table",
 	[LOSS_DOWNTIME] = "downtime",
+	[LOSS_WRITER_TABLE] = "writer_table",
+	[LOSS_CRASH_TABLE] = "crash_table",
+	[LOSS_THREAD_TABLE] = "thread_table",
 };
 
 void count_event(struct counts *counts, const struct event *event)
@@ -21,8 +24,8 @@ void count_event(struct counts *counts, const struct event *event)
 	counts->failed_connects += event->type == EVENT_CONNECT && event->error;
 	counts->oom_kills += event->type == EVENT_OOM_KILL;
 	for (int loss = 0; event->type == EVENT_LOST && loss < LOSS_COUNT; loss++)
-		if (event->source->header.job != NO_JOB)
-			counts->losses[loss] += event->source->lost.counts[loss];
+		if (event->lost.are_its_own)
+			counts->losses[loss] += event->lost.counts[loss];
 }
 
 void add_counts(struct counts *sum, const struct counts *more)
@@ -36,9 +39,7 @@ void add_counts(struct counts *sum, const struct counts *more)
 void count_findings(struct daemon *daemon, const struct report *report)
 {
 	for (size_t i = 0; i < report->finding_count; i++)
-		for (size_t code = 0; code < FINDING_CODE_COUNT; code++)
-			daemon->findings[code][report->findings[i].severity] +=
-				!strcmp(finding_codes[code], report->findings[i].code);
+		daemon->findings[report->findings[i].code][report->findings[i].severity]++;
 }
 
 /* As Prometheus has it, a counter's name ends in _total. */

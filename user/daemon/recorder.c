@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "output/report.h"
 #include "record/reader.h"
+#include "record/types.h"
 
 #include <fcntl.h>
 
@@ -71,6 +72,7 @@ static void take_row(void *context, enum row_kind kind, const void *row)
 	} else if (kind == ROW_EVENT && !recorder->is_replaying) {
 		count_event(&recorder->counts, event);
 		if (event->type == EVENT_OOM_KILL ||
+		    (event->type == EVENT_EXIT && event->exit.crash) ||
 		    (event->is_top && event->type != EVENT_EXEC && event_is_failure(event)))
 			thinner_note_grave_failure(&recorder->thinner);
 	}
@@ -112,32 +114,6 @@ static void send_blocks(struct recorder *recorder)
 	recorder->blocks.length = 0;
 }
 
-/* Root's programs keep their names: the job's owner needs to hear of systemd-logind. */
-static const union record *without_others_names(const struct recorder *recorder,
-						const union record *record)
-{
-	static union record copy;
-	int type = record->header.type;
-	__u32 uid = record->header.uid;
-
-	if (uid == recorder->name.owner ||
-	    (record->header.job == recorder->job && type != RECORD_OCCUPANT))
-		return record;
-	memcpy(&copy, record, record->header.size);
-	if (uid)
-		memset(copy.header.comm, 0, COMM_SIZE);
-	if (type == RECORD_OCCUPANT) {
-		memset(copy.occupant.largest, 0, sizeof(copy.occupant.largest));
-	} else if (type == RECORD_UNLINK || type == RECORD_NAME) {
-		/* Without a path, an unlink is shown under the name that the job knows. */
-		const char *path = type == RECORD_NAME ? "(another user's name)" : "";
-
-		copy.path.flags = 0;
-		copy.header.size = stpcpy(copy.path.text, path) + 1 - (char *)&copy;
-	}
-	return &copy;
-}
-
 static void deliver(void *context, const union record *record)
 {
 	struct recorder *recorder = context;
@@ -148,13 +124,15 @@ static void deliver(void *context, const union record *record)
 		start.job_start.run = recorder->name.run;
 		record = &start;
 	}
-	record = without_others_names(recorder, record);
+	record = record_for_owner(record, recorder->job, recorder->name.owner);
+	if (!record)
+		return;
 	recorder->has_ended |= record->header.type == RECORD_JOB_END;
 	if (recorder->has_ended)
 		thinner_finish(&recorder->thinner);
 	thinner_put(&recorder->thinner, record);
 	timeline_put(recorder->timeline, record);
-	if (!recorder->has_ended && record_has_place_in_time(record))
+	if (!recorder->has_ended && !record_is(record, TYPE_FACT))
 		thinner_advance(&recorder->thinner, false);
 	send_blocks(recorder);
 }
@@ -170,6 +148,7 @@ static void begin_recording(struct recorder *recorder)
 	/* The clock may have been set since the daemon started, as it often is just after a boot.
 	 */
 	fact.watch_start.clock_offset = read_clock(CLOCK_REALTIME) - now();
+	fact.watch_start.utc_offset = utc_offset();
 	recorder->name.start = (first->header.time + fact.watch_start.clock_offset) / SECOND;
 	make_timeline(recorder);
 	writer_open(&recorder->writer, &recorder->blocks);

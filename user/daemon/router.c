@@ -2,6 +2,8 @@
 /* Takes each record to its own job's recorder, and to any other whose job uses its segment. */
 #include "daemon/daemon.h"
 
+#include "record/types.h"
+
 /* One job's, in one segment. */
 struct stake {
 	struct recorder *recorder;
@@ -144,10 +146,6 @@ void route_record(void *context, const union record *record)
 		return node_facts_take(&daemon->facts, record);
 	case RECORD_INTERFACE:
 		return route_interface(daemon, record, own);
-	case RECORD_PORT_HOLDER:
-	case RECORD_FILESYSTEM:
-		own = find_recorder(daemon, daemon->inspector.asker);
-		return own ? put_as_outsiders(own, record) : (void)0;
 	case RECORD_JOB_START:
 		if (own)
 			recorder_close(own, true);
@@ -160,20 +158,20 @@ void route_record(void *context, const union record *record)
 		if (own && header->watched)
 			note_stake(own, record->path.segment.id);
 		break;
-	case RECORD_NAME:
-	case RECORD_SAMPLE:
-	case RECORD_FREE:
-	case RECORD_UNLINK:
-	case RECORD_RESIZE:
+	default:
+		break;
+	}
+	if (record_is(record, TYPE_ANSWER)) {
+		own = find_recorder(daemon, daemon->inspector.asker);
+		return own ? put_as_outsiders(own, record) : (void)0;
+	}
+	if (record_is(record, TYPE_CHANGES_SEGMENT)) {
 		own = header->watched ? own : NULL;
 		tell_others(daemon, record, own);
 		/* Only an unlink means anything to a job that does not know the segment. */
 		if (header->type != RECORD_UNLINK &&
 		    !find_stake(find_followed(daemon, record->segment.segment.id), own))
 			return;
-		break;
-	default:
-		break;
 	}
 	if (own)
 		recorder_put(own, record);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "daemon/thinner.h"
 
+#include "record/types.h"
+
 #define LONGEST_PERIOD (30 * SECOND)
 #define LARGEST_PERIOD (2 << 20)
 #define RECORDS_FOR_EACH_CHECKPOINT_BYTE 4
@@ -8,32 +10,6 @@
 static bool is_within(const struct thinner *thinner, int eighths)
 {
 	return thinner->writer->size < thinner->limit / 8 * eighths;
-}
-
-static bool is_failure(const union record *record)
-{
-	switch (record->header.type) {
-	case RECORD_EXIT:
-		return record->exit.wait_status;
-	case RECORD_UNLINK:
-		return record->path.error;
-	case RECORD_CONNECT_END:
-		return record->connect.error;
-	case RECORD_LISTEN:
-		return record->listen.error;
-	case RECORD_SIGNAL:
-	case RECORD_CALL_FAILED:
-	case RECORD_OPEN_FAILED:
-		return true;
-	default:
-		return false;
-	}
-}
-
-static bool is_always_kept(const union record *record)
-{
-	return record->header.type == RECORD_MEMORY || record->header.type == RECORD_OOM_KILL ||
-	       record->header.type == RECORD_LOST || record->header.type == RECORD_ALLOCATION;
 }
 
 static void keep_in_checkpoint(void *checkpoint, const union record *record)
@@ -67,7 +43,7 @@ static void write_if_room(void *context, const union record *record)
 {
 	struct thinner *thinner = context;
 
-	if (is_always_kept(record) || is_within(thinner, 7))
+	if (record_is(record, TYPE_ALWAYS_KEPT) || is_within(thinner, 7))
 		writer_put(thinner->writer, record);
 	else
 		thinner->untold++;
@@ -99,7 +75,6 @@ static void write_period(struct thinner *thinner, struct period *period, bool wh
 void thinner_put(struct thinner *thinner, const union record *record)
 {
 	struct period *period = &thinner->newer;
-	int type = record->header.type;
 
 	if (!thinner->is_on) {
 		writer_put(thinner->writer, record);
@@ -107,10 +82,10 @@ void thinner_put(struct thinner *thinner, const union record *record)
 	}
 	keep_record(&period->records, record);
 	/* Its segment's own records may be left out, and with them its name. */
-	if (type == RECORD_CALL_FAILED || type == RECORD_SIGNAL)
+	if (record_is(record, TYPE_NEEDS_SEGMENT))
 		timeline_restate_segment(thinner->timeline, record->segment.segment.id, keep_record,
 					 &period->failures);
-	if (is_failure(record) || is_always_kept(record))
+	if (record_is_failure(record) || record_is(record, TYPE_ALWAYS_KEPT))
 		keep_record(&period->failures, record);
 	else
 		period->routine++;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Takes each row to its job's inquiry, and to the rules that want it. */
-#include "findings/inquiry.h"
+/* Takes each row to its job's analysis, and to the rules that want it. */
+#include "findings/propagation.h"
+#include "findings/rules.h"
 
 struct analysis *analysis_new(report_consumer *consume, void *context, bool merges)
 {
@@ -10,163 +11,175 @@ struct analysis *analysis_new(report_consumer *consume, void *context, bool merg
 	return analysis;
 }
 
-static struct inquiry *inquiry_of(struct analysis *analysis, const struct row_job *of)
+static struct job_analysis *job_of(struct analysis *analysis, const struct row_job *of)
 {
-	struct inquiry *inquiry = analysis->latest;
-	typeof(inquiry->key) key;
+	struct job_analysis *job = analysis->latest;
+	typeof(job->key) key;
 
-	if (inquiry && inquiry->key.job == of->job && inquiry->key.facts == of->facts)
-		return inquiry;
+	if (job && job->key.job == of->job && job->key.facts == of->facts)
+		return job;
 	/* It is hashed as bytes. */
 	memset(&key, 0, sizeof(key));
 	key.facts = of->facts;
 	key.job = of->job;
-	TABLE_FIND(analysis->open, key, inquiry);
-	if (!inquiry) {
-		inquiry = allocate(sizeof(*inquiry));
-		inquiry->key = key;
-		inquiry->analysis = analysis;
-		inquiry->site = site_of(analysis, of->facts);
-		inquiry->suggested_mem = UNKNOWN;
-		inquiry->states = allocate(rule_count * sizeof(*inquiry->states));
+	TABLE_FIND(analysis->open, key, job);
+	if (!job) {
+		job = allocate(sizeof(*job));
+		job->key = key;
+		job->analysis = analysis;
+		job->ports = ports_of(analysis, of->facts);
+		job->suggested_mem = UNKNOWN;
+		job->failures = allocate(sizeof(*job->failures));
+		job->states = allocate(rule_count * sizeof(*job->states));
 		for (size_t i = 0; i < rule_count; i++)
 			if (rules[i]->state_size)
-				inquiry->states[i] = allocate(rules[i]->state_size);
-		TABLE_ADD(analysis->open, key, inquiry);
+				job->states[i] = allocate(rules[i]->state_size);
+		TABLE_ADD(analysis->open, key, job);
 	}
-	return analysis->latest = inquiry;
+	return analysis->latest = job;
 }
 
-static void inquiry_free(struct inquiry *inquiry)
+static void job_free(struct job_analysis *job)
 {
 	for (size_t i = 0; i < rule_count; i++) {
 		if (rules[i]->release)
-			rules[i]->release(inquiry->states[i]);
-		free(inquiry->states[i]);
+			rules[i]->release(job->states[i]);
+		free(job->states[i]);
 	}
-	for (size_t i = 0; i < inquiry->finding_count; i++)
-		finding_free(&inquiry->findings[i]);
-	blame_free(inquiry);
-	free(inquiry->findings);
-	free(inquiry->states);
-	free(inquiry->allocation);
-	free(inquiry);
+	for (size_t i = 0; i < job->finding_count; i++)
+		finding_free(&job->findings[i]);
+	while (job->processes)
+		remove_process_state(job, job->processes);
+	failures_free(job->failures);
+	free(job->work);
+	free(job->findings);
+	free(job->states);
+	free(job->allocation);
+	free(job);
 }
 
-static void conclude(struct analysis *analysis, struct inquiry **inquiries, size_t count)
+static void conclude(struct analysis *analysis, struct job_analysis **nodes, size_t count)
 {
+	struct conclusion conclusion = {0};
+	bool all_format_1 = true;
+
 	for (size_t at = 0; at < count; at++) {
-		conclude_blame(inquiries[at]);
+		nodes[at]->conclusion = &conclusion;
+		all_format_1 &= is_format_1(nodes[at]);
+		if (nodes[at]->summary.peaks.limit != UNKNOWN)
+			conclusion.largest_limit =
+				max_u64(conclusion.largest_limit, nodes[at]->summary.peaks.limit);
+	}
+	(all_format_1 ? find_causes_v1 : find_causes)(&conclusion, nodes, count);
+	for (size_t at = 0; at < count; at++)
 		for (size_t i = 0; i < rule_count; i++)
 			if (rules[i]->conclude)
-				rules[i]->conclude(inquiries[at], inquiries[at]->states[i]);
-	}
-	deliver_report(analysis, inquiries, count);
+				rules[i]->conclude(nodes[at], nodes[at]->states[i]);
+	deliver_report(analysis, nodes, count);
 	for (size_t at = 0; at < count; at++)
-		inquiry_free(inquiries[at]);
+		job_free(nodes[at]);
 }
 
-static void close_inquiry(struct inquiry *inquiry, const struct job_summary *summary)
+static void close_job_analysis(struct job_analysis *job, const struct job_summary *summary)
 {
-	struct analysis *analysis = inquiry->analysis;
+	struct analysis *analysis = job->analysis;
 
-	inquiry->summary = *summary;
-	inquiry->summary.pile = NULL;
+	job->summary = *summary;
+	job->summary.pile = NULL;
 	if (summary->allocation) {
-		inquiry->summary.allocation = inquiry->allocation =
-			allocate(sizeof(*inquiry->allocation));
-		*inquiry->allocation = *summary->allocation;
+		job->summary.allocation = job->allocation = allocate(sizeof(*job->allocation));
+		*job->allocation = *summary->allocation;
 	}
-	TABLE_DELETE(analysis->open, inquiry);
+	TABLE_DELETE(analysis->open, job);
 	analysis->latest = NULL;
 	if (analysis->merges)
-		DL_APPEND(analysis->closed, inquiry);
+		DL_APPEND(analysis->closed, job);
 	else
-		conclude(analysis, &inquiry, 1);
+		conclude(analysis, &job, 1);
 }
 
-static void take_event(struct inquiry *inquiry, const struct event *event)
+static void take_event(struct job_analysis *job, const struct event *event)
 {
 	/* Without the progress and the forks between them, failures would be misjudged. */
 	if (event->of.facts->is_thinned && event->type != EVENT_OOM_KILL)
 		return;
-	follow_suspects(inquiry, event);
-	if (event->type == EVENT_UNLINK && !event->error)
-		note_deletion(inquiry->analysis, event);
+	follow_processes(job, event);
+	if (event_is_removal(event) && !event->error)
+		note_deletion(job->analysis, event);
 	else if ((event->type == EVENT_LISTEN || event->type == EVENT_CONNECT) && !event->error)
-		note_ports(inquiry->site, event);
+		note_ports(job->ports, event);
 	for (size_t i = 0; i < rule_count; i++)
 		if (rules[i]->events & BIT(event->type))
-			rules[i]->on_event(inquiry, inquiry->states[i], event);
-	if (event->type == EVENT_SIGNAL)
-		on_signalled(inquiry, event);
-	else if (event->type == EVENT_EXIT)
-		on_death(inquiry, event);
+			rules[i]->on_event(job, job->states[i], event);
+	if (event->type == EVENT_EXEC || event->type == EVENT_SIGNAL || event->type == EVENT_EXIT)
+		follow_failures(job, event);
 }
 
 void analysis_put(void *context, enum row_kind kind, const void *row)
 {
 	/* Every row starts with its job. */
-	struct inquiry *inquiry = inquiry_of(context, row);
+	struct job_analysis *job = job_of(context, row);
 
 	if (kind == ROW_EVENT) {
-		take_event(inquiry, row);
+		take_event(job, row);
 		return;
 	}
 	for (size_t i = 0; i < rule_count; i++)
 		if (rules[i]->rows & BIT(kind))
-			rules[i]->on_row(inquiry, inquiry->states[i], kind, row);
+			rules[i]->on_row(job, job->states[i], kind, row);
 	if (kind == ROW_SUMMARY) {
-		close_inquiry(inquiry, row);
+		close_job_analysis(job, row);
 	} else if (kind == ROW_PROCESS) {
 		const struct process_row *process = row;
 
 		/* One that has not exited is kept, for what it may be waiting on. */
 		if (!process->outlasts_watch)
-			dismiss_suspect(inquiry, find_suspect(inquiry, process->process.pid));
+			remove_process_state(job, find_process_state(job, process->process.pid));
 	}
 }
 
-/* A failed unlink that a top task died of, and whose deleter is not known. */
-static const struct event *unexplained_unlink(const struct inquiry *inquiry)
+/* The failed removal that it died of, if the name's deleter is not known. */
+static const struct event *unexplained_removal(const struct failure *failure)
 {
-	const struct death *death =
-		inquiry->blame.first ? inquiry->blame.first : inquiry->blame.failure;
-	const struct fault *fault = death ? death->fault : NULL;
+	const struct failed_call *call = failure->call;
 
-	return fault && fault->last.event.type == EVENT_UNLINK && !fault->related.event.event
-		       ? &fault->last.event
+	return call && event_is_removal(&call->last.event) && !call->related.event.event &&
+			       (failure->reached_top || failure->role != ROLE_HELPER)
+		       ? &call->last.event
 		       : NULL;
 }
 
-__u64 analysis_needs_witnesses(const struct analysis *analysis)
+/* When the last such was; of those with that last component, unless it is NULL. 0 if none was. */
+static __u64 last_unexplained_removal(const struct analysis *analysis, const char *name)
 {
-	__u64 until = 0;
+	__u64 last = 0;
 
-	for (const struct inquiry *at = analysis->closed; at; at = at->next)
-		if (unexplained_unlink(at))
-			until = max_u64(until, unexplained_unlink(at)->time);
-	return until;
-}
+	for (const struct job_analysis *job = analysis->closed; job; job = job->next) {
+		for (size_t i = 0; i < job->failures->count; i++) {
+			const struct event *failed = unexplained_removal(job->failures->list[i]);
 
-void analysis_hear_witness(void *context, enum row_kind kind, const void *row)
-{
-	struct analysis *analysis = context;
-	const struct event *event = row;
-
-	if (kind != ROW_EVENT || event->type != EVENT_UNLINK || event->error)
-		return;
-	for (const struct inquiry *at = analysis->closed; at; at = at->next) {
-		const struct event *failed = unexplained_unlink(at);
-
-		if (failed && !strcmp(basename(failed->name), basename(event->name))) {
-			note_deletion(analysis, event);
-			return;
+			if (failed && (!name || !strcmp(basename(failed->name), name)))
+				last = max_u64(last, failed->time);
 		}
 	}
+	return last;
 }
 
-static int compare_runs(const struct inquiry *a, const struct inquiry *b)
+__u64 analysis_needs_overlapping(const struct analysis *analysis)
+{
+	return last_unexplained_removal(analysis, NULL);
+}
+
+void analysis_put_overlapping(void *context, enum row_kind kind, const void *row)
+{
+	const struct event *event = row;
+
+	if (kind == ROW_EVENT && event_is_removal(event) && !event->error &&
+	    last_unexplained_removal(context, basename(event->name)))
+		note_deletion(context, event);
+}
+
+static int compare_runs(const struct job_analysis *a, const struct job_analysis *b)
 {
 	int order = compare_u64(&a->summary.of.job, &b->summary.of.job);
 
@@ -175,25 +188,25 @@ static int compare_runs(const struct inquiry *a, const struct inquiry *b)
 
 void analysis_finish(struct analysis *analysis)
 {
-	struct inquiry **group = NULL, *inquiry, *next;
+	struct job_analysis **group = NULL, *job, *next;
 
 	if (!analysis)
 		return;
 	DL_SORT(analysis->closed, compare_runs);
-	for (inquiry = analysis->closed; inquiry;) {
+	for (job = analysis->closed; job;) {
 		size_t count = 0;
 
-		for (next = inquiry; next && !compare_runs(inquiry, next); next = next->next)
+		for (next = job; next && !compare_runs(job, next); next = next->next)
 			*APPEND(group, count) = next;
 		conclude(analysis, group, count);
-		inquiry = next;
+		job = next;
 	}
 	free(group);
-	HASH_ITER (hh, analysis->open, inquiry, next) {
-		TABLE_DELETE(analysis->open, inquiry);
-		inquiry_free(inquiry);
+	HASH_ITER (hh, analysis->open, job, next) {
+		TABLE_DELETE(analysis->open, job);
+		job_free(job);
 	}
-	sites_free(analysis);
+	ports_free(analysis);
 	deletions_free(analysis->deletions);
 	free(analysis);
 }

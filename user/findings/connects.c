@@ -7,14 +7,10 @@
 
 #include <errno.h>
 
-/* A program that gives up sooner than the kernel sends its SYN again was not really waiting. */
-#define LONG_WAIT SECOND
-#define FEWEST_RETRIES 3
-#define LEAST_RETRY_WINDOW (5 * SECOND)
-
 #define CHOOSE_INTERFACE                                                                           \
 	"Name the cluster's network to the program: `--bind-to` for Julia's workers, "             \
-	"`NCCL_SOCKET_IFNAME` for NCCL, `--mca btl_tcp_if_include` for Open MPI."
+	"`GLOO_SOCKET_IFNAME` or `NCCL_SOCKET_IFNAME` for PyTorch, `--mca btl_tcp_if_include` "    \
+	"for Open MPI."
 
 struct connects {
 	struct route *routes;
@@ -22,18 +18,18 @@ struct connects {
 	__u64 timeouts;
 };
 
-static struct route *routes_of(const struct inquiry *inquiry)
+static struct route *routes_of(const struct job_analysis *job)
 {
-	return ((struct connects *)state_of(inquiry, &connects_rule))->routes;
+	return ((struct connects *)state_of(job, &connects_rule))->routes;
 }
 
 /* "36 connections to ports 9000-9035 on 10.1.4.7, sent from eth0," of all the job's processes. */
-static const char *attempts_word(const struct inquiry *inquiry, const struct fault *fault,
+static const char *attempts_word(const struct job_analysis *job, const struct failed_call *call,
 				 enum result result)
 {
-	const struct event *failed = &fault->last.event;
-	const struct route *route = find_route(routes_of(inquiry), &failed->remote);
-	const char *interface = interface_of(inquiry, routes_of(inquiry), fault);
+	const struct event *failed = &call->last.event;
+	const struct route *route = find_route(routes_of(job), &failed->remote);
+	const char *interface = interface_of(job, routes_of(job), call);
 	struct attempts attempts = {1, failed->remote.port, failed->remote.port};
 
 	if (route && route->attempts[result].count)
@@ -48,23 +44,23 @@ static const char *attempts_word(const struct inquiry *inquiry, const struct fau
 			      : "");
 }
 
-static void add_surroundings(struct inquiry *inquiry, const struct fault *fault,
+static void add_surroundings(struct job_analysis *job, const struct failed_call *call,
 			     struct finding *finding)
 {
-	struct route *routes = routes_of(inquiry);
-	bool far_end_seen = add_far_end(finding, inquiry, fault);
+	struct route *routes = routes_of(job);
+	bool far_end_seen = add_far_end(finding, job, call);
 
-	add_what_worked(finding, routes, &fault->last.event);
+	add_what_worked(finding, routes, &call->last.event);
 	if (!far_end_seen)
-		add_what_is_untried(finding, inquiry, routes, fault);
+		add_what_is_untried(finding, job, routes, call);
 }
 
-static void add_network_advice(struct inquiry *inquiry, const struct fault *fault,
+static void add_network_advice(struct job_analysis *job, const struct failed_call *call,
 			       struct finding *finding)
 {
-	const struct route *route = find_route(routes_of(inquiry), &fault->last.event.remote);
+	const struct route *route = find_route(routes_of(job), &call->last.event.remote);
 
-	if (is_own_address(inquiry, fault->place, &fault->last.event.remote))
+	if (is_own_address(job, call->last.event.network, &call->last.event.remote))
 		add_sentence(&finding->advice,
 			     "That address is this node's own, so its server is not "
 			     "accepting fast enough, or a firewall is in the way.");
@@ -76,18 +72,16 @@ static void add_network_advice(struct inquiry *inquiry, const struct fault *faul
 					       "is in the way. " CHOOSE_INTERFACE);
 }
 
-static void explain_timeout(struct inquiry *inquiry, const struct fault *fault,
+static void explain_timeout(struct job_analysis *job, const struct failed_call *call,
 			    struct finding *finding)
 {
-	const struct event *failed = &fault->last.event;
-	__u64 waited =
-		failed->type == EVENT_CONNECT ? failed->duration : fault->time - failed->time;
+	const struct event *failed = &call->last.event;
+	__u64 waited = failed->type == EVENT_CONNECT ? failed->duration : call->time - failed->time;
 
-	add_sentence(&finding->message, "%s got no answer%s.",
-		     attempts_word(inquiry, fault, TIMED_OUT),
+	add_sentence(&finding->message, "%s got no answer%s.", attempts_word(job, call, TIMED_OUT),
 		     waited == UNKNOWN ? "" : phrase(" for %s", time_word(waited)));
-	add_surroundings(inquiry, fault, finding);
-	add_network_advice(inquiry, fault, finding);
+	add_surroundings(job, call, finding);
+	add_network_advice(job, call, finding);
 	if (failed->error == ETIMEDOUT)
 		add_sentence(&finding->advice,
 			     "The timeout is the kernel's (net.ipv4.tcp_syn_retries), so "
@@ -98,34 +92,34 @@ static void explain_timeout(struct inquiry *inquiry, const struct fault *fault,
 						  : "was still waiting");
 }
 
-static void explain_unreachable(struct inquiry *inquiry, const struct fault *fault,
+static void explain_unreachable(struct job_analysis *job, const struct failed_call *call,
 				struct finding *finding)
 {
-	const struct event *failed = &fault->last.event;
+	const struct event *failed = &call->last.event;
 
 	add_sentence(&finding->message, "%s found no way there.",
-		     attempts_word(inquiry, fault, UNREACHABLE));
-	add_surroundings(inquiry, fault, finding);
+		     attempts_word(job, call, UNREACHABLE));
+	add_surroundings(job, call, finding);
 	add_sentence(&finding->message, "%s got %s.", who(failed), errno_word(failed->error));
-	add_network_advice(inquiry, fault, finding);
+	add_network_advice(job, call, finding);
 }
 
-static const struct record_interface *own_bridge(const struct inquiry *inquiry, __u32 network,
+static const struct record_interface *own_bridge(const struct job_analysis *job, __u32 network,
 						 const struct endpoint *address)
 {
-	const struct record_interface *own = find_interface(inquiry->key.facts, network, address);
+	const struct record_interface *own = find_interface(job->key.facts, network, address);
 
 	return own && is_bridge(own->name) ? own : NULL;
 }
 
-static void explain_local_refusal(const struct inquiry *inquiry, const struct event *failed,
+static void explain_local_refusal(const struct job_analysis *job, const struct event *failed,
 				  struct finding *finding)
 {
-	const struct event *listen = find_listener(inquiry->site, failed->remote.port);
+	const struct event *listen = find_listener(job->ports, failed->remote.port);
 
 	add_evidence(finding, listen);
 	if (!listen) {
-		finding->is_doubtful |= inquiry->summary.only_some_steps;
+		finding->is_doubtful |= job->summary.only_some_steps;
 		add_sentence(&finding->message, "that is this node itself, and nothing in the job "
 						"ever listened on that port.");
 		add_sentence(&finding->advice, "Check that the server is started, and on this "
@@ -146,50 +140,69 @@ static void explain_local_refusal(const struct inquiry *inquiry, const struct ev
 	}
 }
 
-static void explain_refused(struct inquiry *inquiry, const struct fault *fault,
+static void explain_loopback_peer(const struct event *failed, const struct event *listen,
+				  struct finding *finding)
+{
+	add_evidence(finding, listen);
+	add_sentence(&finding->message,
+		     "%s listened on %s, a loopback address that only its own node can reach.",
+		     who_from(listen, &failed->of), endpoint_word(&listen->local));
+	add_sentence(&finding->advice,
+		     "Have the server listen on an address of the cluster's network, and give the "
+		     "clients that one. A program picks loopback when /etc/hosts gives it for the "
+		     "node's "
+		     "own name. " CHOOSE_INTERFACE);
+}
+
+static void explain_refused(struct job_analysis *job, const struct failed_call *call,
 			    struct finding *finding)
 {
-	const struct event *failed = &fault->last.event;
-	const struct record_interface *bridge = own_bridge(inquiry, fault->place, &failed->remote);
+	const struct event *failed = &call->last.event;
+	const struct record_interface *bridge =
+		own_bridge(job, call->last.event.network, &failed->remote);
+	const struct event *peer = find_loopback_listener(job, failed);
 
 	add_sentence(&finding->message, "%s found nothing listening.",
-		     attempts_word(inquiry, fault, REFUSED));
-	if (bridge) {
+		     attempts_word(job, call, REFUSED));
+	if (peer) {
+		explain_loopback_peer(failed, peer, finding);
+	} else if (bridge) {
 		add_sentence(
 			&finding->message,
 			"that address is this node's own %s, and is the same on every node, so it "
 			"leads to no peer.",
 			name_word(bridge->name));
-		add_what_is_untried(finding, inquiry, routes_of(inquiry), fault);
+		add_what_is_untried(finding, job, routes_of(job), call);
 		add_sentence(&finding->advice, CHOOSE_INTERFACE);
-	} else if (is_own_address(inquiry, fault->place, &failed->remote)) {
-		explain_local_refusal(inquiry, failed, finding);
+	} else if (is_own_address(job, call->last.event.network, &failed->remote)) {
+		explain_local_refusal(job, failed, finding);
 	} else {
-		add_far_end(finding, inquiry, fault);
+		add_far_end(finding, job, call);
 		add_sentence(
 			&finding->advice,
 			"The host answers, so look at the server's own output: it may have failed "
 			"first, not yet have started, or use another port.");
 	}
 	add_sentence(&finding->message, "%s was refused%s.", who(failed),
-		     fault->count > 1
-			     ? phrase(" for %s", time_word(fault->time - fault->first.event.time))
+		     call->count > 1
+			     ? phrase(" for %s", time_word(call->time - call->first.event.time))
 			     : "");
 }
 
-static const struct fault_kind kinds[RESULT_COUNT] = {
-	[TIMED_OUT] = {"connect-timeout", SERIOUS, .explain = explain_timeout},
-	[REFUSED] = {"connect-refused", COMMON, .may_follow = true, .explain = explain_refused},
-	[UNREACHABLE] = {"connect-unreachable", COMMON, .explain = explain_unreachable},
+static const struct call_kind kinds[RESULT_COUNT] = {
+	[TIMED_OUT] = {CODE_CONNECT_TIMEOUT, SERIOUS, .explain = explain_timeout},
+	[REFUSED] = {CODE_CONNECT_REFUSED, OFTEN_HANDLED, .may_follow = true,
+		     .explain = explain_refused},
+	[UNREACHABLE] = {CODE_CONNECT_UNREACHABLE, OFTEN_HANDLED, .explain = explain_unreachable},
 };
 
 /* Many programs try the internet, and work on in silence when a compute node has none. */
-static bool is_in_cluster(const struct inquiry *inquiry, const struct endpoint *address)
+static bool is_in_cluster(const struct job_analysis *job, const struct endpoint *address)
 {
 	const __u8 *ipv4 = endpoint_ipv4(address);
 
-	for (size_t i = 0; i < inquiry->key.facts->interface_count; i++)
-		if (is_on_network(&inquiry->key.facts->interfaces[i], address))
+	for (size_t i = 0; i < job->key.facts->interface_count; i++)
+		if (is_on_network(&job->key.facts->interfaces[i], address))
 			return true;
 	if (!ipv4)
 		return (address->address[0] & 0xfe) == 0xfc;
@@ -197,25 +210,24 @@ static bool is_in_cluster(const struct inquiry *inquiry, const struct endpoint *
 	       (ipv4[0] == 192 && ipv4[1] == 168);
 }
 
-static void note_failure(struct inquiry *inquiry, const struct event *event, enum result result)
+static void note_failure(struct job_analysis *job, const struct event *event, enum result result)
 {
-	struct fault *fault = note_fault(inquiry, &kinds[result], event);
+	struct failed_call *call = note_failed_call(job, &kinds[result], event);
 
-	if (!fault)
+	if (!call)
 		return;
-	fault->place = event->source->connect.network;
-	if (fault->count >= FEWEST_RETRIES) {
+	if (call->count >= FEWEST_RETRIES) {
 		/* It may sleep once more, and for longer than before, until it gives up. */
-		__u64 mean_pause = (fault->time - fault->first.event.time) / (fault->count - 1);
+		__u64 mean_pause = (call->time - call->first.event.time) / (call->count - 1);
 
-		fault->is_retried = true;
-		fault->window = max_u64(LEAST_RETRY_WINDOW, 3 * mean_pause);
+		call->is_retried = true;
+		call->window = max_u64(SLOW_EXIT_TIME, 3 * mean_pause);
 	}
 	if (result == REFUSED)
-		fault->may_hang = own_bridge(inquiry, fault->place, &event->remote);
+		call->may_hang = own_bridge(job, call->last.event.network, &event->remote);
 	else
-		fault->may_hang = is_in_cluster(inquiry, &event->remote) &&
-				  (result == TIMED_OUT || fault->count > 1);
+		call->may_hang = is_in_cluster(job, &event->remote) &&
+				 (result == TIMED_OUT || call->count > 1);
 }
 
 /* RESULT_COUNT if it tells nothing about the network. */
@@ -225,7 +237,7 @@ static enum result result_of(const struct event *event)
 	case 0:
 		return WORKED;
 	case ECANCELED:
-		return event->duration >= LONG_WAIT ? TIMED_OUT : RESULT_COUNT;
+		return event->duration >= LONG_CONNECT ? TIMED_OUT : RESULT_COUNT;
 	case ETIMEDOUT:
 		return TIMED_OUT;
 	case ECONNREFUSED:
@@ -240,44 +252,43 @@ static enum result result_of(const struct event *event)
 	}
 }
 
-static void on_event(struct inquiry *inquiry, void *state, const struct event *event)
+static void on_event(struct job_analysis *job, void *state, const struct event *event)
 {
 	enum result result = result_of(event);
 	struct connects *connects = state;
 
 	/* That srun reaches the controller says nothing of the job's own networks. */
 	if (result == RESULT_COUNT ||
-	    (result == WORKED && event->process.comm && !strcmp(event->process.comm, "srun")))
+	    (result == WORKED && !strcmp(program_of(&event->process), "srun")))
 		return;
 	note_route(&connects->routes, event, result);
 	if (result != WORKED)
-		note_failure(inquiry, event, result);
+		note_failure(job, event, result);
 	if (event->error == ETIMEDOUT && !connects->timeouts++)
 		keep_event(&connects->first_timeout, event);
 }
 
-static void on_row(struct inquiry *inquiry, void *state, enum row_kind kind, const void *any)
+static void on_row(struct job_analysis *job, void *state, enum row_kind kind, const void *any)
 {
 	const struct waiting_row *row = any;
-	struct fault *fault = note_fault(inquiry, &kinds[TIMED_OUT], &row->start);
+	struct failed_call *call = note_failed_call(job, &kinds[TIMED_OUT], &row->start);
 
 	(void)state, (void)kind;
-	if (!fault)
+	if (!call)
 		return;
-	fault->time = row->time;
-	fault->place = row->network;
-	fault->may_hang = true;
+	call->time = row->time;
+	call->may_hang = true;
 }
 
-static void conclude(struct inquiry *inquiry, void *state)
+static void conclude(struct job_analysis *job, void *state)
 {
 	const struct connects *connects = state;
 	const struct event *first = &connects->first_timeout.event;
 	struct finding *finding;
 
-	if (!connects->timeouts || find_finding(inquiry, kinds[TIMED_OUT].code))
+	if (!connects->timeouts || find_finding(job, kinds[TIMED_OUT].code))
 		return;
-	finding = add_finding(inquiry, kinds[TIMED_OUT].code, NOTE, first->time);
+	finding = add_finding(job, kinds[TIMED_OUT].code, NOTE, first->time);
 	add_evidence(finding, first);
 	add_sentence(&finding->message, "%s timed out, the first to %s%s, and the job went on.",
 		     counted(connects->timeouts, "connection"), endpoint_word(&first->remote),

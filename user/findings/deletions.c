@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Who deleted what lately, in any watched job. It is searched only when a process has died. */
-#include "findings/inquiry.h"
+#include "findings/deletions.h"
 
 #define RING_SIZE 4096
-/* The loser of a race may return first, and nodes' clocks differ. */
-#define SLACK SECOND
 
 /* Apart, so that a flood of one sort cannot push out the others. */
 enum sort { OF_FILE, OF_SEGMENT_BY_CREATOR, OF_SEGMENT_BY_ANOTHER, SORT_COUNT };
@@ -88,12 +85,11 @@ static bool is_within_reach(const struct event *unlink, const struct event *fail
 
 const struct deletion *find_deletion(const struct analysis *analysis, const struct event *failed)
 {
-	const char *id_text = after_prefix(failed->name, "sysv:id=");
+	bool by_id = failed->type == EVENT_ERROR && failed->failed.subject == OF_SYSV_ID;
 	unsigned int hash = hash_of(failed->name);
 	const struct deletion *best = NULL;
-	__u32 id = 0;
+	__u32 id = by_id ? failed->failed.sysv + 1 : 0;
 
-	id = scan_u32(id_text, &id) ? id + 1 : 0;
 	for (int sort = 0; analysis->deletions && sort < SORT_COUNT; sort++) {
 		const struct ring *ring = &analysis->deletions->rings[sort];
 
@@ -104,7 +100,7 @@ const struct deletion *find_deletion(const struct analysis *analysis, const stru
 			       : ring->hashes[at] != hash ||
 					    !is_same_path(unlink->name, failed->name))
 				continue;
-			if (unlink->time <= failed->time + SLACK &&
+			if (unlink->time <= failed->time + RACE_TIME &&
 			    is_within_reach(unlink, failed) &&
 			    (!best || unlink->time > best->unlink.event.time))
 				best = &ring->entries[at];
@@ -113,9 +109,9 @@ const struct deletion *find_deletion(const struct analysis *analysis, const stru
 	return best;
 }
 
-const struct event *find_unlink(const struct inquiry *inquiry, __u64 segment)
+const struct event *find_unlink(const struct job_analysis *job, __u64 segment)
 {
-	const struct deletions *deletions = inquiry->analysis->deletions;
+	const struct deletions *deletions = job->analysis->deletions;
 
 	for (int sort = OF_SEGMENT_BY_CREATOR; deletions && sort < SORT_COUNT; sort++) {
 		const struct ring *ring = &deletions->rings[sort];
@@ -123,7 +119,7 @@ const struct event *find_unlink(const struct inquiry *inquiry, __u64 segment)
 		for (size_t at = 0; at < min_u64(ring->written, RING_SIZE); at++) {
 			const struct event *unlink = &ring->entries[at].unlink.event;
 
-			if (unlink->segment == segment && unlink->of.job == inquiry->key.job)
+			if (unlink->segment == segment && unlink->of.job == job->key.job)
 				return unlink;
 		}
 	}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "findings/inquiry.h"
+#include "findings/analysis.h"
 
 const char *const severity_names[] = {[CAUSE] = "cause", [WARNING] = "warning", [NOTE] = "note"};
 
@@ -10,21 +10,21 @@ const char *const outcome_names[] = {
 	[OUTCOME_FAILED] = "failed",
 };
 
-struct finding *add_finding(struct inquiry *inquiry, const char *code, enum severity severity,
-			    __u64 time)
+struct finding *add_finding(struct job_analysis *job, enum finding_code code,
+			    enum severity severity, __u64 time)
 {
-	struct finding *finding = APPEND(inquiry->findings, inquiry->finding_count);
+	struct finding *finding = APPEND(job->findings, job->finding_count);
 
 	*finding = (struct finding){.code = code, .severity = severity, .time = time};
-	*APPEND(finding->nodes, finding->node_count) = inquiry->summary.of.node;
+	*APPEND(finding->nodes, finding->node_count) = job->summary.of.node;
 	return finding;
 }
 
-const struct finding *find_finding(const struct inquiry *inquiry, const char *code)
+const struct finding *find_finding(const struct job_analysis *job, enum finding_code code)
 {
-	for (size_t i = 0; i < inquiry->finding_count; i++)
-		if (!strcmp(inquiry->findings[i].code, code))
-			return &inquiry->findings[i];
+	for (size_t i = 0; i < job->finding_count; i++)
+		if (job->findings[i].code == code)
+			return &job->findings[i];
 	return NULL;
 }
 
@@ -50,6 +50,8 @@ void add_evidence(struct finding *finding, const struct event *event)
 void finding_free(struct finding *finding)
 {
 	text_free(&finding->message);
+	text_free(&finding->quote);
+	text_free(&finding->stderr_tail);
 	text_free(&finding->advice);
 	for (size_t i = 0; i < finding->evidence_count; i++)
 		kept_event_free(&finding->evidence[i]);

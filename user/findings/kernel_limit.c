@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* kernel-limit: a call on shared memory failed for a limit that is not the job's memory. */
+/* kernel-limit: a call failed for a limit that is not the job's memory. */
 #include "findings/rules.h"
 
 #include <errno.h>
+
+#define FEWER_TASKS                                                                                \
+	"Start fewer threads or processes at once; `OMP_NUM_THREADS` limits those of many "        \
+	"libraries."
 
 static const struct limit {
 	const char *name;
@@ -29,58 +33,76 @@ static const struct limit {
 	[RESOURCE_SHMMAX] =
 		{"kernel.shmmax", NULL, "one System V segment may take",
 		 "Use smaller segments, or ask the administrators to raise kernel.shmmax."},
-	[RESOURCE_OPEN_FILES] =
-		{"ulimit -n", "open file", "one process may have",
-		 "Close or copy what it keeps, as each shared tensor or array takes a "
-		 "descriptor, or raise the limit with `ulimit -n hard`."},
+	[RESOURCE_OPEN_FILES] = {"ulimit -n", "open file", "one process may have",
+				 "Close files and sockets after use, or raise the limit with "
+				 "`ulimit -n hard`. Each "
+				 "shared tensor or array that is kept counts as an open file too, "
+				 "so keep a copy instead."},
 	[RESOURCE_FILE_SIZE] = {"ulimit -f", NULL, "one file may take",
 				"Raise it with `ulimit -f unlimited`."},
+	[RESOURCE_USER_TASKS] = {"ulimit -u", "thread", "all your processes on the node may have",
+				 FEWER_TASKS " Or raise the limit with `ulimit -u hard`."},
+	[RESOURCE_CGROUP_TASKS] = {"pids.max", "thread", "the processes in its cgroup may have",
+				   FEWER_TASKS " Or ask the administrators to raise pids.max."},
+	[RESOURCE_NODE_TASKS] = {"kernel.threads-max or kernel.pid_max", NULL, NULL, FEWER_TASKS},
 	[RESOURCE_HUGE_PAGES] = {"vm.nr_hugepages", NULL, NULL,
 				 "Turn the program's huge pages off, or ask the administrators to "
 				 "reserve more with vm.nr_hugepages."},
 };
 
-static void explain(struct inquiry *inquiry, const struct fault *fault, struct finding *finding)
+static const char *action_word(const struct event *failed)
 {
-	const struct limit *limit = &limits[fault->shortage.resource];
-	const struct event *failed = &fault->last.event;
-	__u64 most = fault->shortage.limit;
+	switch (failed->failed.call) {
+	case CALL_CLONE:
+		return "start another thread or process";
+	case CALL_RECVMSG:
+		return "take a file that another process passed to it";
+	case CALL_FOR_DESCRIPTOR:
+		return "open another file, socket or pipe";
+	case CALL_OPEN:
+		return phrase("open %s", name_word(failed->name));
+	default:
+		if (failed->failed.subject == OF_ANONYMOUS)
+			return phrase("get %s more memory", size_word(failed->bytes));
+		return phrase("call %s%s%s", failed->detail, *failed->name ? " on " : "",
+			      name_word(failed->name));
+	}
+}
 
-	(void)inquiry;
+static void explain(struct job_analysis *job, const struct failed_call *call,
+		    struct finding *finding)
+{
+	const struct limit *limit = &limits[call->last.event.failed.shortage.resource];
+	const struct event *failed = &call->last.event;
+	__u64 most = failed->failed.shortage.limit;
+
+	(void)job;
 	if (limit->what)
 		add_sentence(&finding->message, "the job ran into %s, by which %s only %s.",
 			     limit->name, limit->what,
 			     limit->unit ? counted(most, limit->unit) : size_word(most));
 	else
-		add_sentence(&finding->message, "the node had too few huge pages (%s).",
+		add_sentence(&finding->message, "the node ran out of %s (%s).",
+			     failed->failed.call == CALL_CLONE ? "threads" : "huge pages",
 			     limit->name);
-	add_sentence(&finding->message, "%s got %s from %s for %s.", who(failed),
-		     errno_word(failed->error), failed->detail, name_word(failed->name));
-	add_sentence(&finding->advice, "%s More `--mem` will not help.", limit->advice);
+	add_sentence(&finding->message, "%s could not %s (%s).", who(failed), action_word(failed),
+		     errno_word(failed->error));
+	add_sentence(&finding->advice, "%s More memory will not help.", limit->advice);
 }
 
-static const struct fault_kind reached = {"kernel-limit", SERIOUS, .explain = explain};
+static const struct call_kind reached = {CODE_KERNEL_LIMIT, SERIOUS, .explain = explain};
 /* Libraries try huge pages first, and fall back. */
-static const struct fault_kind no_huge_pages = {"kernel-limit", FAINT, .explain = explain};
+static const struct call_kind no_huge_pages = {CODE_KERNEL_LIMIT, OFTEN_IGNORED,
+					       .explain = explain};
 
-static void on_event(struct inquiry *inquiry, void *state, const struct event *event)
+static void on_event(struct job_analysis *job, void *state, const struct event *event)
 {
-	struct shortage shortage = {0};
-	struct fault *fault;
+	__u64 resource = event->failed.shortage.resource;
 
 	(void)state;
-	if (event->source->header.type == RECORD_CALL_FAILED)
-		shortage = event->source->failure.shortage;
-	else if (event->error == EMFILE)
-		shortage =
-			(struct shortage){event->source->path.open_files, 0, RESOURCE_OPEN_FILES};
-	if (shortage.resource >= RESOURCE_COUNT || !limits[shortage.resource].name)
-		return;
-	fault = note_fault(inquiry,
-			   shortage.resource == RESOURCE_HUGE_PAGES ? &no_huge_pages : &reached,
-			   event);
-	if (fault)
-		fault->shortage = shortage;
+	if (resource < RESOURCE_COUNT && limits[resource].name)
+		note_failed_call(job, resource == RESOURCE_HUGE_PAGES ? &no_huge_pages : &reached,
+				 event);
 }
 
 const struct rule kernel_limit_rule = {.events = BIT(EVENT_ERROR), .on_event = on_event};

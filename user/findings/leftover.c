@@ -2,7 +2,6 @@
 /* shm-leftover: segments that the job made outlived it. */
 #include "findings/rules.h"
 
-#define LEAST_FOR_A_WARNING MIB
 #define MOST_NAMED 3
 
 struct left {
@@ -19,7 +18,7 @@ struct leftovers {
 	struct kept_event end;
 };
 
-static void on_row(struct inquiry *inquiry, void *state, enum row_kind kind, const void *any)
+static void on_row(struct job_analysis *job, void *state, enum row_kind kind, const void *any)
 {
 	const struct segment_row *row = any;
 	struct leftovers *leftovers = state;
@@ -27,9 +26,8 @@ static void on_row(struct inquiry *inquiry, void *state, enum row_kind kind, con
 
 	(void)kind;
 	/* A tmpfs that the node does not have is the job's own, and goes with it. */
-	if (row->freed != UNKNOWN || strcmp(row->state, "named") != 0 || row->created == UNKNOWN ||
-	    !(row->identity.ipc_namespace ||
-	      find_filesystem(inquiry->key.facts, row->identity.device)))
+	if (row->freed != UNKNOWN || !row->is_named || row->created == UNKNOWN ||
+	    !(row->identity.ipc_namespace || find_filesystem(job->key.facts, row->identity.device)))
 		return;
 	left = (struct left){row->resident,
 			     row->identity.ipc_namespace ? row->identity.inode : UNKNOWN, ""};
@@ -42,9 +40,9 @@ static void on_row(struct inquiry *inquiry, void *state, enum row_kind kind, con
 	leftovers->bytes += left.bytes;
 }
 
-static void on_event(struct inquiry *inquiry, void *state, const struct event *event)
+static void on_event(struct job_analysis *job, void *state, const struct event *event)
 {
-	(void)inquiry;
+	(void)job;
 	keep_event(&((struct leftovers *)state)->end, event);
 }
 
@@ -74,16 +72,16 @@ static void add_commands(struct text *advice, const struct leftovers *leftovers,
 	text_free(&commands);
 }
 
-static void conclude(struct inquiry *inquiry, void *state)
+static void conclude(struct job_analysis *job, void *state)
 {
-	const struct job_summary *summary = &inquiry->summary;
+	const struct job_summary *summary = &job->summary;
 	const struct leftovers *leftovers = state;
 	const struct left *largest = &leftovers->largest[0];
 	struct finding *finding;
 
-	if (!summary->ended || summary->only_some_steps || leftovers->bytes < LEAST_FOR_A_WARNING)
+	if (!summary->ended || summary->only_some_steps || leftovers->bytes < LEAST_LEFTOVER)
 		return;
-	finding = add_finding(inquiry, "shm-leftover", WARNING, summary->time);
+	finding = add_finding(job, CODE_SHM_LEFTOVER, WARNING, summary->time);
 	finding->is_doubtful = lost_events(summary);
 	add_evidence(finding, &leftovers->creation.event);
 	add_evidence(finding, &leftovers->end.event);

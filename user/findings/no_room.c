@@ -8,8 +8,11 @@
 #include <errno.h>
 #include <signal.h>
 
-/* Others may free some pages between the fault and our look. */
+/* Others may free some pages between the call and our look. */
 #define IS_FULL(size, free) ((size) && (free) < (size) / 16)
+
+/* A failed call's `number` is the device for shm-full, and may be this for shm-fault. */
+#define OF_HUGE_PAGES 1
 
 static const char *filesystem_word(const struct record_filesystem *filesystem, const char *name)
 {
@@ -20,23 +23,33 @@ static const char *filesystem_word(const struct record_filesystem *filesystem, c
 	return slash ? name_word(phrase("%.*s", (int)(slash - name), name)) : "its filesystem";
 }
 
+/* As the call or the bus error found it. Its limit is 0 if that is not known. */
+static struct shortage room_at(const struct event *failed)
+{
+	if (failed->type != EVENT_SIGNAL)
+		return failed->failed.shortage;
+	return (struct shortage){failed->signal.tmpfs_size,
+				 failed->signal.tmpfs_size - failed->signal.tmpfs_free,
+				 RESOURCE_TMPFS};
+}
+
 /* Gives the bytes that are not the job's. */
-static __u64 add_occupants(const struct inquiry *inquiry, const struct fault *fault,
+static __u64 add_occupants(const struct job_analysis *job, const struct failed_call *call,
 			   struct text *message)
 {
-	const struct node_facts *facts = inquiry->key.facts;
+	const struct node_facts *facts = job->key.facts;
 	__u64 time = 0, total = 0;
 
 	for (size_t i = 0; i < facts->occupant_count; i++) {
 		const struct record_occupant *occupant = &facts->occupants[i];
 
-		if (occupant->device != fault->place || occupant->header.job != inquiry->key.job ||
+		if (occupant->device != call->number || occupant->header.job != job->key.job ||
 		    (time && occupant->header.time != time) ||
-		    occupant->header.time + facts->start.clock_offset + 10 * SECOND < fault->time)
+		    occupant->header.time + facts->start.clock_offset + REACTION_TIME < call->time)
 			continue;
 		time = occupant->header.time;
 		total += occupant->bytes;
-		if (occupant->bytes >= fault->shortage.limit / 20)
+		if (occupant->bytes >= room_at(&call->last.event).limit / 20)
 			add_sentence(message, "files that are not the job's take %s: %s of %s%s.",
 				     size_word(occupant->bytes), counted(occupant->files, "file"),
 				     occupant->job ? phrase("job %u (uid %u)", occupant->job,
@@ -49,15 +62,14 @@ static __u64 add_occupants(const struct inquiry *inquiry, const struct fault *fa
 	return total;
 }
 
-static void explain_full(struct inquiry *inquiry, const struct fault *fault,
+static void explain_full(struct job_analysis *job, const struct failed_call *call,
 			 struct finding *finding)
 {
-	const struct record_filesystem *filesystem =
-		find_filesystem(inquiry->key.facts, fault->place);
-	const struct event *failed = &fault->last.event;
+	const struct record_filesystem *filesystem = find_filesystem(job->key.facts, call->number);
+	const struct event *failed = &call->last.event;
 	const struct runtime *runtime = runtime_of(failed->name);
 	const char *place = filesystem_word(filesystem, failed->name);
-	const struct shortage *room = &fault->shortage;
+	const struct shortage shortage = room_at(failed), *room = &shortage;
 	__u64 others;
 
 	if (room->limit)
@@ -67,14 +79,15 @@ static void explain_full(struct inquiry *inquiry, const struct fault *fault,
 	else
 		add_sentence(&finding->message, "there was no room in %s (%s).", place,
 			     errno_word(failed->error));
-	others = add_occupants(inquiry, fault, &finding->message);
+	others = add_occupants(job, call, &finding->message);
 	if (room->limit && others < room->limit / 20)
 		add_sentence(&finding->message, "the job's own files filled it%s.",
 			     filesystem ? ", or deleted ones that are still held" : "");
 	add_sentence(&finding->message, "%s %s the %s %s.", who(failed),
-		     failed->type == EVENT_SIGNAL      ? "got a bus error (SIGBUS) as it touched"
-		     : !strcmp(failed->detail, "open") ? "could not create"
-		     : failed->bytes != UNKNOWN && !strcmp(failed->detail, "fallocate")
+		     failed->type == EVENT_SIGNAL ? "got a bus error (SIGBUS) as it touched"
+		     : failed->failed.call == CALL_OPEN || failed->failed.call == CALL_MKDIR
+			     ? "could not create"
+		     : failed->bytes != UNKNOWN && failed->failed.call == CALL_FALLOCATE
 			     ? phrase("could not reserve %s for", size_word(failed->bytes))
 			     : "could not write to",
 		     runtime->noun, name_word(failed->name));
@@ -86,30 +99,32 @@ static void explain_full(struct inquiry *inquiry, const struct fault *fault,
 		add_sentence(&finding->advice, "Have it made larger%s, or put less in it.%s%s",
 			     filesystem ? "" : " (for a container, with its `--shm-size`)",
 			     runtime->if_full ? " " : "", runtime->if_full ? runtime->if_full : "");
-	add_sentence(&finding->advice, "More `--mem` will not help.");
+	if (is_temporary_path(failed->name))
+		add_sentence(&finding->advice, TMPDIR_ADVICE);
+	add_sentence(&finding->advice, "More memory for the job will not help.");
 }
 
-static void explain_fault(struct inquiry *inquiry, const struct fault *fault,
+static void explain_fault(struct job_analysis *job, const struct failed_call *call,
 			  struct finding *finding)
 {
-	const struct event *signal = &fault->last.event, *resize = &fault->related.event;
-	bool past_end = fault->offset >= signal->bytes;
+	const struct event *signal = &call->last.event, *resize = &call->related.event;
+	bool past_end = signal->signal.offset >= signal->bytes;
 
 	add_sentence(&finding->message, "%s got a bus error (SIGBUS) %s into the %s %s, %s.",
-		     who(signal), size_word(fault->offset), runtime_of(signal->name)->noun,
+		     who(signal), size_word(signal->signal.offset), runtime_of(signal->name)->noun,
 		     name_word(signal->name),
 		     past_end ? phrase("which is only %s long", size_word(signal->bytes))
 			      : "although that lies within it and there was room");
 	if (resize->event && past_end && resize->process.pid != signal->process.pid)
 		add_sentence(&finding->message, "%s had given it that size.",
-			     who_from(resize, &inquiry->summary.of));
+			     who_from(resize, &job->summary.of));
 	if (past_end)
 		add_sentence(
 			&finding->advice,
 			"Size the segment with ftruncate before it is used, and never shrink it, "
 			"or "
 			"open it with O_TRUNC, while it is mapped. More memory will not help.");
-	else if (fault->shortage.resource == RESOURCE_HUGE_PAGES)
+	else if (call->number == OF_HUGE_PAGES)
 		add_sentence(&finding->advice,
 			     "It needs huge pages, and the node or the job had none left. "
 			     "Ask the administrators about vm.nr_hugepages.");
@@ -119,49 +134,44 @@ static void explain_fault(struct inquiry *inquiry, const struct fault *fault,
 			     "for a memory error, and at any quota on the tmpfs.");
 }
 
-static const struct fault_kind full = {"shm-full", SERIOUS, .explain = explain_full};
-static const struct fault_kind bad_page = {"shm-fault", SERIOUS, .explain = explain_fault};
+static const struct call_kind full = {CODE_SHM_FULL, SERIOUS, .explain = explain_full};
+static const struct call_kind bad_page = {CODE_SHM_FAULT, SERIOUS, .explain = explain_fault};
 
-static void on_bus_error(struct inquiry *inquiry, const struct kept_event *last_resize,
+static void on_bus_error(struct job_analysis *job, const struct kept_event *last_resize,
 			 const struct event *event)
 {
-	__u64 offset = event->source->signal.offset;
-	bool no_room = offset < event->bytes && IS_FULL(event->tmpfs_size, event->tmpfs_free);
-	struct fault *fault = note_fault(inquiry, no_room ? &full : &bad_page, event);
+	__u64 offset = event->signal.offset;
+	bool no_room = offset < event->bytes &&
+		       IS_FULL(event->signal.tmpfs_size, event->signal.tmpfs_free);
+	struct failed_call *call = note_failed_call(job, no_room ? &full : &bad_page, event);
 
-	if (!fault)
+	if (!call)
 		return;
-	fault->offset = offset;
-	fault->place = event->life->identity.device;
-	fault->shortage =
-		(struct shortage){event->tmpfs_size, event->tmpfs_size - event->tmpfs_free,
-				  event->life->is_huge ? RESOURCE_HUGE_PAGES : RESOURCE_TMPFS};
+	call->number =
+		no_room ? event->life->identity.device : event->life->is_huge * OF_HUGE_PAGES;
 	/* A core dump of a large process takes long, and the exit comes after it. */
-	fault->window = 60 * SECOND;
+	call->window = TEARDOWN_TIME;
 	if (!no_room && last_resize->event.event && last_resize->event.segment == event->segment)
-		keep_event(&fault->related, &last_resize->event);
+		keep_event(&call->related, &last_resize->event);
 }
 
-static void on_error(struct inquiry *inquiry, const struct event *event)
+static void on_error(struct job_analysis *job, const struct event *event)
 {
-	struct fault *fault;
+	struct failed_call *call;
 
-	if ((event->error != ENOSPC && event->error != EDQUOT) ||
-	    !strcmp(event->detail, "shmget") || (event->life && event->life->is_huge))
+	if (!is_out_of_space(event) || is_disk_full(job, event))
 		return;
-	fault = note_fault(inquiry, &full, event);
-	if (fault && event->life) {
-		fault->place = event->life->identity.device;
-		fault->shortage = event->source->failure.shortage;
-	}
+	call = note_failed_call(job, &full, event);
+	if (call && event->life)
+		call->number = event->life->identity.device;
 }
 
-static void on_event(struct inquiry *inquiry, void *state, const struct event *event)
+static void on_event(struct job_analysis *job, void *state, const struct event *event)
 {
 	if (event->type == EVENT_ERROR)
-		on_error(inquiry, event);
+		on_error(job, event);
 	else if (event->type == EVENT_SIGNAL && event->status == SIGBUS && event->life)
-		on_bus_error(inquiry, state, event);
+		on_bus_error(job, state, event);
 	/* Only a segment that is mapped can be cut short under somebody. */
 	else if (event->type == EVENT_RESIZE && event->life->mappings)
 		keep_event(state, event);

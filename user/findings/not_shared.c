@@ -7,8 +7,6 @@
 
 #include "findings/runtimes.h"
 
-/* The workers must get to the array, and a runtime that compiles as it goes takes its time. */
-#define WINDOW (10 * SECOND)
 #define SEMAPHORE_SIZE 32
 
 /* The last count of a process's namesakes, which holds until processes come or go. */
@@ -19,14 +17,42 @@ struct namesakes {
 	__u64 in_other_steps;
 };
 
-static void explain(struct inquiry *inquiry, const struct fault *fault, struct finding *finding)
+/* A living process that is a master or a worker. */
+struct member {
+	__u32 pid;
+	__u64 workers; /* that it has connected to */
+	__u32 master;  /* the last to connect to it */
+	bool has_shared;
+	UT_hash_handle hh;
+};
+
+struct sharing {
+	struct member *members;
+	struct namesakes namesakes;
+};
+
+static struct member *member_of(struct sharing *sharing, const struct process_state *process)
 {
-	const struct event *unlink = &fault->last.event;
+	struct member *member;
+
+	TABLE_FIND(sharing->members, process->pid, member);
+	if (!member) {
+		member = allocate(sizeof(*member));
+		member->pid = process->pid;
+		TABLE_ADD(sharing->members, pid, member);
+	}
+	return member;
+}
+
+static void explain(struct job_analysis *job, const struct failed_call *call,
+		    struct finding *finding)
+{
+	const struct event *unlink = &call->last.event;
 	const struct runtime *runtime = runtime_of(unlink->name);
-	bool one = fault->count == 1;
+	bool one = call->count == 1;
 
 	/* It rests on what was not seen. */
-	if (lost_events(&inquiry->summary) || inquiry->summary.only_some_steps) {
+	if (lost_events(&job->summary) || job->summary.only_some_steps) {
 		finding->severity = WARNING;
 		finding->is_doubtful = true;
 	}
@@ -34,9 +60,9 @@ static void explain(struct inquiry *inquiry, const struct fault *fault, struct f
 		&finding->message,
 		"%s created %s (%s%s) and removed %s before any of its %s on this node had mapped "
 		"%s, so they cannot see the data.",
-		who(unlink), counted(fault->count, runtime->noun), one ? "" : "the last was ",
+		who(unlink), counted(call->count, runtime->noun), one ? "" : "the last was ",
 		name_word(unlink->name), one ? "its name" : "their names",
-		counted(fault->workers, "worker"), one ? "it" : "them");
+		counted(call->number, "worker"), one ? "it" : "them");
 	add_sentence(
 		&finding->advice, "%s",
 		runtime->if_not_shared
@@ -45,20 +71,20 @@ static void explain(struct inquiry *inquiry, const struct fault *fault, struct f
 			  "that the program counts them as being on its node.");
 }
 
-static const struct fault_kind unshared = {
-	"not-shared",
-	FAINT,
-	.stays_open = true,
+static const struct call_kind unshared = {
+	CODE_NOT_SHARED,
+	OFTEN_IGNORED,
+	.is_silent = true,
 	.explain = explain,
 };
 
-static void count_namesakes(struct inquiry *inquiry, struct namesakes *count,
-			    const struct suspect *master)
+static void count_namesakes(struct job_analysis *job, struct namesakes *count,
+			    const struct process_state *master)
 {
-	if (count->of == master->pid && count->changes == inquiry->blame.changes)
+	if (count->of == master->pid && count->changes == job->process_changes)
 		return;
-	*count = (struct namesakes){.changes = inquiry->blame.changes, .of = master->pid};
-	for (struct suspect *other = inquiry->blame.suspects; other; other = other->hh.next) {
+	*count = (struct namesakes){.changes = job->process_changes, .of = master->pid};
+	for (struct process_state *other = job->processes; other; other = other->hh.next) {
 		if (other != master && !strcmp(other->comm, master->comm)) {
 			count->all++;
 			count->in_other_steps += other->step != master->step;
@@ -66,12 +92,12 @@ static void count_namesakes(struct inquiry *inquiry, struct namesakes *count,
 	}
 }
 
-static void on_unlink(struct inquiry *inquiry, struct namesakes *namesakes,
-		      const struct event *event)
+static void on_unlink(struct job_analysis *job, struct sharing *sharing, const struct event *event)
 {
+	struct namesakes *namesakes = &sharing->namesakes;
 	const struct segment_row *life = event->life;
-	const struct suspect *master;
-	struct fault *fault;
+	const struct process_state *master;
+	struct failed_call *call;
 	bool attached_by_name;
 	__u64 workers;
 
@@ -80,68 +106,96 @@ static void on_unlink(struct inquiry *inquiry, struct namesakes *namesakes,
 		return;
 	/* It went through the motions of joining in, as one participant among none. */
 	attached_by_name = life->map_calls > 1;
-	master = find_suspect(inquiry, event->process.pid);
-	if (!master || (master->has_shared && !attached_by_name))
+	master = find_process_state(job, event->process.pid);
+	if (!master || (member_of(sharing, master)->has_shared && !attached_by_name))
 		return;
-	count_namesakes(inquiry, namesakes, master);
-	workers = master->workers;
+	count_namesakes(job, namesakes, master);
+	workers = member_of(sharing, master)->workers;
 	if (!workers)
 		workers = attached_by_name ? namesakes->all : namesakes->in_other_steps;
-	fault = workers ? note_fault(inquiry, &unshared, event) : NULL;
-	if (fault) {
-		fault->window = WINDOW;
-		fault->workers = workers;
+	call = workers ? note_failed_call(job, &unshared, event) : NULL;
+	if (call) {
+		call->window = REACTION_TIME;
+		call->number = workers;
 	}
 }
 
 /* A descriptor may be passed on, or a child forked, after the name has gone. */
-static void on_mmap(struct inquiry *inquiry, const struct event *event)
+static void on_mmap(struct job_analysis *job, struct sharing *sharing, const struct event *event)
 {
-	struct suspect *creator;
+	struct process_state *creator;
 
 	if (event->life->mappers != 2 || event->life->creator_pid == event->process.pid)
 		return;
-	creator = find_suspect(inquiry, event->life->creator_pid);
+	creator = find_process_state(job, event->life->creator_pid);
 	if (!creator)
 		return;
-	creator->has_shared = true;
+	member_of(sharing, creator)->has_shared = true;
 	if (event->life->unlinked != UNKNOWN)
-		withdraw_fault(creator, &unshared);
+		forget_failed_call(creator, &unshared);
 }
 
 /* A worker is one that the master started, or one of its own kind; a launcher is neither. */
-static void on_connect(struct inquiry *inquiry, const struct event *event)
+static void on_connect(struct job_analysis *job, struct sharing *sharing, const struct event *event)
 {
 	const struct event *listen =
-		event->error ? NULL : find_listener(inquiry->site, event->remote.port);
-	struct suspect *master, *worker;
+		event->error ? NULL : find_listener(job->ports, event->remote.port);
+	struct process_state *master, *worker;
 
 	if (!listen || listen->of.job != event->of.job ||
-	    listen->process.pid == event->process.pid ||
-	    !is_own_address(inquiry, 0, &event->remote))
+	    listen->process.pid == event->process.pid || !is_own_address(job, 0, &event->remote))
 		return;
-	master = find_suspect(inquiry, event->process.pid);
-	worker = find_suspect(inquiry, listen->process.pid);
-	if (master && worker && worker->master != master->pid &&
+	master = find_process_state(job, event->process.pid);
+	worker = find_process_state(job, listen->process.pid);
+	if (master && worker && member_of(sharing, worker)->master != master->pid &&
 	    strcmp(worker->comm, "srun") != 0 &&
 	    (worker->started > master->started || !strcmp(worker->comm, master->comm))) {
-		worker->master = master->pid;
-		master->workers++;
+		member_of(sharing, worker)->master = master->pid;
+		member_of(sharing, master)->workers++;
 	}
 }
 
-static void on_event(struct inquiry *inquiry, void *state, const struct event *event)
+static void on_event(struct job_analysis *job, void *state, const struct event *event)
 {
 	if (event->type == EVENT_UNLINK)
-		on_unlink(inquiry, state, event);
+		on_unlink(job, state, event);
 	else if (event->type == EVENT_MMAP)
-		on_mmap(inquiry, event);
+		on_mmap(job, state, event);
 	else
-		on_connect(inquiry, event);
+		on_connect(job, state, event);
+}
+
+static void remove_member(struct sharing *sharing, struct member *member)
+{
+	TABLE_DELETE(sharing->members, member);
+	free(member);
+}
+
+static void on_row(struct job_analysis *job, void *state, enum row_kind kind, const void *row)
+{
+	__u32 pid = ((const struct process_row *)row)->process.pid;
+	struct sharing *sharing = state;
+	struct member *member;
+
+	(void)job, (void)kind;
+	TABLE_FIND(sharing->members, pid, member);
+	if (member)
+		remove_member(sharing, member);
+}
+
+static void release(void *state)
+{
+	struct sharing *sharing = state;
+
+	while (sharing->members)
+		remove_member(sharing, sharing->members);
 }
 
 const struct rule not_shared_rule = {
-	.state_size = sizeof(struct namesakes),
+	.state_size = sizeof(struct sharing),
 	.events = BIT(EVENT_UNLINK) | BIT(EVENT_MMAP) | BIT(EVENT_CONNECT),
 	.on_event = on_event,
+	.rows = BIT(ROW_PROCESS),
+	.on_row = on_row,
+	.release = release,
 };

@@ -4,9 +4,6 @@
 
 #include <errno.h>
 
-/* The holder's own listen may return just after the failed bind. */
-#define SLACK (100 * MILLISECOND)
-
 struct holder {
 	__u64 pid; /* UNKNOWN if there is none, or none was found */
 	__u64 job;
@@ -16,21 +13,21 @@ struct holder {
 };
 
 /* A listener that has not exited, or did so only after the failure. */
-static bool examine(struct inquiry *inquiry, struct fault *fault)
+static bool examine(struct job_analysis *job, struct failed_call *call)
 {
-	const struct event *failed = &fault->last.event;
-	const struct event *listen = find_listener(inquiry->site, failed->local.port);
+	const struct event *failed = &call->last.event;
+	const struct event *listen = find_listener(job->ports, failed->local.port);
 
-	if (listen && listen->time < failed->time + SLACK)
-		keep_event(&fault->related, listen);
+	if (listen && listen->time < failed->time + RACE_TIME)
+		keep_event(&call->related, listen);
 	return true;
 }
 
-static struct holder find_holder(const struct inquiry *inquiry, const struct fault *fault)
+static struct holder find_holder(const struct job_analysis *job, const struct failed_call *call)
 {
-	const struct event *listen = &fault->related.event;
-	const struct node_facts *facts = inquiry->key.facts;
-	__u16 port = fault->last.event.local.port;
+	const struct event *listen = &call->related.event;
+	const struct node_facts *facts = job->key.facts;
+	__u16 port = call->last.event.local.port;
 	struct holder holder = {.pid = UNKNOWN};
 
 	/* What events tell may be out of date, so a search that found a process comes first. */
@@ -38,8 +35,8 @@ static struct holder find_holder(const struct inquiry *inquiry, const struct fau
 		const struct record_port_holder *found = &facts->port_holders[i];
 		__u64 time = found->header.time + facts->start.clock_offset;
 
-		if (found->port != port || found->network != fault->place ||
-		    time + 10 * SECOND < fault->time)
+		if (found->port != port || found->network != call->last.event.network ||
+		    time + REACTION_TIME < call->time)
 			continue;
 		holder = (struct holder){found->header.pid ? found->header.pid : UNKNOWN,
 					 found->header.job, found->header.comm, found->listens,
@@ -49,34 +46,35 @@ static struct holder find_holder(const struct inquiry *inquiry, const struct fau
 		break;
 	}
 	if (listen->event)
-		return (struct holder){listen->process.pid, listen->of.job, listen->process.comm,
-				       true, true};
-	if (inquiry->site->port_users && inquiry->site->port_users[port].pid)
-		return (struct holder){inquiry->site->port_users[port].pid,
-				       inquiry->site->port_users[port].job, NULL, false, true};
+		return (struct holder){listen->process.pid, listen->of.job,
+				       program_of(&listen->process), true, true};
+	if (job->ports->port_users && job->ports->port_users[port].pid)
+		return (struct holder){job->ports->port_users[port].pid,
+				       job->ports->port_users[port].job, NULL, false, true};
 	return holder;
 }
 
-static const char *holder_word(const struct inquiry *inquiry, struct holder holder)
+static const char *holder_word(const struct job_analysis *job, struct holder holder)
 {
-	const char *process = process_word(holder.pid, holder.comm);
+	const char *process = process_word(holder.pid, holder.comm, UNKNOWN);
 
-	if (holder.job == inquiry->key.job)
+	if (holder.job == job->key.job)
 		return phrase("%s of this same job", process);
 	if (holder.job == NO_JOB)
 		return phrase("%s, which is in no job,", process);
 	return phrase("%s of job %llu", process, holder.job);
 }
 
-static void explain(struct inquiry *inquiry, const struct fault *fault, struct finding *finding)
+static void explain(struct job_analysis *job, const struct failed_call *call,
+		    struct finding *finding)
 {
-	const struct event *failed = &fault->last.event;
-	struct holder holder = find_holder(inquiry, fault);
+	const struct event *failed = &call->last.event;
+	struct holder holder = find_holder(job, call);
 	const char *reason = "something that was not seen had it";
 	const char *advice = "Choose another port, or let the kernel choose by asking for port 0.";
 
 	if (holder.pid != UNKNOWN)
-		reason = phrase("%s %s", holder_word(inquiry, holder),
+		reason = phrase("%s %s", holder_word(job, holder),
 				holder.listens ? "was listening there"
 					       : "had it as its own end of a connection");
 	else if (holder.is_known)
@@ -86,7 +84,7 @@ static void explain(struct inquiry *inquiry, const struct fault *fault, struct f
 	else if (holder.is_known && !holder.listens)
 		advice = "The kernel hands out such ports at random. Choose one below the range in "
 			 "net.ipv4.ip_local_port_range, which usually starts at 32768.";
-	else if (holder.is_known && holder.job == inquiry->key.job)
+	else if (holder.is_known && holder.job == job->key.job)
 		advice = "Start one server or launcher on each node, as with "
 			 "`srun --ntasks-per-node=1`, or give each its own port.";
 	else if (holder.is_known)
@@ -97,17 +95,14 @@ static void explain(struct inquiry *inquiry, const struct fault *fault, struct f
 	add_sentence(&finding->advice, "%s", advice);
 }
 
-static const struct fault_kind taken = {"port-in-use", COMMON, .examine = examine,
-					.explain = explain};
+static const struct call_kind taken = {CODE_PORT_IN_USE, OFTEN_HANDLED, .examine = examine,
+				       .explain = explain};
 
-static void on_event(struct inquiry *inquiry, void *state, const struct event *event)
+static void on_event(struct job_analysis *job, void *state, const struct event *event)
 {
-	struct fault *fault =
-		event->error == EADDRINUSE ? note_fault(inquiry, &taken, event) : NULL;
-
 	(void)state;
-	if (fault)
-		fault->place = event->source->listen.network;
+	if (event->error == EADDRINUSE)
+		note_failed_call(job, &taken, event);
 }
 
 const struct rule port_in_use_rule = {.events = BIT(EVENT_LISTEN), .on_event = on_event};

@@ -2,6 +2,7 @@
 /* From the timelines' rows to each job's verdict and findings. It does no I/O. */
 #pragma once
 
+#include "findings/codes.h"
 #include "timeline/rows.h"
 
 #define MAX_EVIDENCE 8
@@ -9,23 +10,22 @@
 enum severity { CAUSE, WARNING, NOTE };
 enum outcome { OUTCOME_COMPLETED, OUTCOME_RUNNING, OUTCOME_CANCELLED, OUTCOME_FAILED };
 
-#define FINDING_CODE_COUNT 17
-extern const char *const finding_codes[FINDING_CODE_COUNT];
 extern const char *const severity_names[];
 extern const char *const outcome_names[];
 
 /* Its texts are escaped already. Commands in them stand between backquotes. */
 struct finding {
-	const char *code;
+	enum finding_code code;
 	enum severity severity;
 	struct text message;
+	struct text quote; /* the lines of a process's message that matter, each with a newline */
+	struct text stderr_tail; /* all that was kept of it, in the same form */
 	struct text advice;
 	struct kept_event evidence[MAX_EVIDENCE];
 	size_t evidence_count;
-	__u64 time;	    /* of the first fault */
+	__u64 time;	    /* when the trouble began */
 	__u64 size;	    /* that mem-overasked suggests; else 0 */
-	bool is_doubtful;   /* events that were missed might have changed it */
-	bool may_follow;    /* from another process's death */
+	bool is_doubtful;   /* it rests on timing, or on events that may have been missed */
 	const char **nodes; /* the words are about the first; the others had the like */
 	size_t node_count;
 };
@@ -34,6 +34,8 @@ struct finding {
 struct report {
 	__u64 job;
 	__u64 run;
+	__u64 started;
+	const struct record_allocation *allocation; /* may be NULL */
 	enum outcome outcome;
 	bool complete;
 	__u64 lost_events;
@@ -57,10 +59,10 @@ struct analysis *analysis_new(report_consumer *consume, void *context, bool merg
 row_consumer analysis_put;
 /*
  * When merging: until when other jobs' timelines could tell who deleted a file; 0 if none is asked
- * for. Their rows then go to analysis_hear_witness(), and they get no reports.
+ * for. Their rows then go to analysis_put_overlapping(), and they get no reports.
  */
-__u64 analysis_needs_witnesses(const struct analysis *analysis);
-row_consumer analysis_hear_witness;
+__u64 analysis_needs_overlapping(const struct analysis *analysis);
+row_consumer analysis_put_overlapping;
 
 /* Frees it. The timelines must be there still. */
 void analysis_finish(struct analysis *analysis);

@@ -7,12 +7,6 @@
 
 #include "findings/runtimes.h"
 
-#define FEWEST_FOR_A_CAUSE 4
-#define FEWEST_FOR_A_WARNING 8
-#define LEAST_FOR_A_WARNING (16 * MIB)
-/* A job may crawl this long at its limit before it is killed. */
-#define CRAWL (5 * SECOND)
-
 struct moment {
 	struct pile pile; /* its count is 0 until there has been one */
 	struct kept_event event;
@@ -42,26 +36,26 @@ static __u64 span_of(const struct pile *pile)
 
 static bool led_to_shortage(const struct pile *pile, __u64 time)
 {
-	return pile->grew && time - pile->newest.since <= max_u64(span_of(pile), CRAWL) &&
-	       (pile->most_by_one_creator >= FEWEST_FOR_A_CAUSE ||
-		(pile->count >= FEWEST_FOR_A_WARNING && 2 * pile->let_go >= pile->count));
+	return pile->grew && time - pile->newest.since <= max_u64(span_of(pile), SLOW_EXIT_TIME) &&
+	       (pile->most_by_one_creator >= FEWEST_RETAINED_FOR_A_CAUSE ||
+		(pile->count >= FEWEST_RETAINED_FOR_A_WARNING && 2 * pile->let_go >= pile->count));
 }
 
 static bool looks_like_a_leak(const struct pile *pile, __u64 time)
 {
 	bool kept_growing = span_of(pile) >= SECOND && time - pile->newest.since <= span_of(pile);
 
-	return pile->grew && pile->most_by_one_creator >= FEWEST_FOR_A_WARNING &&
+	return pile->grew && pile->most_by_one_creator >= FEWEST_RETAINED_FOR_A_WARNING &&
 	       2 * pile->count >= pile->deleted_ever &&
 	       (kept_growing || 2 * pile->let_go >= pile->count);
 }
 
-static void on_event(struct inquiry *inquiry, void *state, const struct event *event)
+static void on_event(struct job_analysis *job, void *state, const struct event *event)
 {
 	struct piles *piles = state;
 	const struct pile *pile = event->pile;
 
-	(void)inquiry;
+	(void)job;
 	if (!pile)
 		return;
 	if (event->type == EVENT_EXIT) {
@@ -73,9 +67,9 @@ static void on_event(struct inquiry *inquiry, void *state, const struct event *e
 		if (event->type == EVENT_OOM_KILL)
 			piles->shortage.room = event->bytes;
 		else if (event->type == EVENT_SIGNAL)
-			piles->shortage.room = event->tmpfs_size;
-		else if (event->source->failure.shortage.resource == RESOURCE_TMPFS)
-			piles->shortage.room = event->source->failure.shortage.limit;
+			piles->shortage.room = event->signal.tmpfs_size;
+		else if (event->failed.shortage.resource == RESOURCE_TMPFS)
+			piles->shortage.room = event->failed.shortage.limit;
 	}
 }
 
@@ -86,12 +80,12 @@ static void weigh(struct moment *moment, const struct segment_row *row)
 		moment->bytes += row->peak_resident;
 }
 
-static void on_row(struct inquiry *inquiry, void *state, enum row_kind kind, const void *row)
+static void on_row(struct job_analysis *job, void *state, enum row_kind kind, const void *row)
 {
 	const struct job_summary *summary = row;
 	struct piles *piles = state;
 
-	(void)inquiry;
+	(void)job;
 	if (kind == ROW_SEGMENT) {
 		weigh(&piles->shortage, row);
 		weigh(&piles->largest, row);
@@ -111,11 +105,12 @@ static const char *holders_word(const struct pile *pile)
 		return "descriptors that no sample has found";
 	for (size_t i = 0; i < shown; i++)
 		add_item(&list, i, items,
-			 phrase("pid %u (%s, %s)", pile->holders[i].pid,
-				name_word(pile->holders[i].comm),
+			 phrase("%s%s",
+				process_word(pile->holders[i].pid, pile->holders[i].comm, UNKNOWN),
 				pile->holders[i].count == pile->count
-					? "all"
-					: count_word(pile->holders[i].count)));
+					? ""
+					: phrase(" with %s of them",
+						 count_word(pile->holders[i].count))));
 	if (items > shown)
 		add_item(&list, shown, items, counted(pile->holder_count - shown, "other"));
 	words = phrase("%s", text_string(&list));
@@ -123,26 +118,26 @@ static const char *holders_word(const struct pile *pile)
 	return words;
 }
 
-static void report(struct inquiry *inquiry, const struct moment *moment, enum severity severity,
+static void report(struct job_analysis *job, const struct moment *moment, enum severity severity,
 		   __u64 bytes)
 {
 	const struct pile *pile = &moment->pile;
 	const struct runtime *runtime = runtime_of(pile->name);
-	struct finding *finding =
-		add_finding(inquiry, "shm-retained", severity, pile->oldest.since);
+	struct finding *finding = add_finding(job, CODE_SHM_RETAINED, severity, pile->oldest.since);
 	__u64 span = span_of(pile);
 
-	/* A lost munmap looks the same, until it is mended. */
-	finding->is_doubtful = lost_events(&inquiry->summary);
-	add_evidence(finding, find_unlink(inquiry, pile->oldest.segment));
-	add_evidence(finding, find_unlink(inquiry, pile->newest.segment));
+	note_shared_peak(job, bytes);
+	/* A lost munmap looks the same, until a snapshot corrects it. */
+	finding->is_doubtful = lost_events(&job->summary);
+	add_evidence(finding, find_unlink(job, pile->oldest.segment));
+	add_evidence(finding, find_unlink(job, pile->newest.segment));
 	add_evidence(finding, &moment->event.event);
 	add_sentence(&finding->message,
 		     "%s that had been deleted still took %s of memory, though no directory listed "
 		     "them.",
 		     counted(pile->count, runtime->noun), size_word(bytes));
 	add_sentence(
-		&finding->message, "they piled up within %s%s, and were held by %s.",
+		&finding->message, "they built up within %s%s, and were still in use by %s.",
 		time_word(span),
 		span < SECOND
 			? ""
@@ -157,17 +152,17 @@ static void report(struct inquiry *inquiry, const struct moment *moment, enum se
 }
 
 /* Whether the shortage did fail the job, and the pile was a fair part of what ran out. */
-static bool is_cause(const struct inquiry *inquiry, const struct moment *moment, __u64 bytes)
+static bool is_cause(const struct job_analysis *job, const struct moment *moment, __u64 bytes)
 {
 	const struct event *event = &moment->event.event;
-	const struct finding *sequel;
+	const struct finding *shortage;
 
 	if (!moment->pile.count)
 		return false;
 	if (event->type == EVENT_OOM_KILL)
 		return is_own_oom(event) && bytes >= moment->room / 3;
-	sequel = find_finding(inquiry, moment->room ? "shm-full" : "kernel-limit");
-	if (!sequel || sequel->severity != CAUSE)
+	shortage = find_finding(job, moment->room ? CODE_SHM_FULL : CODE_KERNEL_LIMIT);
+	if (!shortage || shortage->severity != CAUSE)
 		return false;
 	return moment->room ? bytes >= moment->room / 3
 			    : 2 * moment->pile.let_go >= moment->pile.count;
@@ -180,14 +175,14 @@ static __u64 bytes_of(const struct moment *moment)
 	return moment->room ? min_u64(bytes, moment->room) : bytes;
 }
 
-static void conclude(struct inquiry *inquiry, void *state)
+static void conclude(struct job_analysis *job, void *state)
 {
 	const struct piles *piles = state;
 
-	if (is_cause(inquiry, &piles->shortage, bytes_of(&piles->shortage)))
-		report(inquiry, &piles->shortage, CAUSE, bytes_of(&piles->shortage));
-	else if (piles->largest.pile.count && bytes_of(&piles->largest) >= LEAST_FOR_A_WARNING)
-		report(inquiry, &piles->largest, WARNING, bytes_of(&piles->largest));
+	if (is_cause(job, &piles->shortage, bytes_of(&piles->shortage)))
+		report(job, &piles->shortage, CAUSE, bytes_of(&piles->shortage));
+	else if (piles->largest.pile.count && bytes_of(&piles->largest) >= LEAST_RETAINED)
+		report(job, &piles->largest, WARNING, bytes_of(&piles->largest));
 }
 
 static void release(void *state)

@@ -105,19 +105,19 @@ static const char *address_word(const struct record_interface *interface)
 				: host_word(&interface->address);
 }
 
-const char *interface_of(const struct inquiry *inquiry, struct route *routes,
-			 const struct fault *fault)
+const char *interface_of(const struct job_analysis *job, struct route *routes,
+			 const struct failed_call *call)
 {
-	const struct event *failed = &fault->last.event;
+	const struct event *failed = &call->last.event;
 	const struct route *route = find_route(routes, &failed->remote);
-	const struct node_facts *facts = inquiry->key.facts;
+	const struct node_facts *facts = job->key.facts;
 
 	if (*failed->detail || failed->type == EVENT_CONNECT)
 		return failed->detail;
 	if (route && *route->interface)
 		return route->interface;
 	for (size_t i = 0; i < facts->interface_count; i++)
-		if (facts->interfaces[i].network == fault->place &&
+		if (facts->interfaces[i].network == failed->network &&
 		    is_on_network(&facts->interfaces[i], &failed->remote))
 			return facts->interfaces[i].name;
 	return "";
@@ -141,19 +141,20 @@ static bool stands_for_interface(const struct node_facts *facts, const struct re
 	return leads_to_other_nodes(one);
 }
 
-void add_what_is_untried(struct finding *finding, const struct inquiry *inquiry,
-			 struct route *routes, const struct fault *fault)
+void add_what_is_untried(struct finding *finding, const struct job_analysis *job,
+			 struct route *routes, const struct failed_call *call)
 {
-	const struct node_facts *facts = inquiry->key.facts;
+	const struct event *failed = &call->last.event;
+	const struct node_facts *facts = job->key.facts;
 	struct text list = {0};
 	size_t count = 0;
 
 	for (size_t i = 0; i < facts->interface_count; i++) {
 		const struct record_interface *interface = &facts->interfaces[i];
 
-		if (interface->network != fault->place || !stands_for_interface(facts, interface) ||
-		    was_tried(routes, interface->name) ||
-		    !strcmp(interface->name, interface_of(inquiry, routes, fault)))
+		if (interface->network != failed->network ||
+		    !stands_for_interface(facts, interface) || was_tried(routes, interface->name) ||
+		    !strcmp(interface->name, interface_of(job, routes, call)))
 			continue;
 		if (count++ < MOST_NAMED)
 			text_add_format(&list, "%s%s at %s", list.length ? ", " : "",
@@ -200,29 +201,45 @@ static void add_common_networks(struct finding *finding, const struct node_facts
 	}
 }
 
-bool add_far_end(struct finding *finding, const struct inquiry *inquiry, const struct fault *fault)
+const struct event *find_loopback_listener(const struct job_analysis *job,
+					   const struct event *failed)
 {
-	const struct event *failed = &fault->last.event, *listen;
-	const struct site *site = inquiry->analysis->sites;
+	for (const struct node_ports *node = job->analysis->ports; node; node = node->hh.next) {
+		const struct event *listen = find_listener(node, failed->remote.port);
 
-	if (is_own_address(inquiry, fault->place, &failed->remote))
+		if (node != job->ports && listen && listen->of.job == job->key.job &&
+		    is_loopback(&listen->local) &&
+		    (is_loopback(&failed->remote) ||
+		     find_interface(node->facts, 0, &failed->remote)))
+			return listen;
+	}
+	return NULL;
+}
+
+bool add_far_end(struct finding *finding, const struct job_analysis *job,
+		 const struct failed_call *call)
+{
+	const struct event *failed = &call->last.event, *listen;
+	const struct node_ports *node = job->analysis->ports;
+
+	if (is_own_address(job, failed->network, &failed->remote))
 		return false;
-	while (site && (site == inquiry->site || !find_interface(site->facts, 0, &failed->remote)))
-		site = site->hh.next;
-	if (!site)
+	while (node && (node == job->ports || !find_interface(node->facts, 0, &failed->remote)))
+		node = node->hh.next;
+	if (!node)
 		return false;
-	listen = find_listener(site, failed->remote.port);
+	listen = find_listener(node, failed->remote.port);
 	if (listen) {
 		add_sentence(&finding->message, "that is %s, where %s listened on %s%s.",
-			     name_word(site->name), who(listen), endpoint_word(&listen->local),
+			     name_word(node->name), who(listen), endpoint_word(&listen->local),
 			     is_clearly_before(failed, listen) ? ", but only later" : "");
 		add_evidence(finding, listen);
 	} else {
 		add_sentence(&finding->message,
 			     "that is %s, where the job never listened on port %u.",
-			     name_word(site->name), failed->remote.port);
+			     name_word(node->name), failed->remote.port);
 	}
 	if (failed->error != ECONNREFUSED)
-		add_common_networks(finding, inquiry->key.facts, site->facts, failed);
+		add_common_networks(finding, job->key.facts, node->facts, failed);
 	return true;
 }

@@ -2,7 +2,8 @@
 /* Which hosts a job has tried to reach, how that went, and what it has not tried. */
 #pragma once
 
-#include "findings/inquiry.h"
+#include "findings/ports.h"
+#include "findings/processes.h"
 
 enum result { WORKED, TIMED_OUT, REFUSED, UNREACHABLE, RESULT_COUNT };
 
@@ -29,12 +30,17 @@ bool is_bridge(const char *interface);
 bool is_on_network(const struct record_interface *interface, const struct endpoint *address);
 
 /* That the failed connect was sent from, or "". The kernel tells only with the outcome. */
-const char *interface_of(const struct inquiry *inquiry, struct route *routes,
-			 const struct fault *fault);
+const char *interface_of(const struct job_analysis *job, struct route *routes,
+			 const struct failed_call *call);
 
 /* Each adds a sentence if there is anything to say about the failed connect. */
 void add_what_worked(struct finding *finding, struct route *routes, const struct event *failed);
-void add_what_is_untried(struct finding *finding, const struct inquiry *inquiry,
-			 struct route *routes, const struct fault *fault);
+void add_what_is_untried(struct finding *finding, const struct job_analysis *job,
+			 struct route *routes, const struct failed_call *call);
+/* The job's listener at that port on another node, if only that node itself can reach it; or NULL.
+ */
+const struct event *find_loopback_listener(const struct job_analysis *job,
+					   const struct event *failed);
 /* From the other node's recording. Gives whether there was one. */
-bool add_far_end(struct finding *finding, const struct inquiry *inquiry, const struct fault *fault);
+bool add_far_end(struct finding *finding, const struct job_analysis *job,
+		 const struct failed_call *call);

@@ -2,14 +2,33 @@
 /* The rules, each in a file of its name. */
 #pragma once
 
-#include "findings/inquiry.h"
+#include "findings/deletions.h"
+#include "findings/ports.h"
+#include "findings/processes.h"
 
-extern const struct rule connects_rule, kernel_limit_rule, leftover_rule, no_room_rule,
-	not_shared_rule, oom_rule, port_in_use_rule, retained_rule, segment_names_rule, sizing_rule,
-	unlink_race_rule;
+extern const struct rule connects_rule, disk_full_rule, kernel_limit_rule, leftover_rule,
+	no_room_rule, not_shared_rule, oom_rule, port_in_use_rule, retained_rule,
+	segment_names_rule, sizing_rule, unlink_race_rule;
 
-/* For a failed unlink that proves to be of a segment: sets the kind by who had deleted it. */
-bool examine_lost_segment(struct fault *fault, const struct deletion *deletion);
+/* segment_names.c: for a failed unlink that proves to be of a segment, sets the kind by its
+ * deleter. */
+bool examine_lost_segment(struct failed_call *call, const struct deletion *deletion);
 
-/* Whether it was by the job's or a step's own limit. */
+/* disk_full.c */
+#define TMPDIR_ADVICE                                                                              \
+	"That is a temporary file. Set `TMPDIR` in the job's script to a directory with more "     \
+	"room."
+bool is_temporary_path(const char *path);
+bool is_out_of_space(const struct event *event);
+/* Rather than shared memory. */
+bool is_disk_full(const struct job_analysis *job, const struct event *event);
+
+/* oom.c: whether it was by the job's or a step's own limit. */
 bool is_own_oom(const struct event *kill);
+
+/* sizing.c */
+/* Call with any figure of shared memory that a finding gives, so that the report's peaks agree. */
+void note_shared_peak(struct job_analysis *job, __u64 bytes);
+__u64 round_up_mem(__u64 bytes);
+/* The option that turns this node's `limit` into `bytes`, in the form that the job used. */
+const char *mem_option(const struct job_analysis *job, __u64 bytes, __u64 limit);

@@ -2,12 +2,6 @@
 /* mem-overasked, and the --mem to suggest after a success. */
 #include "findings/rules.h"
 
-#define GIB (1024 * MIB)
-/* For the kernel's own tables, some page cache, and a run that differs a little. */
-#define MARGIN_PERCENT 25
-#define MARGIN (64 * MIB)
-#define LEAST_WORTH_SAVING (256 * MIB)
-
 static __u64 round_to(__u64 bytes, __u64 step)
 {
 	return (bytes + step - 1) / step * step;
@@ -28,44 +22,78 @@ void text_add_mem(struct text *text, __u64 bytes)
 	text_add_char(text, whole ? 'G' : 'M');
 }
 
-const char *mem_options(const struct inquiry *inquiry, __u64 bytes)
+void note_shared_peak(struct job_analysis *job, __u64 bytes)
 {
-	const struct record_allocation *allocation = inquiry->allocation;
-	__u64 cpus = allocation && allocation->node_count
-			     ? allocation->cpus / allocation->node_count
-			     : 0;
+	struct peaks *peaks = &job->summary.peaks;
 
-	if (!cpus)
-		return phrase("`--mem=%s`", mem_word(bytes));
-	return phrase("`--mem=%s`, or `--mem-per-cpu=%s` with %s on a node", mem_word(bytes),
-		      mem_word(round_to(bytes / cpus, MIB)), counted(cpus, "CPU"));
+	peaks->shmem = max_u64(peaks->shmem == UNKNOWN ? 0 : peaks->shmem, bytes);
+	peaks->at_least = max_u64(peaks->at_least == UNKNOWN ? 0 : peaks->at_least, bytes);
+	if (peaks->at_most != UNKNOWN)
+		peaks->at_most = max_u64(peaks->at_most, peaks->at_least);
 }
 
-static void conclude(struct inquiry *inquiry, void *state)
+static enum memory_unit unit_of(const struct job_analysis *job)
 {
-	const struct peaks *peaks = &inquiry->summary.peaks;
+	return job->allocation && job->allocation->request.memory
+		       ? job->allocation->request.memory_unit
+		       : MEMORY_UNKNOWN;
+}
+
+/* Nodes may have unequal CPUs, so a figure for each CPU is scaled as this node's limit must be. */
+static __u64 figure_for(const struct job_analysis *job, __u64 bytes, __u64 limit)
+{
+	if (unit_of(job) != MEMORY_PER_CPU || !limit)
+		return bytes;
+	return round_to(
+		(__u64)((double)bytes * (double)job->allocation->request.memory / (double)limit),
+		MIB);
+}
+
+const char *mem_option(const struct job_analysis *job, __u64 bytes, __u64 limit)
+{
+	const struct record_allocation *allocation = job->allocation;
+	enum memory_unit unit = unit_of(job);
+
+	if (unit == MEMORY_PER_CPU)
+		return phrase("`--mem-per-cpu=%s`", mem_word(figure_for(job, bytes, limit)));
+	if (bytes > limit)
+		bytes = max_u64(bytes, job->conclusion->largest_limit);
+	if (unit == MEMORY_PER_EITHER)
+		return phrase("`--mem=%s` (the same for `--mem-per-cpu`, if the job uses that)",
+			      mem_word(bytes));
+	if (unit == MEMORY_PER_NODE || !allocation || !allocation->cpus ||
+	    allocation->node_count != 1)
+		return phrase("`--mem=%s`", mem_word(bytes));
+	return phrase("`--mem=%s`, or `--mem-per-cpu=%s` with %s", mem_word(bytes),
+		      mem_word(round_to(bytes / allocation->cpus, MIB)),
+		      counted(allocation->cpus, "CPU"));
+}
+
+static void conclude(struct job_analysis *job, void *state)
+{
+	const struct peaks *peaks = &job->summary.peaks;
 	struct finding *finding;
 	__u64 enough;
 
 	(void)state;
-	if (inquiry->outcome != OUTCOME_COMPLETED || !saw_whole_job(&inquiry->summary) ||
-	    peaks->at_most >= UNLIMITED)
+	if (job->conclusion->outcome != OUTCOME_COMPLETED || !job->conclusion->all_work_succeeded ||
+	    !saw_whole_job(&job->summary) || peaks->at_most >= UNLIMITED)
 		return;
-	enough = round_up_mem(peaks->at_most + peaks->at_most / 100 * MARGIN_PERCENT + MARGIN);
+	enough = round_up_mem(peaks->at_most + peaks->at_most / 100 * MEMORY_MARGIN_PERCENT +
+			      MEMORY_MARGIN);
 	/* What it has just finished in is enough too. */
-	inquiry->suggested_mem = min_u64(enough, peaks->limit);
+	job->suggested_mem = min_u64(enough, peaks->limit);
 	if (peaks->limit == UNKNOWN || 2 * enough > peaks->limit ||
 	    peaks->limit - enough < LEAST_WORTH_SAVING)
 		return;
-	finding = add_finding(inquiry, "mem-overasked", NOTE, inquiry->summary.time);
-	finding->size = enough;
+	finding = add_finding(job, CODE_MEM_OVERASKED, NOTE, job->summary.time);
+	finding->size = figure_for(job, enough, peaks->limit);
 	add_sentence(&finding->message, "the job had %s of memory, and needed %s at most.",
 		     size_word(peaks->limit), size_word(peaks->at_most));
-	add_sentence(
-		&finding->advice,
-		"For the same input, ask for %s. That is the need plus %d%% and %s, and may start "
-		"sooner.",
-		mem_options(inquiry, enough), MARGIN_PERCENT, size_word(MARGIN));
+	add_sentence(&finding->advice,
+		     "For the same input, ask for %s. That leaves a margin, and the job may start "
+		     "sooner.",
+		     mem_option(job, enough, peaks->limit));
 }
 
 const struct rule sizing_rule = {.conclude = conclude};

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* One report from the inquiries of a job's nodes. */
-#include "findings/inquiry.h"
+/* One report from the analyses of a job's nodes. */
+#include "findings/failures.h"
 
 #include "record/hooks.h"
 #include "slurm/hostlist.h"
@@ -15,57 +15,22 @@ static int compare_findings(const void *left, const void *right)
 		return compare_u64(&b->size, &a->size);
 	if (a->time != b->time)
 		return compare_u64(&a->time, &b->time);
-	return strcmp(a->code, b->code) ? strcmp(a->code, b->code)
-					: strcmp(a->nodes[0], b->nodes[0]);
+	return a->code != b->code ? (int)a->code - (int)b->code : strcmp(a->nodes[0], b->nodes[0]);
 }
 
-/* When the first failure on the node began; NEVER if it had none. */
-static __u64 time_of_failure(const struct inquiry *inquiry)
+static void gather_findings(struct report *report, struct job_analysis **nodes, size_t count)
 {
-	__u64 time = inquiry->summary.events[EVENT_OOM_KILL] ? inquiry->summary.oom.time : NEVER;
-
-	return inquiry->blame.first ? min_u64(time, inquiry->blame.first->time) : time;
-}
-
-static const struct inquiry *first_to_fail(struct inquiry **inquiries, size_t count)
-{
-	const struct inquiry *first = inquiries[0];
-
-	for (size_t i = 1; i < count; i++)
-		if (time_of_failure(inquiries[i]) < time_of_failure(first))
-			first = inquiries[i];
-	return first;
-}
-
-/* What a node suffered because another had failed is no finding. */
-static bool only_followed(const struct finding *finding, const struct inquiry *own,
-			  const struct inquiry *first)
-{
-	const struct death *origin = first->blame.first;
-
-	if (own == first || time_of_failure(first) == NEVER ||
-	    (origin && origin->fault && origin->fault->kind->may_follow))
-		return false;
-	return finding->may_follow && time_of_failure(first) < finding->time + CLOCK_SKEW;
-}
-
-static void gather_findings(struct report *report, struct inquiry **inquiries, size_t count)
-{
-	const struct inquiry *first = first_to_fail(inquiries, count);
 	struct finding *all = NULL;
 	size_t total = 0, overasked = 0;
 
 	for (size_t at = 0; at < count; at++) {
-		for (size_t i = 0; i < inquiries[at]->finding_count; i++) {
-			struct finding *finding = &inquiries[at]->findings[i];
+		for (size_t i = 0; i < nodes[at]->finding_count; i++) {
+			struct finding *finding = &nodes[at]->findings[i];
 
 			overasked += finding->size != 0;
-			if (only_followed(finding, inquiries[at], first))
-				finding_free(finding);
-			else
-				*APPEND(all, total) = *finding;
+			*APPEND(all, total) = *finding;
 		}
-		inquiries[at]->finding_count = 0;
+		nodes[at]->finding_count = 0;
 	}
 	if (total)
 		qsort(all, total, sizeof(*all), compare_findings);
@@ -73,7 +38,7 @@ static void gather_findings(struct report *report, struct inquiry **inquiries, s
 		struct finding *like = all;
 
 		while (like < all + report->finding_count &&
-		       (like->severity != all[i].severity || strcmp(like->code, all[i].code) != 0))
+		       (like->severity != all[i].severity || like->code != all[i].code))
 			like++;
 		/* One --mem must serve every node. */
 		if (all[i].size && (overasked < count || report->suggested_mem == UNKNOWN)) {
@@ -88,29 +53,53 @@ static void gather_findings(struct report *report, struct inquiry **inquiries, s
 	report->findings = all;
 }
 
-static void add_first_death(struct text *verdict, const struct inquiry *inquiry, bool name_node)
+static void add_first_failure(struct text *verdict, const struct failure *failure, bool name_node)
 {
-	const struct death *death = inquiry->blame.first;
-	const struct event *exit = &death->end.event;
+	const struct event *exit = &failure->end.event, *signal = &failure->signal.event;
 	struct text step = {0};
 
 	text_add_step(&step, exit->process.step);
-	add_sentence(verdict, "the first to fail was %s%s%s%s%s, which %s%s after %s.", who(exit),
+	add_sentence(verdict, "The first to fail was %s%s%s%s%s, which %s%s after %s.", who(exit),
 		     step.length ? " in step " : "", text_string(&step), name_node ? " on " : "",
 		     name_node ? name_word(exit->of.node) : "", ending_word(exit->status),
-		     death->signal.event.event
-			     ? phrase(" from %s", name_word(death->signal.event.detail))
-			     : "",
+		     signal->event ? phrase(" from %s", name_word(signal->detail)) : "",
 		     time_word(exit->elapsed));
+	if (failure->only_follows && failure->quote.lines.length)
+		add_sentence(
+			verdict,
+			"Its message shows only that another process had failed or gone: \"%s\".",
+			name_word(phrase("%.*s", (int)strcspn(failure->quote.lines.bytes, "\n"),
+					 failure->quote.lines.bytes)));
 	text_free(&step);
 }
 
-static void write_verdict(struct report *report, const struct inquiry *first)
+static void add_why_hidden(struct report *report, const struct job_analysis *node)
 {
+	if (node->key.facts->start.subject == WATCH_OF_COMMAND)
+		add_sentence(&report->verdict,
+			     "The command hid the failure, and exited with status 0.");
+	else if (report->finding_count &&
+		 (report->findings[0].code == CODE_OOM_KILL ||
+		  report->findings[0].code == CODE_OOM_OUTSIDE || !node->conclusion->failure))
+		add_sentence(&report->verdict, "The script went on and exited with status 0, so "
+					       "Slurm may show COMPLETED.");
+	else
+		add_sentence(
+			&report->verdict,
+			"Slurm shows COMPLETED, because the script went on and exited with status "
+			"0. "
+			"With `set -eo pipefail` at its top, a script stops when a command fails.");
+}
+
+static void write_verdict(struct report *report, const struct job_analysis *node)
+{
+	const struct conclusion *conclusion = node->conclusion;
 	bool has_cause =
 		report->findings && report->finding_count && report->findings[0].severity == CAUSE;
 	struct text *verdict = &report->verdict;
 
+	if (report->outcome == OUTCOME_FAILED && conclusion->script_succeeded)
+		add_why_hidden(report, node);
 	if (has_cause)
 		return;
 	if (report->outcome == OUTCOME_CANCELLED)
@@ -120,11 +109,11 @@ static void write_verdict(struct report *report, const struct inquiry *first)
 	if (report->outcome != OUTCOME_FAILED)
 		return;
 	add_sentence(verdict, "no cause was seen.");
-	if (first->blame.first)
-		add_first_death(verdict, first, report->node_count > 1);
-	add_sentence(verdict,
-		     "look at the job's own output: shmwatch cannot see errors within a program, "
-		     "GPU memory, RDMA, io_uring or nodes that it did not watch.");
+	if (conclusion->failure)
+		add_first_failure(verdict, conclusion->failure, report->node_count > 1);
+	if (!node->key.facts->start.has_messages)
+		add_sentence(verdict, "error messages were not recorded.");
+	add_sentence(verdict, "look in the job's output, and in the program's own log.");
 }
 
 static void add_caveats(struct report *report)
@@ -163,13 +152,11 @@ static void add_caveats(struct report *report)
 
 static void find_missing_nodes(struct report *report)
 {
-	const struct record_allocation *allocation = NULL;
+	const struct record_allocation *allocation = report->allocation;
 	const char **seen = allocate(report->node_count * sizeof(*seen));
 
-	for (size_t i = 0; i < report->node_count; i++) {
+	for (size_t i = 0; i < report->node_count; i++)
 		seen[i] = report->nodes[i]->of.node;
-		allocation = allocation ? allocation : report->nodes[i]->allocation;
-	}
 	if (allocation && allocation->node_count > 1)
 		text_add_hosts_except(&report->missing_nodes, allocation->nodes, seen,
 				      report->node_count);
@@ -185,46 +172,56 @@ static int compare_nodes(const void *left, const void *right)
 }
 
 /* After a success every node must have a figure; after a kill, the killed nodes' are enough. */
-static __u64 suggestion(const struct report *report, struct inquiry **inquiries)
+static __u64 suggestion(const struct report *report, struct job_analysis **nodes)
 {
 	__u64 most = UNKNOWN;
 
 	for (size_t i = 0; i < report->node_count; i++) {
-		__u64 own = inquiries[i]->suggested_mem;
+		__u64 own = nodes[i]->suggested_mem;
 
-		if (inquiries[i]->outcome == report->outcome && own != UNKNOWN)
+		if (own != UNKNOWN)
 			most = most == UNKNOWN ? own : max_u64(most, own);
 	}
-	return report->outcome == OUTCOME_FAILED || report->complete ? most : UNKNOWN;
+	if (report->outcome != OUTCOME_FAILED || most == UNKNOWN)
+		return report->complete ? most : UNKNOWN;
+	/* --mem is the same for every node, and must not lower any. */
+	return max_u64(most, nodes[0]->conclusion->largest_limit);
 }
 
-void deliver_report(struct analysis *analysis, struct inquiry **inquiries, size_t count)
+void deliver_report(struct analysis *analysis, struct job_analysis **nodes, size_t count)
 {
 	struct report report = {
-		.job = inquiries[0]->summary.of.job,
-		.run = inquiries[0]->summary.of.run,
+		.job = nodes[0]->summary.of.job,
+		.run = nodes[0]->summary.of.run,
+		.outcome = nodes[0]->conclusion->outcome,
+		.started = NEVER,
 		.complete = true,
 		.nodes = allocate(count * sizeof(*report.nodes)),
 		.node_count = count,
 	};
 
 	for (size_t i = 0; i < count; i++) {
-		report.nodes[i] = &inquiries[i]->summary;
-		report.outcome = max_u64(report.outcome, inquiries[i]->outcome);
-		report.complete &= saw_whole_job(&inquiries[i]->summary);
-		report.lost_events += lost_events(&inquiries[i]->summary);
+		report.nodes[i] = &nodes[i]->summary;
+		report.started =
+			min_u64(report.started, nodes[i]->summary.time - nodes[i]->summary.elapsed);
+		if (!report.allocation)
+			report.allocation = nodes[i]->allocation;
+		report.complete &= saw_whole_job(&nodes[i]->summary);
+		report.lost_events += lost_events(&nodes[i]->summary);
 	}
 	qsort(report.nodes, count, sizeof(*report.nodes), compare_nodes);
 	find_missing_nodes(&report);
 	report.complete &= !report.missing_nodes.length;
-	report.suggested_mem = suggestion(&report, inquiries);
-	gather_findings(&report, inquiries, count);
-	write_verdict(&report, first_to_fail(inquiries, count));
+	report.suggested_mem = suggestion(&report, nodes);
+	gather_findings(&report, nodes, count);
+	write_verdict(&report, nodes[0]);
 	add_caveats(&report);
 	text_string(&report.verdict);
 	text_string(&report.missing_nodes);
 	for (size_t i = 0; i < report.finding_count; i++) {
 		text_string(&report.findings[i].message);
+		text_string(&report.findings[i].quote);
+		text_string(&report.findings[i].stderr_tail);
 		text_string(&report.findings[i].advice);
 	}
 	analysis->consume(analysis->context, &report);

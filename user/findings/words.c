@@ -97,17 +97,33 @@ const char *name_word(const char *raw)
 	return text_string(text);
 }
 
-const char *process_word(__u64 pid, const char *comm)
+const char *status_word(__u64 wait_status)
 {
-	return comm && *comm ? phrase("pid %llu (%s)", pid, name_word(comm))
-			     : phrase("pid %llu", pid);
+	return WORD(text_add_status, wait_status);
+}
+
+const char *program_of(const struct row_process *process)
+{
+	if (process->program)
+		return process->program;
+	return process->comm ? process->comm : "";
+}
+
+const char *process_word(__u64 pid, const char *program, __u64 rank)
+{
+	if (!program || !*program)
+		return phrase("pid %llu", pid);
+	/* Slurm runs its own copy of the batch script. */
+	return phrase("%s (%spid %llu)",
+		      strcmp(program, "slurm_script") ? name_word(program) : "the batch script",
+		      rank == UNKNOWN ? "" : phrase("rank %llu, ", rank), pid);
 }
 
 const char *who(const struct event *event)
 {
 	if (event->process.pid == UNKNOWN)
 		return "a process that cannot be seen from here";
-	return process_word(event->process.pid, event->process.comm);
+	return process_word(event->process.pid, program_of(&event->process), event->process.rank);
 }
 
 const char *who_from(const struct event *event, const struct row_job *seen_from)
@@ -128,7 +144,7 @@ const char *ending_word(__u64 wait_status)
 {
 	return phrase("%s %s",
 		      WIFSIGNALED((int)wait_status) ? "was killed by" : "exited with status",
-		      WORD(text_add_status, wait_status));
+		      status_word(wait_status));
 }
 
 bool is_safe_to_paste(const char *path)
@@ -152,8 +168,8 @@ void add_sentence(struct text *text, const char *format, ...)
 	va_start(arguments, format);
 	text_add_vformat(text, format, arguments);
 	va_end(arguments);
-	/* Sentences start with our own words or with "pid", never with a name. */
-	if (text->length > start && isascii(text->bytes[start]))
+	/* A program's name keeps its letter case. */
+	if (*format != '%' || after_prefix(text->bytes + start, "the "))
 		text->bytes[start] = (char)toupper(text->bytes[start]);
 }
 

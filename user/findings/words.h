@@ -19,8 +19,13 @@ const char *host_word(const struct endpoint *endpoint);
 const char *endpoint_word(const struct endpoint *endpoint);
 const char *mem_word(__u64 bytes);
 
-/* "pid 812 (julia)" */
-const char *process_word(__u64 pid, const char *comm);
+/* An exit code or a signal's name. */
+const char *status_word(__u64 wait_status);
+
+/* Raw: its script or file if that is known, and else its name in the kernel. */
+const char *program_of(const struct row_process *process);
+/* "simulate.py (rank 3, pid 812)" */
+const char *process_word(__u64 pid, const char *program, __u64 rank);
 const char *who(const struct event *event);
 /* The same, with the job and the node of the one who acted if they are not `seen_from`'s. */
 const char *who_from(const struct event *event, const struct row_job *seen_from);
@@ -32,7 +37,8 @@ const char *phrase(const char *format, ...) __attribute__((format(printf, 1, 2))
 /* Whether it can stand in a command as it is, whatever shell that is pasted into. */
 bool is_safe_to_paste(const char *path);
 
-/* Adds a sentence, with a space before it and a capital letter. */
+/* Adds a sentence, with a space before it. It gets a capital letter unless it starts with a value.
+ */
 void add_sentence(struct text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Adds an item of a list of `count`, with ", " or " and " before it. */

@@ -83,6 +83,9 @@ static const struct column process_columns[] = {
 	COLUMN("ended", TIME, ended, 0),
 	COLUMN("status", STATUS, status, 0),
 	COLUMN("peak_rss", NUMBER, peak_rss, 0),
+	COLUMN("program", TEXT, process.program, 0),
+	COLUMN("rank", NUMBER, process.rank, 0),
+	COLUMN("cpu", SECONDS, cpu, 0),
 };
 #undef ROW
 

@@ -59,8 +59,8 @@ static void describe_signal(struct description *description, const struct event 
 	if (!event->name) {
 		text_add(after, " from ");
 		text_add_escaped(after, event->detail, "");
-	} else if (event->tmpfs_size) {
-		add_size(after, ", tmpfs has ", event->tmpfs_free, " free");
+	} else if (event->signal.tmpfs_size) {
+		add_size(after, ", tmpfs has ", event->signal.tmpfs_free, " free");
 	}
 }
 
@@ -123,6 +123,8 @@ static void describe_by_type(struct description *description, const struct event
 		add_size(after, " ", event->bytes, "");
 		return add_detail_unless(after, event, event->event);
 	case EVENT_UNLINK:
+	case EVENT_RENAME:
+	case EVENT_RMDIR:
 		text_add(after, event->error ? " " : "");
 		return text_add_errno(after, event->error);
 	case EVENT_CONNECT_START:
@@ -131,7 +133,7 @@ static void describe_by_type(struct description *description, const struct event
 	case EVENT_LISTEN:
 		return describe_listen(description, event);
 	case EVENT_ERROR:
-		text_add_format(after, " %s: ", event->detail);
+		text_add_format(after, "%s%s: ", *event->name ? " " : "", event->detail);
 		return text_add_errno(after, event->error);
 	case EVENT_SIGNAL:
 		return describe_signal(description, event);

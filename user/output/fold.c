@@ -40,7 +40,7 @@ struct burst {
 /* Ordinary files matter least, and come in the greatest numbers. */
 static struct allowance allowance_for(const struct event *event)
 {
-	if (event->type == EVENT_UNLINK && event->segment == UNKNOWN)
+	if (event_is_removal(event) && event->segment == UNKNOWN)
 		return (struct allowance){5, 200 * MILLISECOND};
 	return (struct allowance){12, 10 * MILLISECOND};
 }

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #define USUAL_WIDTH 100
+#define NARROWEST_REPORT 40
 /* What SIGKILL can cost a recording. Smaller blocks would compress worse. */
 #define RECORDING_INTERVAL (500 * MILLISECOND)
 
@@ -37,14 +38,19 @@ static void put_table_line(void *context, const struct event *event, __u64 count
 	output_file_flush_if_full(file);
 }
 
+static size_t width_of(int fd)
+{
+	struct winsize size = {0};
+
+	ioctl(fd, TIOCGWINSZ, &size);
+	return size.ws_col ? size.ws_col : USUAL_WIDTH;
+}
+
 static void open_table(struct outputs *outputs)
 {
 	const char *no_colour = getenv("NO_COLOR");
-	struct winsize size = {0};
 
-	ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-	table_init(&outputs->table, &outputs->options->table,
-		   size.ws_col ? size.ws_col : USUAL_WIDTH,
+	table_init(&outputs->table, &outputs->options->table, width_of(STDOUT_FILENO),
 		   isatty(STDOUT_FILENO) && !(no_colour && *no_colour));
 	outputs->folder = (struct folder){.consume = put_table_line, .context = outputs};
 	output_file_open(&outputs->files[OUTPUT_TABLE], "-");
@@ -138,8 +144,11 @@ static void put_report(void *context, const struct report *report)
 		text_add_brief(&file->pending, report);
 		text_add_char(&file->pending, '\n');
 	} else {
+		size_t width = width_of(form == REPORT_BESIDE ? STDERR_FILENO : STDOUT_FILENO);
+
 		text_add(&file->pending, outputs->reports || form == REPORT_BESIDE ? "\n" : "");
-		text_add_report(&file->pending, report);
+		text_add_report(&file->pending, report,
+				max_u64(NARROWEST_REPORT, min_u64(width, REPORT_WIDTH)));
 	}
 	outputs->reports++;
 	if (form == REPORT_BESIDE) {

@@ -219,7 +219,8 @@ void trace_put_report(struct trace *trace, const struct report *report)
 	for (size_t i = 0; i < report->finding_count; i++) {
 		const struct finding *finding = &report->findings[i];
 		const struct row_job of = {finding->nodes[0], report->job, report->run, NULL};
-		char *name = formatted("%s: %s", severity_names[finding->severity], finding->code);
+		char *name = formatted("%s: %s", severity_names[finding->severity],
+				       finding_codes[finding->code]);
 		json_object *event = begin("i", name, job_of(trace, &of)->pid, finding->time);
 		json_object *words = or_out_of_memory(json_object_new_object());
 

@@ -4,7 +4,13 @@
 
 #include "findings/report.h"
 
-void text_add_report(struct text *text, const struct report *report);
+#define REPORT_WIDTH 100
+
+/* Wrapped to that many columns. */
+void text_add_report(struct text *text, const struct report *report, size_t width);
+
+/* When it began, its name and user, and what it asked for, as far as those are known. */
+void text_add_identity(struct text *text, const struct report *report);
 
 /* "Job 123 on node1 failed after 15.3 s." */
 void text_add_headline(struct text *text, const struct report *report);

@@ -54,11 +54,13 @@ static json_object *json_of_finding(const struct finding *finding)
 	json_object *object = or_out_of_memory(json_object_new_object());
 	json_object *nodes, *evidence;
 
-	json_put(object, "code", json_object_new_string(finding->code));
+	json_put(object, "code", json_object_new_string(finding_codes[finding->code]));
 	json_put(object, "severity", json_object_new_string(severity_names[finding->severity]));
 	json_put(object, "message", json_object_new_string(finding->message.bytes));
 	json_put(object, "advice", json_object_new_string(finding->advice.bytes));
 	json_put(object, "doubtful", json_object_new_boolean(finding->is_doubtful));
+	json_put(object, "quote", json_object_new_string(finding->quote.bytes));
+	json_put(object, "stderr", json_object_new_string(finding->stderr_tail.bytes));
 	nodes = json_put(object, "nodes", json_object_new_array());
 	for (size_t i = 0; i < finding->node_count; i++)
 		json_append(nodes, escaped_string(finding->nodes[i]));
@@ -67,6 +69,40 @@ static json_object *json_of_finding(const struct finding *finding)
 		json_append(evidence,
 			    json_of_row(columns_of(ROW_EVENT), &finding->evidence[i].event));
 	return object;
+}
+
+static void put_string(json_object *object, const char *key, const char *raw)
+{
+	if (*raw)
+		json_put(object, key, escaped_string(raw));
+	else
+		json_object_object_add(object, key, NULL);
+}
+
+static void put_request(json_object *job, const struct report *report)
+{
+	static const char *const units[] = {"", "node", "cpu", "either"};
+	static const struct record_allocation unknown;
+	const struct record_allocation *allocation =
+		report->allocation ? report->allocation : &unknown;
+	const struct job_request *request = &allocation->request;
+	json_object *asked;
+	struct text text = {0};
+
+	put_string(job, "name", request->name);
+	put_string(job, "user", request->user);
+	put_number(job, "array_job", request->array_job ? request->array_job : UNKNOWN);
+	put_number(job, "array_task", request->array_job ? request->array_task : UNKNOWN);
+	text_add_cell(&text, &(struct column){.type = CELL_TIME}, &report->started, "");
+	json_put(job, "started", string_of(&text));
+	text_add_identity(&text, report);
+	json_put(job, "description", string_of(&text));
+	asked = json_put(job, "request", json_object_new_object());
+	put_number(asked, "nodes", allocation->node_count ? allocation->node_count : UNKNOWN);
+	put_number(asked, "cpus", allocation->cpus ? allocation->cpus : UNKNOWN);
+	put_number(asked, "memory", request->memory ? request->memory : UNKNOWN);
+	put_string(asked, "memory_per", units[request->memory_unit % ARRAY_SIZE(units)]);
+	put_number(asked, "seconds", request->time_limit ? request->time_limit / SECOND : UNKNOWN);
 }
 
 json_object *json_of_report(const struct report *report)
@@ -78,6 +114,7 @@ json_object *json_of_report(const struct report *report)
 	text_add_number(&text, report->job, 1);
 	json_put(job, "job", string_of(&text));
 	put_number(job, "run", report->run);
+	put_request(job, report);
 	json_put(job, "outcome", json_object_new_string(outcome_names[report->outcome]));
 	text_add_headline(&text, report);
 	text_add_format(&text, "%s%s", report->verdict.length ? " " : "", report->verdict.bytes);

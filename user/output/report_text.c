@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The verdict first, then the findings, then the figures. It is the same on any terminal. */
+/* The verdict first, then the findings, then the figures. */
 #include "output/report.h"
 
 #include "base/units.h"
@@ -9,23 +9,24 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
-#define WIDTH 100
 #define EVIDENCE_LINES 4
 #define NARROWEST_NAME 24
 
 /* Up to the next space that is not within a command. */
-static size_t word_length(const char *words)
+static size_t word_length(const char *words, bool has_commands)
 {
 	size_t length = 0;
 
 	for (bool in_command = false; words[length] && (in_command || words[length] != ' ');
 	     length++)
-		in_command ^= words[length] == '`';
+		in_command ^= has_commands && words[length] == '`';
 	return length;
 }
 
-static void add_paragraph(struct text *text, const char *indent, const char *words)
+static void add_paragraph(struct text *text, const char *indent, const char *words, size_t columns,
+			  bool has_commands)
 {
 	struct text word = {0};
 	size_t column = 0;
@@ -34,10 +35,10 @@ static void add_paragraph(struct text *text, const char *indent, const char *wor
 		size_t width;
 
 		word.length = 0;
-		text_add_bytes(&word, words, word_length(words));
+		text_add_bytes(&word, words, word_length(words, has_commands));
 		words += word.length;
 		width = display_width(text_string(&word));
-		if (column && column + 1 + width > WIDTH) {
+		if (column && column + 1 + width > columns) {
 			text_add_char(text, '\n');
 			column = 0;
 		}
@@ -95,6 +96,68 @@ void text_add_headline(struct text *text, const struct report *report)
 	free(names);
 }
 
+/* In the node's time zone, so that it is the same wherever the report is made. */
+static void add_date(struct text *text, __u64 time, int offset)
+{
+	time_t local = (time_t)(time / SECOND) + offset;
+	struct tm parts = {0};
+	char date[64] = "";
+
+	gmtime_r(&local, &parts);
+	(void)strftime(date, sizeof(date), "%F %H:%M", &parts);
+	text_add_format(text, "%s UTC", date);
+	if (offset)
+		text_add_format(text, "%c%02d:%02d", offset < 0 ? '-' : '+', abs(offset / 3600),
+				abs(offset / 60 % 60));
+}
+
+static void add_request(struct text *text, const struct record_allocation *allocation)
+{
+	const struct job_request *request = &allocation->request;
+
+	text_add_format(text, " It asked for %u CPU%s", allocation->cpus,
+			allocation->cpus > 1 ? "s" : "");
+	if (allocation->node_count > 1)
+		text_add_format(text, " on %u nodes", allocation->node_count);
+	if (request->memory) {
+		text_add(text, request->time_limit ? ", " : " and ");
+		text_add_size(text, request->memory);
+		text_add(text, request->memory_unit == MEMORY_PER_CPU ? " for each CPU"
+			       : allocation->node_count > 1	      ? " on each"
+								      : " of memory");
+	}
+	if (request->time_limit) {
+		__u64 minutes = request->time_limit / SECOND / 60;
+
+		text_add_format(text, " and %llu:%02llu hours", minutes / 60, minutes % 60);
+	}
+	text_add_char(text, '.');
+}
+
+void text_add_identity(struct text *text, const struct report *report)
+{
+	const struct record_allocation *allocation = report->allocation;
+	const struct job_request *request = allocation ? &allocation->request : NULL;
+
+	text_add(text, report->nodes[0]->joined_late ? "Watched from " : "Started ");
+	add_date(text, report->started, report->nodes[0]->of.facts->start.utc_offset);
+	if (request && *request->user) {
+		text_add(text, " by ");
+		text_add_escaped(text, request->user, "");
+	}
+	if (request && *request->name) {
+		text_add(text, " as \"");
+		text_add_escaped(text, request->name, "\"");
+		text_add_char(text, '"');
+	}
+	if (request && request->array_job)
+		text_add_format(text, ", array task %u_%u", request->array_job,
+				request->array_task);
+	text_add_char(text, '.');
+	if (allocation && allocation->cpus)
+		add_request(text, allocation);
+}
+
 static const char *title_of(const struct finding *finding)
 {
 	static const char *const titles[][2] = {
@@ -115,16 +178,16 @@ void text_add_brief(struct text *text, const struct report *report)
 	for (size_t i = 0; i < report->finding_count; i++)
 		if (report->findings[i].severity != NOTE)
 			text_add_format(text, " %s: %s.", title_of(&report->findings[i]),
-					report->findings[i].code);
+					finding_codes[report->findings[i].code]);
 }
 
-static void add_event(struct text *text, const struct report *report, const struct event *event)
+static void add_event(struct text *text, const struct report *report, const struct event *event,
+		      size_t width)
 {
 	struct description words = {0};
 	struct text line = {0};
 	/* Evidence may be of another job or node, whose own `elapsed` would not compare. */
-	__s64 since_start =
-		(__s64)(event->time - (report->nodes[0]->time - report->nodes[0]->elapsed));
+	__s64 since_start = (__s64)(event->time - report->started);
 	size_t used;
 
 	describe(&words, event);
@@ -140,9 +203,9 @@ static void add_event(struct text *text, const struct report *report, const stru
 	text_add_format(&line, "%s ", event->event);
 	used = display_width(text_string(&line)) + display_width(text_string(&words.after));
 	text_add_fitted(&line, text_string(&words.name),
-			max_u64(WIDTH - min_u64(used, WIDTH), NARROWEST_NAME));
+			max_u64(width - min_u64(used, width), NARROWEST_NAME));
 	text_add(&line, text_string(&words.after));
-	text_cut(&line, WIDTH);
+	text_cut(&line, width);
 	text_add_format(text, "%s\n", text_string(&line));
 	description_free(&words);
 	text_free(&line);
@@ -150,21 +213,32 @@ static void add_event(struct text *text, const struct report *report, const stru
 
 /* The first events and the last. */
 static void add_evidence(struct text *text, const struct report *report,
-			 const struct finding *finding)
+			 const struct finding *finding, size_t width)
 {
 	size_t count = finding->evidence_count;
 
 	for (size_t i = 0; i < count; i++)
 		if (i < EVIDENCE_LINES / 2 || i + EVIDENCE_LINES / 2 >= count)
-			add_event(text, report, &finding->evidence[i].event);
+			add_event(text, report, &finding->evidence[i].event, width);
+}
+
+static void add_quote(struct text *text, const char *quote, size_t width)
+{
+	char *copy = duplicate(quote);
+
+	if (*quote)
+		text_add(text, "  It wrote:\n");
+	for (char *rest = copy; rest;)
+		add_paragraph(text, "      ", strsep(&rest, "\n"), width, false);
+	free(copy);
 }
 
 static void add_finding(struct text *text, const struct report *report,
-			const struct finding *finding)
+			const struct finding *finding, size_t width)
 {
 	char *advice = formatted("What to do: %s", finding->advice.bytes);
 
-	text_add_format(text, "\n%s: %s", title_of(finding), finding->code);
+	text_add_format(text, "\n%s: %s", title_of(finding), finding_codes[finding->code]);
 	if (report->node_count > 1) {
 		text_add(text, " on ");
 		add_hosts(text, finding->nodes, finding->node_count);
@@ -174,19 +248,45 @@ static void add_finding(struct text *text, const struct report *report,
 		add_hosts(text, finding->nodes, 1);
 	}
 	text_add_char(text, '\n');
-	add_paragraph(text, "  ", finding->message.bytes);
-	add_paragraph(text, "  ", advice);
-	if (finding == report->findings)
-		add_evidence(text, report, finding);
+	add_paragraph(text, "  ", finding->message.bytes, width, true);
+	add_quote(text, finding->quote.bytes, width);
+	add_paragraph(text, "  ", advice, width, true);
+	/* A single event says nothing that the message has not. */
+	if (finding == report->findings && finding->evidence_count > 1)
+		add_evidence(text, report, finding, width);
 	free(advice);
 }
 
-void text_add_report(struct text *text, const struct report *report)
+/* A line of figures has a label, and goes on beneath its first value. */
+static void add_figures(struct text *text, const char *line, size_t width)
 {
-	text_add_headline(text, report);
-	text_add_char(text, '\n');
-	add_paragraph(text, "", report->verdict.bytes);
+	char indent[FIGURES_INDENT + 1] = "";
+	size_t start = text->length;
+
+	if (display_width(line) <= width) {
+		text_add_format(text, "%s\n", line);
+		return;
+	}
+	add_paragraph(text, memset(indent, ' ', FIGURES_INDENT), line + FIGURES_INDENT, width,
+		      false);
+	memcpy(text->bytes + start, line, FIGURES_INDENT);
+}
+
+void text_add_report(struct text *text, const struct report *report, size_t width)
+{
+	struct text line = {0};
+
+	text_add_headline(&line, report);
+	add_paragraph(text, "", text_string(&line), width, false);
+	add_paragraph(text, "", report->verdict.bytes, width, true);
+	line.length = 0;
+	text_add_identity(&line, report);
+	add_paragraph(text, "", text_string(&line), width, false);
 	for (size_t i = 0; i < report->finding_count; i++)
-		add_finding(text, report, &report->findings[i]);
-	text_add_totals(text, report);
+		add_finding(text, report, &report->findings[i], width);
+	line.length = 0;
+	text_add_totals(&line, report, width);
+	for (char *rest = (char *)text_string(&line); rest;)
+		add_figures(text, strsep(&rest, "\n"), width);
+	text_free(&line);
 }

@@ -5,6 +5,7 @@
 
 #define CHART_LINES 3
 #define FEWEST_FOR_A_CHART 3
+#define CHART_MARGINS (FIGURES_INDENT + sizeof("| 1023 MiB, the limit"))
 
 static void add_label(struct text *text, const char *label, __u64 count)
 {
@@ -53,20 +54,20 @@ static void add_losses(struct text *text, const __u64 losses[LOSS_COUNT])
 		[LOSS_DAMAGE] = {"blocks of the recording are damaged", 0},
 		[LOSS_INTERFACE_TABLE] = {"the table of network interfaces was full",
 					  MAX_INTERFACES},
+		[LOSS_WRITER_TABLE] = {"the table of processes' messages was full", MAX_WRITERS},
+		[LOSS_CRASH_TABLE] = {"the table of crashing processes was full", MAX_CRASHES},
+		[LOSS_THREAD_TABLE] = {"the table of processes with many threads was full",
+				       MAX_THREADED},
 	};
-	bool any = false;
 
 	for (int loss = 0; loss < LOSS_COUNT; loss++) {
 		if (!losses[loss])
 			continue;
-		any = true;
 		add_label(text, "lost", losses[loss]);
 		text_add_format(text, ": %s", reasons[loss].why);
 		if (reasons[loss].bound)
 			text_add_format(text, " at %u", reasons[loss].bound);
 	}
-	if (!any)
-		add_label(text, "lost", 0);
 }
 
 static void add_figure(struct text *text, const char *before, __u64 bytes, const char *after)
@@ -79,15 +80,16 @@ static void add_figure(struct text *text, const char *before, __u64 bytes, const
 static void add_share(struct text *text, const char *label, const struct share *share)
 {
 	text_add_format(text, "\n  %-11s", label);
-	text_add_escaped(text, share->comm, "");
+	text_add_escaped(text, share->program, "");
 	text_add_format(text, " (pid %u): ", share->pid);
 	add_figure(text, "", share->rss.anon, " private");
-	add_figure(text, ", ", share->rss.shmem, " shared");
+	if (share->rss.shmem)
+		add_figure(text, ", ", share->rss.shmem, " shared");
 }
 
 static void add_oom_account(struct text *text, const struct oom_account *oom)
 {
-	add_share(text, "victim", &oom->victim);
+	add_share(text, "killed", &oom->victim);
 	for (size_t i = 0; i < min_u64(oom->other_count, LARGEST_OTHERS); i++) {
 		add_share(text, i ? "" : "others", &oom->others[i]);
 		if (i || !oom->memory.time)
@@ -116,19 +118,14 @@ static void add_memory(struct text *text, const struct report *report,
 		text_add(text, ", on ");
 		text_add_escaped(text, worst->of.node, "");
 	}
-	if (report->outcome == OUTCOME_COMPLETED && report->suggested_mem != UNKNOWN) {
-		text_add(text, "; --mem=");
-		text_add_mem(text, report->suggested_mem);
-		text_add(text, " is enough");
-	}
 }
 
 /* Three lines of blocks, against the limit if the job came near it. */
-static void add_chart(struct text *text, const struct job_summary *summary)
+static void add_chart(struct text *text, const struct job_summary *summary, size_t columns)
 {
 	static const char *const blocks[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
 	const __u64 *bytes = summary->curve.bytes;
-	__u64 top = 0, width = 0, samples = 0;
+	__u64 top = 0, width = 0, samples = 0, step;
 	bool to_limit;
 
 	for (size_t i = 0; i < CURVE_POINTS; i++) {
@@ -136,8 +133,9 @@ static void add_chart(struct text *text, const struct job_summary *summary)
 		width = bytes[i] ? i + 1 : width;
 		samples += bytes[i] > 0;
 	}
-	if (samples < FEWEST_FOR_A_CHART)
+	if (samples < FEWEST_FOR_A_CHART || columns <= CHART_MARGINS)
 		return;
+	step = (width - 1) / (columns - CHART_MARGINS) + 1;
 	to_limit = summary->peaks.limit != UNKNOWN && summary->peaks.limit / 4 <= top;
 	top = to_limit ? max_u64(top, summary->peaks.limit) : top;
 	for (int line = CHART_LINES - 1; line >= 0; line--) {
@@ -147,6 +145,8 @@ static void add_chart(struct text *text, const struct job_summary *summary)
 			double eighths;
 
 			shown = bytes[i] ? bytes[i] : shown;
+			if ((width - 1 - i) % step)
+				continue;
 			eighths = (double)shown / (double)top * 8 * CHART_LINES +
 				  (shown ? 0.99 : 0) - 8 * line;
 			text_add(text, blocks[eighths < 0 ? 0 : min_u64((__u64)eighths, 8)]);
@@ -182,13 +182,11 @@ static struct job_summary sum_of(const struct report *report)
 			sum.of = node->of;
 		}
 		add_each(sum.events, node->events, sizeof(sum.events));
-		add_each(sum.failures, node->failures, sizeof(sum.failures));
 		add_each(sum.losses, node->losses, sizeof(sum.losses));
 		sum.processes += node->processes;
 		sum.programs_of_32_bits += node->programs_of_32_bits;
 		sum.segments += node->segments;
 		sum.connects += node->connects;
-		sum.freed += node->freed;
 		sum.named = (struct tally){sum.named.count + node->named.count,
 					   sum.named.bytes + node->named.bytes};
 		sum.deleted = (struct tally){sum.deleted.count + node->deleted.count,
@@ -197,34 +195,30 @@ static struct job_summary sum_of(const struct report *report)
 	return sum;
 }
 
-void text_add_totals(struct text *text, const struct report *report)
+void text_add_totals(struct text *text, const struct report *report, size_t width)
 {
 	const struct job_summary sum = sum_of(report), *summary = &sum;
 
 	add_memory(text, report, summary);
-	add_chart(text, summary);
+	add_chart(text, summary, width);
 	if (summary->oom.time)
 		add_oom_account(text, &summary->oom);
-	add_label(text, "processes", summary->processes);
-	add_part(text, summary->failures[EVENT_EXIT], "failed");
-	add_part(text, summary->events[EVENT_OOM_KILL], "OOM-killed");
-	add_label(text, "segments", summary->segments);
-	add_part(text, summary->freed, "freed");
+	if (summary->processes)
+		add_label(text, "processes", summary->processes);
+	add_part(text, summary->events[EVENT_OOM_KILL], "killed for lack of memory");
+	if (summary->segments) {
+		add_label(text, "segments", summary->segments);
+		text_add(text, " of shared memory");
+	}
 	add_left(text, summary->named, summary->ended ? "left behind" : "named");
 	add_left(text, summary->deleted, "deleted but still held");
-	add_label(text, "unlinks", summary->events[EVENT_UNLINK]);
-	add_part(text, summary->failures[EVENT_UNLINK], "failed");
-	add_label(text, "connects", summary->connects);
-	add_part(text, summary->failures[EVENT_CONNECT], "failed");
-	add_part(text, summary->connects - summary->events[EVENT_CONNECT], "still waiting");
-	if (summary->events[EVENT_ERROR]) {
-		add_label(text, "errors", summary->events[EVENT_ERROR]);
-		text_add(text, " on shared memory");
+	if (summary->connects > summary->events[EVENT_CONNECT]) {
+		add_label(text, "connects", summary->connects - summary->events[EVENT_CONNECT]);
+		text_add(text, " still waiting");
 	}
 	add_losses(text, summary->losses);
 	if (summary->programs_of_32_bits) {
 		add_label(text, "not seen", summary->programs_of_32_bits);
 		text_add(text, ": the segments and unlinks of 32-bit programs are not followed");
 	}
-	text_add_char(text, '\n');
 }

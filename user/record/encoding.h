@@ -4,7 +4,7 @@
 
 #include "record/record.h"
 
-#define FORMAT_VERSION 1
+#define FORMAT_VERSION 2
 
 /* A skippable zstd frame: its magic and size, our name, the version, and the nonce. */
 #define FILE_SIGNATURE "\x5b\x2a\x4d\x18\x14\0\0\0shmwatch"

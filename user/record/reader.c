@@ -195,9 +195,9 @@ static bool read_start(struct reader *reader)
 		return complain("%s is %s; give a file that --record wrote", reader->name,
 				have ? "not a shmwatch recording" : "empty");
 	memcpy(&version, reader->input.at + SIGNATURE_SIZE, sizeof(version));
-	if (le32toh(version) != FORMAT_VERSION)
+	if (!version || le32toh(version) > FORMAT_VERSION)
 		return complain(
-			"%s has format version %u, and this shmwatch reads only version %d; "
+			"%s has format version %u, and this shmwatch reads only up to version %d; "
 			"use a newer one",
 			reader->name, le32toh(version), FORMAT_VERSION);
 	reader->input.at += FILE_HEADER_SIZE;

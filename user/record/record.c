@@ -50,30 +50,12 @@ void for_each_kept_record(const struct text *kept, record_consumer *consume, voi
 	}
 }
 
-bool record_has_place_in_time(const union record *record)
+const char *join_path(struct text *path, const char *text, size_t size, __u32 flags)
 {
-	switch (record->header.type) {
-	case RECORD_WATCH_START:
-	case RECORD_INTERFACE:
-	case RECORD_PORT_HOLDER:
-	case RECORD_ALLOCATION:
-	case RECORD_FILESYSTEM:
-	case RECORD_OCCUPANT:
-	case RECORD_TOTALS:
-		return false;
-	default:
-		return true;
-	}
-}
-
-const char *record_full_path(const struct record_path *record, struct text *path)
-{
-	const char *text = record->text;
-	size_t size = record->header.size - offsetof(struct record_path, text);
 	size_t argument = strnlen(text, size);
 
 	path->length = 0;
-	if (record->flags & PATH_CUT)
+	if (flags & PATH_CUT)
 		text_add(path, "...");
 	/* Each directory lies between two NULs, the outermost last. */
 	for (size_t end = size - 1; size && end > argument;) {
@@ -83,12 +65,18 @@ const char *record_full_path(const struct record_path *record, struct text *path
 		text_add_bytes(path, start, text + end - start);
 		end = start - text - 1;
 	}
-	if (record->flags & PATH_IN_DIRECTORY)
+	if (flags & PATH_IN_DIRECTORY)
 		text_add_char(path, '/');
 	text_add_bytes(path, text, argument);
-	if (record->flags & PATH_ARGUMENT_CUT)
+	if (flags & PATH_ARGUMENT_CUT)
 		text_add(path, "...");
 	return text_string(path);
+}
+
+const char *record_full_path(const struct record_path *record, struct text *path)
+{
+	return join_path(path, record->text,
+			 record->header.size - offsetof(struct record_path, text), record->flags);
 }
 
 void text_add_sysv_name(struct text *text, __u32 key)

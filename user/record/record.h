@@ -25,7 +25,9 @@
 
 #define BOOT_ID_SIZE 40
 #define NODE_LIST_SIZE 4096
-#define SHORT_PATH_SIZE 512
+#define JOB_NAME_LENGTH 64
+#define USER_NAME_SIZE 64
+#define SYMBOL_SIZE 160
 
 /* Recordings hold these numbers too. */
 /* clang-format off */
@@ -44,6 +46,7 @@ enum user_record_type {
 	RECORD_CHECKPOINT_BEGIN, /* record_bare: all that exists is stated again, up to... */
 	RECORD_CHECKPOINT_END,   /* record_bare */
 	RECORD_TOTALS,           /* record_totals */
+	RECORD_SYMBOL,           /* record_symbol */
 };
 /* clang-format on */
 
@@ -56,6 +59,9 @@ struct record_watch_start {
 	char node[NODE_NAME_SIZE];
 	char boot_id[BOOT_ID_SIZE];
 	__u32 missing_hooks;
+	__u16 has_cpu_and_crashes; /* format 1 has neither */
+	__u16 has_messages;
+	__s32 utc_offset; /* of the node's time zone, in seconds */
 };
 
 struct record_watch_end {
@@ -70,12 +76,37 @@ struct record_job_start {
 	__u32 only_some_steps;
 };
 
+/* MEMORY_PER_EITHER: with one CPU on each node, squeue shows --mem and --mem-per-cpu alike. */
+enum memory_unit { MEMORY_UNKNOWN, MEMORY_PER_NODE, MEMORY_PER_CPU, MEMORY_PER_EITHER };
+
+/* What the job is called, and what it asked for. What is not known is 0 or empty. */
+struct job_request {
+	char name[JOB_NAME_LENGTH + 1];
+	char user[USER_NAME_SIZE];
+	__u32 array_job;
+	__u32 array_task;
+	__u32 memory_unit;
+	__u64 memory;
+	__u64 time_limit; /* ns */
+};
+
 /* What Slurm gave the job. */
 struct record_allocation {
 	struct record_header header; /* with the job's owner */
 	__u32 cpus;		     /* on all its nodes; 0 if it is not known */
 	__u32 node_count;
 	char nodes[NODE_LIST_SIZE]; /* a host list; empty if it is too long */
+	struct job_request request;
+};
+
+/* The function and the line of a crash's code_location. What the file does not have is empty. */
+struct record_symbol {
+	struct record_header header; /* with the job and its user */
+	__u64 inode;
+	__u64 offset;
+	__u32 line;
+	char function[SYMBOL_SIZE];
+	char file[SYMBOL_SIZE];
 };
 
 /* A tmpfs that the node itself has mounted, and so one that outlasts jobs. */
@@ -136,6 +167,10 @@ union record {
 	struct record_header header;
 	struct record_cgroup cgroup;
 	struct record_fork fork;
+	struct record_program program;
+	struct record_message message;
+	struct record_crash crash;
+	struct record_symbol symbol;
 	struct record_exit exit;
 	struct record_oom_kill oom_kill;
 	struct record_segment segment;
@@ -171,8 +206,8 @@ void for_each_kept_record(const struct text *kept, record_consumer *consume, voi
 /* The header of a record that user space makes, about no process. */
 struct record_header make_header(int type, size_t size, __u64 time, __u32 job);
 
-/* Facts about the node or the job do not: they move no clock, and may come out of order. */
-bool record_has_place_in_time(const union record *record);
+/* Replaces the text with the path whose parts are laid out as in a record_path. */
+const char *join_path(struct text *path, const char *text, size_t size, __u32 flags);
 
 /* Replaces the text with the record's whole path. "..." stands where a part is missing. */
 const char *record_full_path(const struct record_path *record, struct text *path);

@@ -2,17 +2,24 @@
 #include "slurm/squeue.h"
 
 #include "base/files.h"
+#include "base/units.h"
 #include "slurm/hostlist.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-/* A width of 0 means as wide as it takes. */
+/*
+ * A width of 0 means as wide as it takes. A name may hold "|" and newlines, and so could pass for
+ * another row. It comes last, with a fixed width.
+ */
 static const char job_format[] =
 	"JobID:0|,ArrayTaskID:0|,HetJobOffset:0|,State:0|,RestartCnt:0|,NodeList:0|,UserID:0|,"
-	"NumCPUs:0|,NumNodes:0|,ArrayJobID:0|,HetJobID:0";
+	"NumCPUs:0|,NumNodes:0|,ArrayJobID:0|,HetJobID:0|,UserName:0|,MinMemory:0|,"
+	"tres-alloc:0|,TimeLimit:0|,Name:64";
+_Static_assert(JOB_NAME_LENGTH == 64, "job_format has it too");
 enum {
 	RAW_ID,
 	ARRAY_TASK,
@@ -25,6 +32,11 @@ enum {
 	NODE_COUNT,
 	ARRAY_ID,
 	HET_ID,
+	USER,
+	MEMORY,
+	TRES,
+	TIME_LIMIT,
+	NAME,
 	FIELD_COUNT
 };
 
@@ -107,6 +119,55 @@ static bool is_part(const char *field, __u32 wanted)
 	return wanted == NO_PART || (scan_u32(field, &number) && number == wanted);
 }
 
+/* squeue shows --mem and --mem-per-cpu in one column. The total tells which it was. */
+static enum memory_unit unit_of(const struct job_part *part, char *tres)
+{
+	char *total_text = strstr(tres, ",mem=");
+	__u64 each = part->request.memory, total, count;
+
+	if (!total_text || !each)
+		return MEMORY_UNKNOWN;
+	total_text += strlen(",mem=");
+	if (!parse_size(strsep(&total_text, ","), &total))
+		return MEMORY_UNKNOWN;
+	count = (total + each / 2) / each;
+	if (count != part->node_count)
+		return count > part->node_count ? MEMORY_PER_CPU : MEMORY_UNKNOWN;
+	return part->cpus == part->node_count ? MEMORY_PER_EITHER : MEMORY_PER_NODE;
+}
+
+static void read_request(struct job_part *part, char *fields[FIELD_COUNT])
+{
+	struct job_request *request = &part->request;
+	size_t length = strlen(fields[NAME]);
+
+	while (length && fields[NAME][length - 1] == ' ')
+		length--;
+	(void)snprintf(request->name, sizeof(request->name), "%.*s", (int)length, fields[NAME]);
+	(void)snprintf(request->user, sizeof(request->user), "%s", fields[USER]);
+	if (part->id.array_task != NO_PART) {
+		request->array_job = part->id.number;
+		request->array_task = part->id.array_task;
+	}
+	if (!parse_duration(fields[TIME_LIMIT], &request->time_limit))
+		request->time_limit = 0;
+	if (parse_size(fields[MEMORY], &request->memory))
+		request->memory_unit = unit_of(part, fields[TRES]);
+}
+
+/* Cuts the next row off the output. Any newline within a name's width is the name's own. */
+static char *next_row(char **rest)
+{
+	char *row = *rest, *end = row;
+	int field = 0;
+
+	for (; field < NAME && (end += strcspn(end, "|\n"), *end == '|'); field++)
+		end++;
+	*rest = end + (field == NAME ? strnlen(end, JOB_NAME_LENGTH) : 0);
+	strsep(rest, "\n");
+	return row;
+}
+
 static void read_row(char *line, const struct job_id *id, const char *node_names,
 		     struct squeue_answer *answer)
 {
@@ -114,8 +175,9 @@ static void read_row(char *line, const struct job_id *id, const char *node_names
 	char *fields[FIELD_COUNT];
 	__u32 task;
 
-	for (int i = 0; i < FIELD_COUNT; i++)
+	for (int i = 0; i < NAME; i++)
 		fields[i] = strsep(&line, "|");
+	fields[NAME] = line;
 	if (!fields[NODES] || !scan_u32(fields[RAW_ID], &part.raw_id) ||
 	    !is_part(fields[HET_OFFSET], id->het_offset) ||
 	    !is_part(fields[ARRAY_TASK], id->array_task))
@@ -129,6 +191,8 @@ static void read_row(char *line, const struct job_id *id, const char *node_names
 	scan_u32(fields[OWNER], &part.owner);
 	scan_u32(fields[CPUS], &part.cpus);
 	scan_u32(fields[NODE_COUNT], &part.node_count);
+	if (fields[NAME])
+		read_request(&part, fields);
 	part.state = state_of(fields[STATE], fields[NODES], node_names);
 	/* A pending element may share its record, and that id, with the rest of the array. */
 	if (part.state == PART_PENDING && scan_u32(fields[ARRAY_TASK], &task))
@@ -147,7 +211,7 @@ bool squeue_read(struct command *command, const struct job_id *id, const char *n
 		return false;
 	squeue_answer_free(answer);
 	while (command->succeeded && rest)
-		read_row(strsep(&rest, "\n"), id, node_names, answer);
+		read_row(next_row(&rest), id, node_names, answer);
 	return true;
 }
 
@@ -217,6 +281,7 @@ bool describe_allocation(const struct job_part *part, struct record_allocation *
 		.header = make_header(RECORD_ALLOCATION, sizeof(*allocation), now(), part->raw_id),
 		.cpus = part->cpus,
 		.node_count = part->node_count,
+		.request = part->request,
 	};
 	allocation->header.uid = part->owner;
 	if (strlen(part->nodes) < sizeof(allocation->nodes))

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the controller says of a job. No field that a user writes is ever asked for. */
+/* What the controller says of a job. The job's name is the only field that a user writes. */
 #pragma once
 
 #include "slurm/command.h"
@@ -21,6 +21,7 @@ struct job_part {
 	__u32 owner;
 	__u32 cpus;
 	__u32 node_count;
+	struct job_request request;
 	enum part_state state;
 	char *slurm_state;
 	char *nodes;

@@ -108,6 +108,16 @@ static void restate_mapping(struct restating *out, const struct process *process
 	send(out);
 }
 
+static void restate_program(struct restating *out, const struct process *process)
+{
+	struct record_program *record = begin_about(out, RECORD_PROGRAM, sizeof(*record),
+						    process->job, &process->row.process);
+
+	record->rank = process->row.process.rank + 1;
+	memcpy(record->script, process->program, sizeof(process->program));
+	send(out);
+}
+
 static void restate_process(struct restating *out, const struct process *process)
 {
 	const struct row_process *who = &process->row.process;
@@ -122,6 +132,7 @@ static void restate_process(struct restating *out, const struct process *process
 	record->is_snapshot = true;
 	record->may_share_memory = space && space->users > 1;
 	send(out);
+	restate_program(out, process);
 	for (struct mapping *at = first_in(process, EVERYWHERE); at;
 	     at = first_in(process, at->end, ~0ULL))
 		if (at->use->segment)

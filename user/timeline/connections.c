@@ -20,7 +20,7 @@ static struct connection *add_connection(struct timeline *timeline, struct job *
 	memcpy(connection->comm, timeline->comm, sizeof(connection->comm));
 	connection->row = (struct connection_row){
 		.of = job->summary.of,
-		.process = {header->step, header->pid, header->ppid, header->uid, connection->comm},
+		.process = row_process_of(header, connection->comm),
 		.started = record->started ? record->started + timeline->clock_offset : UNKNOWN,
 		.duration = UNKNOWN,
 		.interface = connection->interface,
@@ -49,6 +49,7 @@ static void emit_connection(struct timeline *timeline, struct connection *connec
 	event.error = record->error;
 	event.duration = connection->row.duration;
 	event.detail = connection->interface;
+	event.network = record->network;
 	emit(timeline, connection->job, &event);
 }
 
@@ -102,6 +103,8 @@ void on_listen(struct timeline *timeline, const struct record_listen *record)
 	event = begin_event(timeline, process->job, EVENT_LISTEN);
 	event.local = record->local;
 	event.error = record->error;
+	event.network = record->network;
+	event.is_found = found;
 	if (found)
 		event.detail = "existing";
 	else if (record->error)
@@ -116,7 +119,7 @@ void on_listen(struct timeline *timeline, const struct record_listen *record)
 void list_waiting(struct timeline *timeline, struct job *job, __u64 pid)
 {
 	for (struct connection *at = timeline->connections; at; at = at->hh.next) {
-		struct waiting_row row = {.time = timeline->time, .network = at->network};
+		struct waiting_row row = {.time = timeline->time};
 
 		if (at->job != job || (pid != UNKNOWN && at->row.process.pid != pid) ||
 		    timeline->time < at->noticed + LONG_WAIT)
@@ -126,6 +129,7 @@ void list_waiting(struct timeline *timeline, struct job *job, __u64 pid)
 		row.start.local = at->row.local;
 		row.start.remote = at->row.remote;
 		row.start.detail = at->interface;
+		row.start.network = at->network;
 		timeline->consume(timeline->context, ROW_WAITING, &row);
 	}
 }

@@ -2,6 +2,8 @@
 /* Calls that fail, and signals. */
 #include "timeline/model.h"
 
+#include <errno.h>
+
 static const char *name_of_call(__u32 call)
 {
 	static const char *const names[] = {
@@ -12,6 +14,13 @@ static const char *name_of_call(__u32 call)
 		[CALL_WRITE] = "write",
 		[CALL_SHMGET] = "shmget",
 		[CALL_MEMFD_CREATE] = "memfd_create",
+		[CALL_OPEN] = "open",
+		[CALL_MKDIR] = "mkdir",
+		[CALL_FSYNC] = "fsync",
+		[CALL_CLOSE] = "close",
+		[CALL_CLONE] = "clone",
+		[CALL_RECVMSG] = "recvmsg",
+		[CALL_FOR_DESCRIPTOR] = "descriptor",
 	};
 
 	return call < ARRAY_SIZE(names) && names[call] ? names[call] : "call";
@@ -46,7 +55,7 @@ static const char *name_of_subject(const struct record_failure *record, struct t
 		text_add_sysv_name(name, record->sysv);
 	else if (record->subject == OF_SYSV_ID)
 		text_add_format(name, "sysv:id=%d", (int)record->sysv);
-	else if (record->subject != OF_SEGMENT)
+	else if (record->subject == OF_MEMFD || record->subject == OF_ANONYMOUS)
 		text_add(name, record->subject == OF_MEMFD ? "memfd:" : "anon");
 	return text_string(name);
 }
@@ -66,13 +75,17 @@ void on_call_failed(struct timeline *timeline, const struct record_failure *reco
 		event.bytes = record->bytes;
 	event.error = record->error;
 	event.detail = name_of_call(record->call);
+	event.failed.shortage = record->shortage;
+	event.failed.call = record->call;
+	event.failed.subject = record->subject;
+	event.failed.sysv = record->sysv;
 	if (record->shortage.resource)
 		note_shortage(timeline, process->job, &event,
 			      record->shortage.resource == RESOURCE_TMPFS, &pile);
 	emit(timeline, process->job, &event);
 }
 
-void on_open_failed(struct timeline *timeline, const struct record_path *record)
+void on_path_failed(struct timeline *timeline, const struct record_path *record)
 {
 	struct process *process = current_process(timeline);
 	struct event event;
@@ -82,7 +95,12 @@ void on_open_failed(struct timeline *timeline, const struct record_path *record)
 	event = begin_event(timeline, process->job, EVENT_ERROR);
 	event.name = record_full_path(record, &timeline->path);
 	event.error = record->error;
-	event.detail = "open";
+	event.failed.call = record->failure.call ? record->failure.call : CALL_OPEN;
+	event.detail = name_of_call(event.failed.call);
+	event.failed.mount_length = min_u64(record->failure.mount_length, timeline->path.length);
+	if (record->error == EMFILE)
+		event.failed.shortage =
+			(struct shortage){record->open_files, 0, RESOURCE_OPEN_FILES};
 	emit(timeline, process->job, &event);
 }
 
@@ -128,14 +146,18 @@ void on_signal(struct timeline *timeline, const struct record_signal *record)
 		event.address = record->address;
 	event.status = record->number;
 	event.detail = describe_sender(record, &timeline->path);
-	event.tmpfs_size = record->tmpfs_size;
-	event.tmpfs_free = record->tmpfs_free;
+	event.signal.sender_pid = record->sender;
+	event.signal.sender_uid = record->sender_uid ? record->sender_uid - 1 : UNKNOWN;
+	memcpy(event.signal.sender_comm, record->sender_comm, COMM_SIZE - 1);
+	event.signal.offset = record->offset;
+	event.signal.tmpfs_size = record->tmpfs_size;
+	event.signal.tmpfs_free = record->tmpfs_free;
 	event.is_top = is_top(timeline, process);
-	event.sender = sender_of(timeline, process->job, record);
+	event.signal.sender = sender_of(timeline, process->job, record);
 	if (record->tmpfs_size)
 		note_shortage(timeline, process->job, &event, true, &pile);
 	/* Once for the whole round of signals. */
-	if (event.sender == SENDER_MANAGER &&
+	if (event.signal.sender == SENDER_MANAGER &&
 	    timeline->time > process->job->waiting_listed + SECOND) {
 		process->job->waiting_listed = timeline->time;
 		list_waiting(timeline, process->job, UNKNOWN);

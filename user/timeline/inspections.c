@@ -88,7 +88,7 @@ static void list_holder(struct timeline *timeline, struct use *use, const struct
 		.inode = segment->identity.inode,
 		.bytes = segment->bytes,
 		.resident = segment->resident,
-		.process = {.step = NO_STEP, .pid = UNKNOWN},
+		.process = {.step = NO_STEP, .pid = UNKNOWN, .rank = UNKNOWN},
 		.address = mapping ? mapping->start : UNKNOWN,
 		.length = mapping ? mapping->end - mapping->start : UNKNOWN,
 	};

@@ -25,6 +25,8 @@ static void count_mapper(struct use *use, __u64 serial)
 	use->mappers[low] = serial;
 }
 
+static const char how_found[] = "existing";
+
 static void emit_mapping(struct timeline *timeline, const struct mapping *mapping,
 			 enum event_type type, const char *how)
 {
@@ -33,6 +35,7 @@ static void emit_mapping(struct timeline *timeline, const struct mapping *mappin
 	event.address = mapping->start;
 	event.bytes = mapping->end - mapping->start;
 	event.detail = how;
+	event.is_found = how == how_found;
 	/* Only an mmap's own record brings a fresh figure. */
 	if (timeline->header->type != RECORD_MAP || type != EVENT_MMAP)
 		event.resident = UNKNOWN;
@@ -186,7 +189,7 @@ static void reconcile(struct timeline *timeline, struct process *process, struct
 		} else {
 			found.end = known ? known->start : end;
 		}
-		gain(timeline, process, found, "existing");
+		gain(timeline, process, found, how_found);
 	}
 }
 

@@ -45,6 +45,8 @@ void on_memory(struct timeline *timeline, struct job *job, const struct record_m
 		raise_peak(&job->summary.peaks.limit, use->limit);
 		add_to_curve(timeline, job, use->anon + use->shmem);
 	}
+	if (use->kernel != UNKNOWN)
+		job->peak_kernel_memory = max_u64(job->peak_kernel_memory, use->kernel);
 	job->memory = (struct memory_row){
 		.of = job->summary.of,
 		.time = timeline->time,
@@ -59,20 +61,18 @@ static struct share share_of(const struct process *process, struct rss rss)
 {
 	struct share share = {.pid = process->pid, .rss = rss, .held = rss.anon + rss.shmem};
 
-	memcpy(share.comm, process->comm, sizeof(share.comm));
+	memccpy(share.program, *process->program ? process->program : process->comm, '\0',
+		sizeof(share.program));
 	return share;
 }
 
-static void take_account(struct timeline *timeline, struct process *victim,
-			 const struct event *event, struct rss rss)
+static void take_account(struct timeline *timeline, struct process *victim, struct rss rss)
 {
 	struct job *job = victim->job;
 	struct oom_account *account = &job->summary.oom;
 
 	*account = (struct oom_account){
 		.victim = share_of(victim, rss),
-		.scope = event->detail,
-		.limit = event->bytes,
 		.memory = job->memory,
 		.time = timeline->time,
 	};
@@ -123,7 +123,9 @@ void on_oom_kill(struct timeline *timeline, const struct record_oom_kill *record
 	event = begin_event(timeline, victim->job, EVENT_OOM_KILL);
 	event.resident = record->rss.anon + record->rss.shmem + record->rss.file;
 	event.bytes = record->limit ? record->limit : UNKNOWN;
-	event.detail = scopes[record->scope % ARRAY_SIZE(scopes)];
+	event.oom.rss = record->rss;
+	event.oom.scope = record->scope % ARRAY_SIZE(scopes);
+	event.detail = scopes[event.oom.scope];
 	raise_peak(&victim->job->summary.peaks.anon, record->rss.anon);
 	raise_peak(&victim->job->summary.peaks.shmem, record->rss.shmem);
 	raise_peak(&victim->job->summary.peaks.at_least,
@@ -131,7 +133,7 @@ void on_oom_kill(struct timeline *timeline, const struct record_oom_kill *record
 	if (record->scope >= OOM_JOB)
 		add_to_curve(timeline, victim->job, record->limit);
 	if (!victim->job->summary.oom.time) {
-		take_account(timeline, victim, &event, record->rss);
+		take_account(timeline, victim, record->rss);
 		event.pile = measure_pile(timeline, victim->job, &pile);
 	}
 	emit(timeline, victim->job, &event);

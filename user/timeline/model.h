@@ -46,7 +46,8 @@ struct job {
 	struct record_allocation *allocation;
 	struct piled piled;
 	struct overlap overlap;
-	__u64 watermark; /* the cgroup's, which includes page cache */
+	__u64 watermark;	  /* the cgroup's, which includes page cache */
+	__u64 peak_kernel_memory; /* in the samples */
 	__u64 waiting_listed;
 	struct record_oom_kill last_oom_kill;
 	struct job_summary summary;
@@ -132,6 +133,12 @@ struct process {
 	struct job *job;
 	struct process_row row;
 	char comm[COMM_SIZE + 1];
+	char program[PROGRAM_SIZE]; /* empty if its exec was not seen */
+	bool is_named_for_exec;	    /* a RECORD_PROGRAM has come for the next */
+	bool is_shell_script;
+	struct record_message *message; /* these two wait for its exit */
+	struct crash *crash;
+	__u64 kernel_memory;
 	struct address_space *space; /* NULL until it is needed */
 	bool oom_killed;
 	bool forked; /* by a process of the job */
@@ -176,6 +183,7 @@ struct timeline {
 	char comm[COMM_SIZE + 1];
 	__u64 time; /* ns since 1970; never goes back */
 	struct text path;
+	struct text errors, output;
 
 	struct job *jobs;
 	struct process *processes;
@@ -220,6 +228,7 @@ struct event begin_event(struct timeline *timeline, struct job *job, enum event_
 struct event begin_past_event(struct timeline *timeline, struct job *job, enum event_type type,
 			      __u64 time, const struct row_process *process);
 void set_actor(struct event *event, const struct record_header *header, const char *comm);
+struct row_process row_process_of(const struct record_header *header, const char *comm);
 void emit(struct timeline *timeline, struct job *job, const struct event *event);
 
 struct job *find_job(struct timeline *timeline, __u32 id);
@@ -265,9 +274,17 @@ void request_snapshot(struct timeline *timeline, struct process *process);
 void on_adopt(struct timeline *timeline);
 void on_process_gone(struct timeline *timeline);
 void on_fork(struct timeline *timeline, const struct record_fork *record);
+void on_program(struct timeline *timeline, const struct record_program *record);
 void on_exec(struct timeline *timeline, const struct record_path *record);
 void on_exit_record(struct timeline *timeline, const struct record_exit *record);
 void close_processes(struct timeline *timeline, struct job *job);
+
+/* messages.c */
+
+void on_message(struct timeline *timeline, const struct record_message *record);
+void on_crash(struct timeline *timeline, const struct record_crash *record);
+/* Its texts are valid until the next call. */
+struct message read_message(struct timeline *timeline, const struct record_message *record);
 
 /* inspections.c */
 
@@ -284,7 +301,7 @@ void on_oom_kill(struct timeline *timeline, const struct record_oom_kill *record
 /* failures.c */
 
 void on_call_failed(struct timeline *timeline, const struct record_failure *record);
-void on_open_failed(struct timeline *timeline, const struct record_path *record);
+void on_path_failed(struct timeline *timeline, const struct record_path *record);
 void on_signal(struct timeline *timeline, const struct record_signal *record);
 
 /* segments.c */
@@ -312,6 +329,7 @@ void forget_segments(struct timeline *timeline);
 void set_name(struct timeline *timeline, struct segment *segment, const char *name, bool named);
 void drop_name(struct timeline *timeline, struct segment *segment);
 void on_unlink(struct timeline *timeline, const struct record_path *record);
+void on_removal(struct timeline *timeline, const struct record_path *record, enum event_type type);
 void on_name(struct timeline *timeline, const struct record_path *record);
 
 /* address_space.c */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Names: a segment's, and those of the other files that a job unlinks. */
+/* Names: a segment's, and those of the other files that a job removes. */
 #include "timeline/model.h"
 
 #define MAX_OTHER_NAMES 64
@@ -125,6 +125,19 @@ void on_unlink(struct timeline *timeline, const struct record_path *record)
 		emit(timeline, use->job, &event);
 	}
 	review_segment(timeline, segment);
+}
+
+void on_removal(struct timeline *timeline, const struct record_path *record, enum event_type type)
+{
+	struct process *process = current_process(timeline);
+	struct event event;
+
+	if (!process)
+		return;
+	event = begin_event(timeline, process->job, type);
+	event.name = record_full_path(record, &timeline->path);
+	event.error = record->error;
+	emit(timeline, process->job, &event);
 }
 
 void on_name(struct timeline *timeline, const struct record_path *record)

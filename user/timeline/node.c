@@ -31,6 +31,16 @@ const struct record_interface *find_interface(const struct node_facts *facts, __
 	return NULL;
 }
 
+const struct record_symbol *find_symbol_of(const struct node_facts *facts, __u32 job,
+					   const struct code_location *code)
+{
+	for (size_t i = 0; i < facts->symbol_count; i++)
+		if (facts->symbols[i].header.job == job && facts->symbols[i].inode == code->inode &&
+		    facts->symbols[i].offset == code->offset)
+			return &facts->symbols[i];
+	return NULL;
+}
+
 static void take_interface(struct node_facts *facts, struct record_interface interface)
 {
 	const struct record_interface *known =
@@ -68,6 +78,9 @@ void node_facts_take(struct node_facts *facts, const union record *record)
 	case RECORD_PORT_HOLDER:
 		ADD_FACT(facts->port_holders, facts->port_holder_count, record->port_holder);
 		break;
+	case RECORD_SYMBOL:
+		ADD_FACT(facts->symbols, facts->symbol_count, record->symbol);
+		break;
 	default:
 		break;
 	}
@@ -79,4 +92,5 @@ void node_facts_free(struct node_facts *facts)
 	free(facts->filesystems);
 	free(facts->occupants);
 	free(facts->port_holders);
+	free(facts->symbols);
 }

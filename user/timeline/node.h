@@ -19,6 +19,8 @@ struct node_facts {
 	size_t occupant_count;
 	struct record_port_holder *port_holders;
 	size_t port_holder_count;
+	struct record_symbol *symbols;
+	size_t symbol_count;
 };
 
 void node_facts_take(struct node_facts *facts, const union record *record);
@@ -26,6 +28,8 @@ void node_facts_free(struct node_facts *facts);
 
 /* NULL if there is none. */
 const struct record_filesystem *find_filesystem(const struct node_facts *facts, __u32 device);
+const struct record_symbol *find_symbol_of(const struct node_facts *facts, __u32 job,
+					   const struct code_location *code);
 /* A network of 0 is any. */
 const struct record_interface *find_interface(const struct node_facts *facts, __u32 network,
 					      const struct endpoint *address);

@@ -63,7 +63,7 @@ void finish_peaks(struct job *job)
 
 	if (peaks->at_least == UNKNOWN)
 		return;
-	peaks->at_most = job->overlap.before_first;
+	peaks->at_most = job->overlap.before_first + job->peak_kernel_memory;
 	if (job->watermark)
 		peaks->at_most = min_u64(peaks->at_most, job->watermark);
 	raise_peak(&peaks->at_most, peaks->at_least);

@@ -2,6 +2,11 @@
 /* A process, from its fork to its exit. */
 #include "timeline/model.h"
 
+#include <stdio.h>
+
+/* The kernel's stack, task_struct and page tables for one thread, with room to spare. */
+#define KERNEL_MEMORY_OF_THREAD (48ULL << 10)
+
 struct process *find_process(struct timeline *timeline, __u32 pid)
 {
 	struct process *process;
@@ -18,10 +23,12 @@ bool is_top(struct timeline *timeline, const struct process *process)
 static void close_process(struct timeline *timeline, struct process *process)
 {
 	leave_address_space(timeline, process, NULL);
-	end_span(process->job, &process->span, process->row.peak_rss);
+	end_span(process->job, &process->span, process->row.peak_rss + process->kernel_memory);
 	timeline->consume(timeline->context, ROW_PROCESS, &process->row);
 	TABLE_DELETE(timeline->processes, process);
 	free(process->descriptors);
+	free(process->message);
+	free(process->crash);
 	free(process);
 }
 
@@ -61,11 +68,12 @@ static struct process *add_process(struct timeline *timeline, struct job *job)
 	process->job = job;
 	process->row = (struct process_row){
 		.of = job->summary.of,
-		.process = {header->step, header->pid, header->ppid, header->uid, process->comm},
+		.process = row_process_of(header, process->comm),
 		.started = UNKNOWN,
 		.ended = UNKNOWN,
 		.status = UNKNOWN,
 		.peak_rss = UNKNOWN,
+		.cpu = UNKNOWN,
 	};
 	TABLE_ADD(timeline->processes, pid, process);
 	begin_span(job, &process->span);
@@ -118,6 +126,27 @@ void on_process_gone(struct timeline *timeline)
 		close_unseen(timeline, process);
 }
 
+static void set_program(struct process *process, const char *path)
+{
+	(void)snprintf(process->program, sizeof(process->program), "%s", basename(path));
+	process->row.process.program = *process->program ? process->program : NULL;
+}
+
+/* A checkpoint states it again, with no exec to follow. */
+void on_program(struct timeline *timeline, const struct record_program *record)
+{
+	struct process *process = current_process(timeline);
+	bool has_rank = record->rank &&
+			!(record->rank_is_slurms && record->header.step >= STEP_INTERACTIVE);
+
+	if (!process)
+		return;
+	set_program(process, record->script);
+	process->row.process.rank = has_rank ? record->rank - 1 : UNKNOWN;
+	process->is_shell_script = record->is_shell_script;
+	process->is_named_for_exec = !timeline->in_checkpoint;
+}
+
 void on_fork(struct timeline *timeline, const struct record_fork *record)
 {
 	struct process *child = find_process(timeline, record->header.pid);
@@ -134,9 +163,13 @@ void on_fork(struct timeline *timeline, const struct record_fork *record)
 	child->forked = true;
 	child->started = record->started;
 	child->row.started = timeline->time;
+	parent = find_process(timeline, record->forker);
+	if (parent && parent != child) {
+		set_program(child, parent->program);
+		child->row.process.rank = parent->row.process.rank;
+	}
 	event = begin_event(timeline, child->job, EVENT_FORK);
 	emit(timeline, child->job, &event);
-	parent = find_process(timeline, record->forker);
 	if (!parent || parent == child || child->space || parent->needs_snapshot ||
 	    parent->in_snapshot)
 		request_snapshot(timeline, child);
@@ -158,8 +191,15 @@ void on_exec(struct timeline *timeline, const struct record_path *record)
 		process->job->summary.programs_of_32_bits++;
 	leave_address_space(timeline, process, "exec");
 	process->needs_snapshot = process->in_snapshot = false;
+	record_full_path(record, &timeline->path);
+	if (!process->is_named_for_exec)
+		process->row.process.rank = UNKNOWN;
+	if (!process->is_named_for_exec || !*process->program)
+		set_program(process, text_string(&timeline->path));
 	event = begin_event(timeline, process->job, EVENT_EXEC);
-	event.name = record_full_path(record, &timeline->path);
+	event.is_shell_script = process->is_named_for_exec && process->is_shell_script;
+	process->is_named_for_exec = false;
+	event.name = text_string(&timeline->path);
 	event.is_top = is_top(timeline, process);
 	emit(timeline, process->job, &event);
 }
@@ -198,6 +238,7 @@ void on_exit_record(struct timeline *timeline, const struct record_exit *record)
 {
 	struct process *process = is_repeat(timeline, record) ? NULL : current_process(timeline);
 	const struct pile *measured;
+	struct message message;
 	struct event event;
 	struct pile pile;
 
@@ -215,11 +256,21 @@ void on_exit_record(struct timeline *timeline, const struct record_exit *record)
 	process->row.ended = timeline->time;
 	process->row.status = record->wait_status;
 	process->row.peak_rss = record->peak_rss;
+	process->kernel_memory = record->peak_threads * KERNEL_MEMORY_OF_THREAD;
+	if (timeline->node.start.has_cpu_and_crashes)
+		process->row.cpu = record->cpu;
 	event = begin_event(timeline, process->job, EVENT_EXIT);
 	event.status = record->wait_status;
 	event.duration = timeline->time - process->row.started;
 	event.is_top = is_top(timeline, process);
 	event.pile = measured;
+	event.exit.peak_rss = record->peak_rss;
+	event.exit.cpu = record->cpu;
+	event.exit.crash = process->crash;
+	if (process->message) {
+		message = read_message(timeline, process->message);
+		event.exit.message = &message;
+	}
 	emit(timeline, process->job, &event);
 	close_process(timeline, process);
 }

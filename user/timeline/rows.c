@@ -13,6 +13,7 @@ const char *const event_names[EVENT_TYPE_COUNT] = {
 	[EVENT_CONNECT] = "connect",	 [EVENT_OOM_KILL] = "oom_kill",
 	[EVENT_LISTEN] = "listen",	 [EVENT_ERROR] = "error",
 	[EVENT_SIGNAL] = "signal",	 [EVENT_LOST] = "lost",
+	[EVENT_RENAME] = "rename",	 [EVENT_RMDIR] = "rmdir",
 };
 
 bool event_is_failure(const struct event *event)
@@ -21,17 +22,26 @@ bool event_is_failure(const struct event *event)
 	       event->type == EVENT_OOM_KILL;
 }
 
+bool event_is_removal(const struct event *event)
+{
+	return event->type == EVENT_UNLINK || event->type == EVENT_RENAME ||
+	       event->type == EVENT_RMDIR;
+}
+
 void keep_event(struct kept_event *kept, const struct event *event)
 {
-	const char **strings[] = {&kept->event.name, &kept->event.detail,
-				  &kept->event.process.comm};
+	const char **strings[] = {&kept->event.name, &kept->event.detail, &kept->event.process.comm,
+				  &kept->event.process.program};
 	size_t sizes[ARRAY_SIZE(strings)], total = 0;
 	char *at;
 
 	kept->event = *event;
-	kept->event.source = NULL;
 	kept->event.life = NULL;
 	kept->event.pile = NULL;
+	if (event->type == EVENT_EXIT) {
+		kept->event.exit.message = NULL;
+		kept->event.exit.crash = NULL;
+	}
 	for (size_t i = 0; i < ARRAY_SIZE(strings); i++)
 		total += sizes[i] = *strings[i] ? strlen(*strings[i]) + 1 : 0;
 	/* Exactly, since thousands may be kept. */

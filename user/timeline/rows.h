@@ -27,6 +27,8 @@ enum event_type {
 	EVENT_ERROR,
 	EVENT_SIGNAL,
 	EVENT_LOST,
+	EVENT_RENAME,
+	EVENT_RMDIR,
 	EVENT_TYPE_COUNT,
 };
 
@@ -47,6 +49,8 @@ struct row_process {
 	__u64 ppid;
 	__u64 uid;
 	const char *comm;
+	const char *program; /* its script, or else its file, without the directory */
+	__u64 rank;
 };
 
 #define LARGEST_HOLDERS 4
@@ -80,6 +84,15 @@ enum sender {
 	SENDER_OUTSIDER,
 };
 
+/* What a process last wrote to standard error. A stream that it did not use is "", at time 0. */
+struct message {
+	const char *errors;
+	const char *output; /* through descriptor 1, if that was the same open file */
+	__u64 errors_time;
+	__u64 output_time;
+	bool is_discarded;
+};
+
 struct event {
 	struct row_job of;
 	enum event_type type;
@@ -99,18 +112,52 @@ struct event {
 	__u64 duration;
 	__u64 actor_job; /* NO_JOB: outside every job */
 	const char *detail;
-	__u64 tmpfs_size; /* at a SIGBUS, whose detail has these in words; else 0 */
-	__u64 tmpfs_free;
 
 	/* No column shows these. */
-	const union record *source;
 	const struct segment_row *life; /* of the segment, so far */
 	const struct pile *pile;	/* when room runs out, and at an exit if it has grown */
-	enum sender sender;
-	bool is_top; /* at an exec, a signal or an exit: the job's manager started this process */
+	bool is_top;   /* at an exec, a signal or an exit: Slurm or `shmwatch run` started this
+			  process */
+	bool is_found; /* a mapping or a listener that was there already */
+	union {
+		bool is_shell_script; /* of an exec: by its #! line */
+		__u32 network;	      /* of a connect or a listen: its namespace */
+		struct {
+			struct shortage shortage;
+			enum call call;
+			enum failure_subject subject;
+			__u32 sysv;	    /* the key or the id */
+			__u32 mount_length; /* of `name`, with a slash; 0 if it is not known */
+		} failed;		    /* EVENT_ERROR */
+		struct {
+			enum sender sender;
+			__u32 sender_pid;
+			__u64 sender_uid;
+			char sender_comm[COMM_SIZE];
+			__u64 offset;	  /* of a SIGBUS in its segment */
+			__u64 tmpfs_size; /* at a SIGBUS; else 0 */
+			__u64 tmpfs_free;
+		} signal;
+		struct {
+			struct rss rss;
+			enum oom_scope scope;
+		} oom;
+		struct {
+			__u64 peak_rss;
+			__u64 cpu;
+			const struct message *message; /* these two may be NULL */
+			const struct crash *crash;
+		} exit;
+		struct {
+			const __u64 *counts; /* by enum loss */
+			bool are_its_own;    /* and not perhaps any job's */
+		} lost;
+	};
 };
 
 bool event_is_failure(const struct event *event);
+/* An unlink, a rename or an rmdir. */
+bool event_is_removal(const struct event *event);
 
 struct segment_row {
 	struct row_job of;
@@ -132,6 +179,7 @@ struct segment_row {
 	__u64 id; /* the kernel's */
 	struct segment_identity identity;
 	bool is_huge;
+	bool is_named; /* still, as the row is given */
 	__u64 resident;
 	__u64 piled_since; /* when it lost its last name; 0 if it has one, or never had */
 	__u64 map_calls;
@@ -154,7 +202,6 @@ struct connection_row {
 struct waiting_row {
 	struct event start;
 	__u64 time;
-	__u32 network;
 };
 
 struct process_row {
@@ -164,6 +211,7 @@ struct process_row {
 	__u64 ended;
 	__u64 status;
 	__u64 peak_rss;
+	__u64 cpu;
 	bool outlasts_watch; /* no column shows it */
 };
 
@@ -192,9 +240,11 @@ struct holder_row {
 	__u64 length;
 };
 
+#define PROGRAM_SIZE 64
+
 struct share {
 	__u32 pid;
-	char comm[COMM_SIZE + 1];
+	char program[PROGRAM_SIZE];
 	struct rss rss;
 	__u64 held; /* what of that cannot be reclaimed */
 };
@@ -204,8 +254,6 @@ struct share {
 /* Who held the memory at a job's first OOM kill. All but the victim's is from the last sample. */
 struct oom_account {
 	struct share victim;
-	const char *scope;
-	__u64 limit;
 	struct share others[LARGEST_OTHERS]; /* the largest first */
 	size_t other_count;		     /* of all that were sampled */
 	struct memory_row memory;	     /* its time is 0 if there was no sample */
@@ -273,7 +321,8 @@ enum row_kind {
 /* An object's row comes when its life ends, or else with the end of its job or of the watch. */
 typedef void row_consumer(void *context, enum row_kind kind, const void *row);
 
-/* A copy of an event that outlasts its call. Start from {0}; it may be filled again and again. */
+/* A copy of an event that outlasts its call, but for what it points to other than strings.
+ * Start from {0}; it may be filled again and again. */
 struct kept_event {
 	struct event event; /* its `event` is NULL while it is empty */
 	struct text strings;

@@ -119,6 +119,7 @@ static void close_use(struct timeline *timeline, struct segment *segment, struct
 	} else {
 		struct tally *left = segment->named ? &summary->named : &summary->deleted;
 
+		use->row.is_named = segment->named;
 		use->row.state = segment->named ? "named" : "deleted";
 		left->count++;
 		left->bytes += segment->resident;
@@ -248,8 +249,7 @@ static void note_creation(struct timeline *timeline, struct use *use, const stru
 	struct event event;
 
 	memcpy(use->creator_comm, timeline->comm, sizeof(use->creator_comm));
-	use->creator = (struct row_process){header->step, header->pid, header->ppid, header->uid,
-					    use->creator_comm};
+	use->creator = row_process_of(header, use->creator_comm);
 	use->bytes_at_creation = use->segment->bytes;
 	use->resident_at_creation = use->segment->resident;
 	use->row.created = timeline->time;

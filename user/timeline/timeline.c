@@ -2,6 +2,8 @@
 /* Jobs, the clock, and the way from a record to its handler. */
 #include "timeline/model.h"
 
+#include "record/types.h"
+
 #include <stdio.h>
 
 struct timeline *timeline_new(row_consumer *consume, void *context)
@@ -33,23 +35,36 @@ struct job *watched_job(struct timeline *timeline)
 	return timeline->header->watched ? find_job(timeline, timeline->header->job) : NULL;
 }
 
+struct row_process row_process_of(const struct record_header *header, const char *comm)
+{
+	return (struct row_process){header->step, header->pid, header->ppid, header->uid,
+				    comm,	  NULL,	       UNKNOWN};
+}
+
 void set_actor(struct event *event, const struct record_header *header, const char *comm)
 {
 	bool inside = header->job == event->of.job;
 
-	event->process = (struct row_process){NO_STEP, UNKNOWN, UNKNOWN, UNKNOWN, NULL};
+	event->process =
+		(struct row_process){NO_STEP, UNKNOWN, UNKNOWN, UNKNOWN, NULL, NULL, UNKNOWN};
 	event->actor_job = UNKNOWN;
 	if (!header->pid)
 		return;
-	event->process = (struct row_process){
-		.step = inside ? header->step : NO_STEP,
-		.pid = header->pid,
-		.ppid = header->ppid,
-		.uid = header->uid,
-		.comm = comm,
-	};
-	if (!inside)
+	event->process = row_process_of(header, comm);
+	if (!inside) {
+		event->process.step = NO_STEP;
 		event->actor_job = header->job;
+	}
+}
+
+static void name_program(struct timeline *timeline, struct row_process *actor)
+{
+	const struct process *process = find_process(timeline, actor->pid);
+
+	if (process) {
+		actor->program = process->row.process.program;
+		actor->rank = process->row.process.rank;
+	}
 }
 
 struct event begin_event(struct timeline *timeline, struct job *job, enum event_type type)
@@ -66,10 +81,10 @@ struct event begin_event(struct timeline *timeline, struct job *job, enum event_
 		.resident = UNKNOWN,
 		.status = UNKNOWN,
 		.duration = UNKNOWN,
-		.source = (const union record *)timeline->header,
 	};
 
 	set_actor(&event, timeline->header, timeline->comm);
+	name_program(timeline, &event.process);
 	return event;
 }
 
@@ -81,6 +96,8 @@ struct event begin_past_event(struct timeline *timeline, struct job *job, enum e
 	event.time = time;
 	event.elapsed = time - job->started;
 	event.process = *process;
+	event.process.program = NULL;
+	name_program(timeline, &event.process);
 	event.actor_job = UNKNOWN;
 	return event;
 }
@@ -187,6 +204,8 @@ static void on_lost(struct timeline *timeline, const struct record_lost *record)
 		}
 		(void)snprintf(count, sizeof(count), "%llu", total);
 		event.detail = count;
+		event.lost.counts = record->counts;
+		event.lost.are_its_own = record->header.job != NO_JOB;
 		emit(timeline, job, &event);
 	}
 }
@@ -219,7 +238,7 @@ static void take_fact(struct timeline *timeline, const union record *record)
 
 void timeline_put(struct timeline *timeline, const union record *record)
 {
-	if (!record_has_place_in_time(record))
+	if (record_is(record, TYPE_FACT))
 		return take_fact(timeline, record);
 	timeline->header = &record->header;
 	memcpy(timeline->comm, record->header.comm, COMM_SIZE);
@@ -238,6 +257,12 @@ void timeline_put(struct timeline *timeline, const union record *record)
 		return on_lost(timeline, &record->lost);
 	case RECORD_FORK:
 		return on_fork(timeline, &record->fork);
+	case RECORD_PROGRAM:
+		return on_program(timeline, &record->program);
+	case RECORD_MESSAGE:
+		return on_message(timeline, &record->message);
+	case RECORD_CRASH:
+		return on_crash(timeline, &record->crash);
 	case RECORD_EXEC:
 		return on_exec(timeline, &record->path);
 	case RECORD_EXIT:
@@ -254,6 +279,10 @@ void timeline_put(struct timeline *timeline, const union record *record)
 		return on_free(timeline, &record->segment);
 	case RECORD_UNLINK:
 		return on_unlink(timeline, &record->path);
+	case RECORD_RENAME:
+		return on_removal(timeline, &record->path, EVENT_RENAME);
+	case RECORD_RMDIR:
+		return on_removal(timeline, &record->path, EVENT_RMDIR);
 	case RECORD_NAME:
 		return on_name(timeline, &record->path);
 	case RECORD_MAP:
@@ -272,8 +301,8 @@ void timeline_put(struct timeline *timeline, const union record *record)
 		return on_listen(timeline, &record->listen);
 	case RECORD_CALL_FAILED:
 		return on_call_failed(timeline, &record->failure);
-	case RECORD_OPEN_FAILED:
-		return on_open_failed(timeline, &record->path);
+	case RECORD_PATH_FAILED:
+		return on_path_failed(timeline, &record->path);
 	case RECORD_SIGNAL:
 		return on_signal(timeline, &record->signal);
 	case RECORD_ADOPT:
@@ -299,33 +328,13 @@ void timeline_put(struct timeline *timeline, const union record *record)
 	}
 }
 
-static bool is_numbered(const struct segment *segment)
-{
-	return segment && segment->number;
-}
-
 bool timeline_keeps_to_node(struct timeline *timeline, const union record *record)
 {
-	switch (record->header.type) {
-	case RECORD_MAP:
-		return is_numbered(find_segment(timeline, record->map.segment.id));
-	case RECORD_RESIZE:
-	case RECORD_DESCRIPTOR:
-		return is_numbered(find_segment(timeline, record->segment.segment.id));
-	case RECORD_FORK:
-	case RECORD_EXEC:
-	case RECORD_SAMPLE:
-	case RECORD_FREE:
-	case RECORD_UNMAP:
-	case RECORD_CONNECT_START:
-	case RECORD_CONNECT_END:
-	case RECORD_PROCESS:
-	case RECORD_PROCESS_DONE:
-	case RECORD_MEMORY:
-		return true;
-	default:
-		return false;
-	}
+	const struct segment *segment = record_is(record, TYPE_LOCAL_IF_NUMBERED)
+						? find_segment(timeline, record->segment.segment.id)
+						: NULL;
+
+	return record_is(record, TYPE_LOCAL) || (segment && segment->number);
 }
 
 static void discard_row(void *context, enum row_kind kind, const void *row)
@@ -345,5 +354,7 @@ void timeline_free(struct timeline *timeline)
 	forget_segments(timeline);
 	node_facts_free(&timeline->node);
 	text_free(&timeline->path);
+	text_free(&timeline->errors);
+	text_free(&timeline->output);
 	free(timeline);
 }

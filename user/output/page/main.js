@@ -103,7 +103,13 @@ function findingCard(finding) {
   const card = html("div", { class: `finding ${finding.severity}` },
     html("button", { type: "button", title: "Go to the evidence" }, `${severity[0].toUpperCase()}${severity.slice(1)}: ${finding.code}${where}`),
     html("p", {}, finding.message),
+    ...(finding.quote ? [html("pre", { class: "quote" }, finding.quote)] : []),
     html("p", {}, html("b", {}, "What to do: "), ...withCommands(finding.advice)));
+  if (finding.stderr) {
+    const tail = html("details", {}, html("summary", {}, "The end of its standard error"), html("pre", {}, finding.stderr));
+    tail.addEventListener("click", click => click.stopPropagation());
+    card.append(tail);
+  }
   // Selecting a command to copy is no click.
   card.addEventListener("click", () => getSelection().isCollapsed && goToEvidence(finding));
   return card;
@@ -120,7 +126,7 @@ function selectJob(job) {
   const [headline, ...rest] = job.report.verdict.split(/(?<=\.) /);
   state.job = job;
   document.title = byId("headline").textContent = headline;
-  byId("verdict").textContent = rest.join(" ");
+  byId("verdict").textContent = [...rest, job.report.description].join(" ");
   byId("findings").replaceChildren(...job.report.findings.map(findingCard));
   byId("grouped").textContent = groupingText(job);
   byId("node").replaceChildren(...[...new Set(job.report.nodes.map(item => item.node))].map(node => html("option", { value: node }, node)));

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Opens that fail under a tmpfs. */
+/* Opens that fail under a tmpfs, and calls that find no room or no descriptor for any file. */
 #include "jobs.h"
 #include "paths.h"
 #include "syscalls.h"
@@ -89,30 +89,62 @@ static __always_inline bool directory_is_in_tmpfs(int directory_fd)
 	return is_tmpfs(BPF_CORE_READ(directory, f_inode, i_sb));
 }
 
-/* Only the path is left, and most failed opens are searches of a path list: sift them cheaply. */
-__noinline int after_failed_open(int directory_fd, __u64 path, int result)
+static __always_inline __u64 own_view(void)
 {
 	struct task_struct *task = current_task();
+	struct mnt_namespace *mounts = BPF_CORE_READ(task, nsproxy, mnt_ns);
+
+	return object_id((__u64)mounts ^ (__u64)BPF_CORE_READ(task, fs, root.dentry) << 16,
+			 BPF_CORE_READ(mounts, event));
+}
+
+/* Sends the path that the draft has. */
+__noinline int send_path_failure(__u32 call, __u64 view, int result, __u32 priority)
+{
 	struct draft *draft = draft_of(DRAFT_SYSCALL);
-	__u64 membership = own_membership();
-	struct mnt_namespace *mounts;
+
+	if (!draft)
+		return 0;
+	draft->record.failure = (struct path_failure){.view = view, .call = call};
+	draft->record.error = -result;
+	draft->record.open_files = OWN_LIMIT(RLIMIT_NOFILE);
+	return draft_send(DRAFT_SYSCALL, RECORD_PATH_FAILED, priority, own_membership());
+}
+
+/* Only the path is left, and most failed opens are searches of a path list: sift them cheaply. */
+__noinline int after_failure_on_path(__u32 call, int directory_fd, __u64 path, int result)
+{
+	bool is_shortage = is_out_of_space(result) || result == -EMFILE;
 	char start[4] = {};
 	__u64 view, *bits;
 
-	if (!draft || !(membership & WATCHED) || was_interrupted(result) ||
-	    bpf_probe_read_user_str(start, sizeof(start), (void *)path) < 2 ||
-	    (start[0] != '/' && !directory_is_in_tmpfs(directory_fd)))
+	if (!(own_membership() & WATCHED) || was_interrupted(result) ||
+	    bpf_probe_read_user_str(start, sizeof(start), (void *)path) < 2)
 		return 0;
-	mounts = BPF_CORE_READ(task, nsproxy, mnt_ns);
-	view = object_id((__u64)mounts ^ (__u64)BPF_CORE_READ(task, fs, root.dentry) << 16,
-			 BPF_CORE_READ(mounts, event));
+	if (is_shortage ? repeats_failure(call, result)
+			: start[0] != '/' && !directory_is_in_tmpfs(directory_fd))
+		return 0;
+	view = own_view();
 	bits = bpf_map_lookup_elem(&mount_views, &view);
-	if (bits ? start[0] == '/' && !(*bits & path_start_bit(start)) : !send_view(view))
+	if (bits ? !is_shortage && start[0] == '/' && !(*bits & path_start_bit(start))
+		 : !send_view(view))
 		return 0;
 	draft_begin(DRAFT_SYSCALL, path, true);
-	draft->record.view.id = view;
-	draft->record.error = -result;
-	draft->record.open_files = OWN_LIMIT(RLIMIT_NOFILE);
 	draft_add_directory(DRAFT_SYSCALL, directory_fd);
-	return draft_send(DRAFT_SYSCALL, RECORD_OPEN_FAILED, ROUTINE, membership);
+	return send_path_failure(call, view, result, is_shortage ? IMPORTANT : ROUTINE);
+}
+
+__noinline int after_no_space(__u32 call, __u64 file_address, int result)
+{
+	__u64 view = own_view();
+
+	if (!(own_membership() & WATCHED) || repeats_failure(call, result))
+		return 0;
+	if (!bpf_map_lookup_elem(&mount_views, &view))
+		send_view(view);
+	if (file_address)
+		draft_begin_with_file(DRAFT_SYSCALL, file_address);
+	else
+		draft_begin(DRAFT_SYSCALL, 0, false);
+	return send_path_failure(call, view, result, IMPORTANT);
 }

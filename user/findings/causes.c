@@ -1,0 +1,308 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Which failure is the job's: the first of its real work, on any node, that nothing made up for. */
+#include "findings/importance.h"
+#include "findings/propagation.h"
+
+#include <sys/wait.h>
+
+/* Each is compared with all the others. A job has more only if many nodes failed alike. */
+#define MAX_CANDIDATES 1024
+
+struct candidate {
+	struct job_analysis *node;
+	struct failure *failure;
+	enum importance importance;
+	bool is_recovered;
+	bool is_only_work; /* nothing else succeeded */
+};
+
+struct choice {
+	struct job_analysis **nodes;
+	size_t node_count;
+	const struct job_analysis *script_node; /* NULL unless the script was seen to end */
+	bool script_failed;
+	bool was_stopped;
+	bool has_ended;
+	bool saw_everything;
+	__u64 until; /* later failures come from tearing the job down */
+	struct candidate *list;
+	size_t count;
+};
+
+#define for_each_candidate(choice, at)                                                             \
+	for (struct candidate *at = (choice)->list; at < (choice)->list + (choice)->count; at++)
+
+static void survey(struct choice *choice)
+{
+	for (size_t i = 0; i < choice->node_count; i++) {
+		const struct job_analysis *node = choice->nodes[i];
+
+		if (node->failures->script_ended)
+			choice->script_node = node;
+		choice->was_stopped |= was_stopped(node);
+		choice->has_ended &= node->summary.ended;
+		choice->saw_everything &=
+			!lost_events(&node->summary) && !node->summary.only_some_steps &&
+			(!node->allocation || node->allocation->node_count <= choice->node_count);
+	}
+	if (choice->script_node) {
+		const struct failures *failures = choice->script_node->failures;
+
+		/* Slurm also stops a step's other tasks when one fails. */
+		choice->was_stopped = failures->script_was_stopped;
+		choice->script_failed = failures->of_script;
+		choice->until = choice->was_stopped && failures->stop.event.event
+					? failures->stop.event.time
+					: failures->script_ended + CLOCK_SKEW;
+	}
+}
+
+static int compare_times(const void *left, const void *right)
+{
+	const struct candidate *a = left, *b = right;
+
+	return a->failure->time != b->failure->time
+		       ? compare_u64(&a->failure->time, &b->failure->time)
+		       : strcmp(a->node->summary.of.node, b->node->summary.of.node);
+}
+
+/* The first failure of a task that it started, on whichever node. */
+static struct candidate *failed_task(const struct choice *choice, const struct failure *launcher)
+{
+	for_each_candidate(
+		choice,
+		task) if (task->failure->role != ROLE_LAUNCHER &&
+			  task->failure->stopped_by != SENDER_MANAGER &&
+			  !task->failure->only_follows &&
+			  (task->failure->reached_top || task->failure->end.event.process.ppid ==
+								 launcher->end.event.process.pid) &&
+			  task->failure->started + CLOCK_SKEW > launcher->started &&
+			  task->failure->time < launcher->end.event.time + CLOCK_SKEW &&
+			  task->failure != launcher) return task;
+	return NULL;
+}
+
+static void gather(struct choice *choice)
+{
+	for (size_t i = 0; i < choice->node_count; i++) {
+		struct job_analysis *node = choice->nodes[i];
+
+		for (size_t at = 0; at < node->failures->count; at++) {
+			struct failure *failure = node->failures->list[at];
+
+			review_call(node, failure);
+			if (failure->time <= choice->until &&
+			    !(choice->was_stopped && failure->signal.event.event &&
+			      failure->reason == REASON_MESSAGE))
+				*APPEND(choice->list, choice->count) =
+					(struct candidate){.node = node, .failure = failure};
+		}
+	}
+	if (choice->count)
+		qsort(choice->list, choice->count, sizeof(*choice->list), compare_times);
+	if (choice->count > MAX_CANDIDATES)
+		choice->count = MAX_CANDIDATES;
+	for_each_candidate(choice, at)
+	{
+		struct work_around work =
+			work_around(at->failure, choice->nodes, choice->node_count);
+
+		at->is_recovered = is_recovered(at->failure, &work);
+		at->is_only_work = !work.after && !work.otherwise;
+		if (at->failure->role != ROLE_LAUNCHER || !failed_task(choice, at->failure))
+			at->importance = importance_of(at->failure, &work);
+	}
+}
+
+static bool may_be_cause(const struct choice *choice, const struct candidate *candidate)
+{
+	const struct failure *failure = candidate->failure;
+	bool failed_a_step =
+		failure->reached_top && !failure->only_follows && failure->role != ROLE_LAUNCHER;
+
+	if (candidate->is_recovered)
+		return false;
+	if (choice->script_failed)
+		return candidate->importance >= WORTH_A_WARNING ||
+		       (failed_a_step && failure->role == ROLE_PROGRAM && !failure->stopped_by);
+	if (!choice->script_node && failure->reached_top)
+		return true;
+	/* The rest of the work may have succeeded unseen, or be running still. */
+	if (choice->was_stopped || !choice->has_ended || !choice->saw_everything)
+		return failed_a_step && candidate->importance == FAILS_THE_JOB &&
+		       choice->saw_everything;
+	return candidate->importance == FAILS_THE_JOB;
+}
+
+/* Whether the job got past the first failure, and the second is a matter of its own. */
+static bool supersedes(const struct failure *second, const struct failure *first)
+{
+	if (second->started < first->ended || second->known->meaning == MEANS_MISSING_FILE ||
+	    second->reason == REASON_CANNOT_START || second->role == ROLE_HELPER ||
+	    is_grave(first) ||
+	    !is_at_least(max_u64(second->cpu, LEAST_WORK), COMPARABLE_WORK,
+			 first->is_check ? 0 : first->cpu))
+		return false;
+	return first->is_check || !has_own_reason(first) || is_grave(second) ||
+	       !is_at_least(max_u64(first->cpu, LEAST_WORK), SLIGHT_WORK, second->cpu);
+}
+
+/* A peer may be refused a moment before the process that stopped listening has had its say. */
+static bool led_to(const struct failure *second, const struct failure *first)
+{
+	return call_may_follow(first) && !call_may_follow(second) && second->role == ROLE_PROGRAM &&
+	       second->started < first->time && second->time < first->time + CLOCK_SKEW;
+}
+
+static struct candidate *first_real_failure(const struct choice *choice)
+{
+	struct candidate *first = NULL;
+
+	for_each_candidate(choice, at) if (may_be_cause(choice, at) &&
+					   (!first || supersedes(at->failure, first->failure) ||
+					    led_to(at->failure, first->failure))) first = at;
+	return first;
+}
+
+static bool has_same_status(const struct failure *failure, __u64 script_status)
+{
+	int status = (int)failure->end.event.status;
+
+	return failure->end.event.status == script_status ||
+	       (WIFSIGNALED(status) && WEXITSTATUS((int)script_status) == 128 + WTERMSIG(status));
+}
+
+/* No real work failed for good, so the cause is what the script's own status goes back to. */
+static struct candidate failure_of_script(const struct choice *choice)
+{
+	const struct failures *failures = choice->script_node->failures;
+	struct candidate found = {.node = (struct job_analysis *)choice->script_node,
+				  .failure = failures->of_script};
+	const struct candidate *task =
+		found.failure->role == ROLE_LAUNCHER ? failed_task(choice, found.failure) : NULL;
+
+	if (task)
+		return *task;
+	/* As in: solve; status=$?; clean_up; exit $status */
+	if (is_script(&found.failure->end.event) && found.failure->role == ROLE_SHELL &&
+	    !has_own_reason(found.failure))
+		for_each_candidate(choice,
+				   at) if (at->importance >= WORTH_A_NOTE &&
+					   has_same_status(at->failure, failures->script_status))
+			found = *at;
+	return found;
+}
+
+static bool has_oom_kill(const struct choice *choice)
+{
+	for (size_t i = 0; i < choice->node_count; i++)
+		if (choice->nodes[i]->summary.events[EVENT_OOM_KILL])
+			return true;
+	return false;
+}
+
+static bool failed_alike(const struct failure *a, const struct failure *b)
+{
+	enum finding_code code_a, code_b;
+
+	return code_of(a, &code_a) && code_of(b, &code_b) && code_a == code_b &&
+	       a->known == b->known && a->started < b->ended + CLOCK_SKEW &&
+	       b->started < a->ended + CLOCK_SKEW &&
+	       !strcmp(program_of(&a->end.event.process), program_of(&b->end.event.process));
+}
+
+static void add_cause(const struct choice *choice, const struct candidate *cause)
+{
+	const struct failure *last =
+		choice->script_failed ? choice->script_node->failures->of_script : NULL;
+	struct finding *finding;
+	enum finding_code code;
+
+	if (!code_of(cause->failure, &code))
+		return;
+	finding = add_failure(cause->node, cause->failure, code, CAUSE);
+	if (finding && last && last->started > cause->failure->ended && has_own_reason(last))
+		add_sentence(&finding->message, "The script went on, and later %s failed too.",
+			     who(&last->end.event));
+	for_each_candidate(choice, at) if (at->node != cause->node &&
+					   failed_alike(at->failure, cause->failure))
+		add_failure(at->node, at->failure, code, CAUSE);
+}
+
+/* The one that matters most of those that the job got past. */
+static void add_hidden_failure(const struct choice *choice, const struct candidate *cause)
+{
+	const struct candidate *worst = NULL;
+	enum finding_code code;
+
+	for_each_candidate(choice, at)
+	{
+		bool is_apart = !cause || (at->is_recovered && at->failure != cause->failure &&
+					   at->importance >= WORTH_A_WARNING);
+
+		if (is_apart && at->failure->reason != REASON_OOM &&
+		    (choice->has_ended || is_grave(at->failure)) &&
+		    at->importance > (worst ? worst->importance : HARMLESS))
+			worst = at;
+	}
+	if (!worst)
+		return;
+	if (worst->importance == WORTH_A_NOTE || !has_serious_call(worst->failure) ||
+	    !code_of(worst->failure, &code))
+		code = CODE_HIDDEN_FAILURE;
+	add_failure(worst->node, worst->failure, code,
+		    worst->importance == WORTH_A_NOTE ? NOTE : WARNING);
+}
+
+/* A program that stopped early may have needed more memory than any that ran to its end. */
+static bool all_work_succeeded(const struct choice *choice)
+{
+	for (size_t i = 0; i < choice->node_count; i++)
+		if (choice->nodes[i]->failures->dropped)
+			return false;
+	for_each_candidate(choice, at)
+	{
+		const struct failure *failure = at->failure;
+		bool is_expected = (failure->is_check && at->is_recovered) ||
+				   (failure->stopped_by == SENDER_JOB && !at->is_only_work);
+
+		if (at->importance > HARMLESS || (failure->role == ROLE_PROGRAM && !is_expected))
+			return false;
+	}
+	return true;
+}
+
+void find_causes(struct conclusion *conclusion, struct job_analysis **nodes, size_t count)
+{
+	struct choice choice = {nodes, count, .has_ended = true, .saw_everything = true,
+				.until = NEVER};
+	struct candidate *cause, of_script;
+
+	survey(&choice);
+	gather(&choice);
+	cause = first_real_failure(&choice);
+	if (choice.script_failed) {
+		of_script = failure_of_script(&choice);
+		if (!cause || (has_own_reason(of_script.failure) &&
+			       supersedes(of_script.failure, cause->failure)))
+			cause = &of_script;
+	}
+	if (cause || has_oom_kill(&choice))
+		conclusion->outcome = OUTCOME_FAILED;
+	else if (choice.was_stopped)
+		conclusion->outcome = OUTCOME_CANCELLED;
+	else
+		conclusion->outcome = choice.has_ended ? OUTCOME_COMPLETED : OUTCOME_RUNNING;
+	conclusion->failure = cause ? cause->failure : NULL;
+	conclusion->script_succeeded = choice.script_node &&
+				       !choice.script_node->failures->script_status &&
+				       !choice.was_stopped;
+	conclusion->all_work_succeeded = all_work_succeeded(&choice);
+	if (cause)
+		add_cause(&choice, cause);
+	for (size_t i = 0; !cause && i < count; i++)
+		add_hang(nodes[i], conclusion->outcome, NEVER);
+	if (cause || conclusion->outcome != OUTCOME_FAILED)
+		add_hidden_failure(&choice, cause);
+	free(choice.list);
+}

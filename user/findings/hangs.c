@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What a job was waiting on when it was stopped: a connect, or a process that had died. */
+#include "findings/propagation.h"
+
+static bool follows(const struct failed_call *call, const struct failure *failure)
+{
+	return failure && call->kind->may_follow && failure->time < call->first.event.time &&
+	       call->first.event.time < failure->time + CASCADE_TIME;
+}
+
+void find_hang(struct job_analysis *job, const struct event *end, __u64 time)
+{
+	struct failures *failures = job->failures;
+	struct failure *dead = failures->last_cascading;
+
+	set_failure(&failures->hang, NULL);
+	if (dead && has_serious_call(dead) && job->last_progress <= dead->end.event.time) {
+		set_failure(&failures->hang, dead);
+		return;
+	}
+	for (struct process_state *process = job->processes; process; process = process->hh.next) {
+		for (const struct failed_call *call = process->calls; call; call = call->next) {
+			bool is_retrying = call->is_retried && time <= call->time + call->window;
+			struct failure *failure;
+
+			if (call->went_on || !(call->may_hang || is_retrying) ||
+			    follows(call, dead))
+				continue;
+			failure = failure_by_call(job, call, end);
+			if (failure)
+				keep_first(&failures->hang, failure);
+			release_failure(failure);
+		}
+	}
+}
+
+void add_hang(struct job_analysis *job, enum outcome outcome, __u64 first_failure)
+{
+	struct failures *failures = job->failures;
+	const struct event *stop = &failures->stop.event;
+	enum severity severity = outcome == OUTCOME_RUNNING ? WARNING : CAUSE;
+
+	if (outcome == OUTCOME_RUNNING)
+		find_hang(job, &(struct event){0}, job->summary.time);
+	else if (!stop->event || outcome == OUTCOME_COMPLETED || first_failure < stop->time ||
+		 job->summary.events[EVENT_OOM_KILL])
+		return;
+	if (failures->hang)
+		add_failure(job, failures->hang, failures->hang->call->kind->code, severity);
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What part a program plays in a job, by its name. One that is not known is the job's own work. */
+#pragma once
+
+#include <stdbool.h>
+
+enum role {
+	ROLE_PROGRAM,
+	ROLE_TOOL,     /* works on data or source: sort, awk, a compiler */
+	ROLE_HELPER,   /* scripts use it to look and to tidy up, and go on when it fails */
+	ROLE_LAUNCHER, /* starts other programs, and passes their failure on */
+	ROLE_SHELL,
+};
+
+enum role role_of(const char *program);
+
+/* A process keeps an interpreter's name only if its code was given inline. */
+bool is_interpreter(const char *program);
