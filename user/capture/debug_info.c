@@ -35,39 +35,60 @@ static GElf_Addr address_of(Dwfl_Module *module, __u64 offset)
 	return 0;
 }
 
-/* DWARF has the name as the source spells it, and knows of inlined functions. */
-static const char *function_at(Dwfl_Module *module, GElf_Addr address)
-{
-	Dwarf_Die *scopes = NULL, *unit;
-	const char *name = NULL;
-	GElf_Addr bias;
-	GElf_Off offset;
-	GElf_Sym entry;
-	int count;
+struct place {
+	const char *function;
+	const char *file;
+	int line;
+};
 
-	unit = dwfl_module_addrdie(module, address, &bias);
-	count = unit ? dwarf_getscopes(unit, address - bias, &scopes) : 0;
-	for (int i = 0; i < count && !name; i++)
-		if (dwarf_tag(&scopes[i]) == DW_TAG_subprogram ||
-		    dwarf_tag(&scopes[i]) == DW_TAG_inlined_subroutine)
-			name = dwarf_diename(&scopes[i]);
+static int number_of(Dwarf_Die *entry, unsigned int attribute)
+{
+	Dwarf_Word number = 0;
+
+	dwarf_formudata(dwarf_attr(entry, attribute, &(Dwarf_Attribute){0}), &number);
+	return (int)number;
+}
+
+/* DWARF has names as the source spells them. Code inlined from a system header gives its caller's. */
+static void read_scopes(Dwarf_Die *unit, Dwarf_Addr address, struct place *place)
+{
+	Dwarf_Die *innermost = NULL, *scopes = NULL;
+	Dwarf_Files *files = NULL;
+	int count = dwarf_getscopes(unit, address, &innermost) > 0 ? dwarf_getscopes_die(innermost, &scopes) : 0;
+
+	dwarf_getsrcfiles(unit, &files, NULL);
+	for (int i = 0; i < count && !place->function; i++) {
+		int tag = dwarf_tag(&scopes[i]);
+
+		if (tag == DW_TAG_inlined_subroutine && place->file && strstr(place->file, "/include/")) {
+			place->file = dwarf_filesrc(files, number_of(&scopes[i], DW_AT_call_file), NULL, NULL);
+			place->line = number_of(&scopes[i], DW_AT_call_line);
+		} else if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_subprogram) {
+			place->function = dwarf_diename(&scopes[i]);
+		}
+	}
+	free(innermost);
 	free(scopes);
-	if (name)
-		return name;
-	/* In a stripped file the nearest symbol may be another function's. */
-	name = dwfl_module_addrinfo(module, address, &offset, &entry, NULL, NULL, NULL);
-	return name && offset < entry.st_size ? name : "";
 }
 
 static void describe(Dwfl_Module *module, GElf_Addr address, struct record_symbol *symbol)
 {
-	int line = 0;
-	const char *file =
-		dwfl_lineinfo(dwfl_module_getsrc(module, address), NULL, &line, NULL, NULL, NULL);
+	struct place place = {0};
+	GElf_Addr bias;
+	GElf_Off offset;
+	GElf_Sym entry;
+	Dwarf_Die *unit = dwfl_module_addrdie(module, address, &bias);
+	const char *name = dwfl_module_addrinfo(module, address, &offset, &entry, NULL, NULL, NULL);
 
-	(void)snprintf(symbol->function, SYMBOL_SIZE, "%s", function_at(module, address));
-	(void)snprintf(symbol->file, SYMBOL_SIZE, "%s", file ? basename(file) : "");
-	symbol->line = line;
+	place.file = dwfl_lineinfo(dwfl_module_getsrc(module, address), NULL, &place.line, NULL, NULL, NULL);
+	if (unit)
+		read_scopes(unit, address - bias, &place);
+	/* In a stripped file the nearest symbol may be another function's. */
+	if (!place.function)
+		place.function = name && offset < entry.st_size ? name : "";
+	(void)snprintf(symbol->function, SYMBOL_SIZE, "%s", place.function);
+	(void)snprintf(symbol->file, SYMBOL_SIZE, "%s", place.file ? basename(place.file) : "");
+	symbol->line = place.file ? place.line : 0;
 }
 
 bool find_symbol(const char *path, const struct code_location *code, struct record_symbol *symbol)

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which failure is the job's: the first of its real work, on any node, that nothing made up for. */
 #include "findings/importance.h"
+#include "findings/patterns.h"
 #include "findings/propagation.h"
-
-#include <sys/wait.h>
 
 /* Each is compared with all the others. A job has more only if many nodes failed alike. */
 #define MAX_CANDIDATES 1024
@@ -164,14 +163,6 @@ static struct candidate *first_real_failure(const struct choice *choice)
 	return first;
 }
 
-static bool has_same_status(const struct failure *failure, __u64 script_status)
-{
-	int status = (int)failure->end.event.status;
-
-	return failure->end.event.status == script_status ||
-	       (WIFSIGNALED(status) && WEXITSTATUS((int)script_status) == 128 + WTERMSIG(status));
-}
-
 /* No real work failed for good, so the cause is what the script's own status goes back to. */
 static struct candidate failure_of_script(const struct choice *choice)
 {
@@ -188,7 +179,7 @@ static struct candidate failure_of_script(const struct choice *choice)
 	    !has_own_reason(found.failure))
 		for_each_candidate(choice,
 				   at) if (at->importance >= WORTH_A_NOTE &&
-					   has_same_status(at->failure, failures->script_status))
+					   has_status_of(failures->script_status, at->failure))
 			found = *at;
 	return found;
 }

@@ -5,6 +5,8 @@
  */
 #include "findings/propagation.h"
 
+#include <sys/wait.h>
+
 struct v1_causes {
 	struct failure *of_step; /* whose top tasks are ending */
 	__u64 last_top_exit;
@@ -40,6 +42,21 @@ void v1_note_exit(struct job_analysis *job, const struct process_state *process,
 		keep_example(causes_of(job), failure, WARNING);
 		release_failure(failure);
 	}
+}
+
+/* A parent that fails for no reason of its own has failed for its child's. */
+bool v1_passes_on(const struct process_state *process, struct failure *own)
+{
+	struct failure *child = process->child_failure, *first = hold_failure(own);
+	bool child_was_first;
+
+	keep_first(&first, child);
+	child_was_first = first == child;
+	release_failure(first);
+	if (own->reason == REASON_UNKNOWN && !child->stopped_by &&
+	    (has_own_reason(child) || !WIFSIGNALED((int)own->end.event.status)))
+		return true;
+	return child_was_first && (!own->stopped_by || child->may_cascade);
 }
 
 static void end_step(struct v1_causes *causes)

@@ -6,9 +6,20 @@
 
 #include <errno.h>
 
-bool is_temporary_path(const char *path)
+void add_tmpdir_advice(struct text *advice, const struct event *failed)
 {
-	return has_any(path, "^/tmp/|^/var/tmp/|/tmp/|/tmpdir/|/temp/");
+	const char *name = failed->name;
+	/* From the mount point's own name on, as a directory above it says nothing of this one. */
+	const char *from = failed->type == EVENT_ERROR && failed->failed.mount_length > 1
+				   ? memrchr(name, '/', failed->failed.mount_length - 1)
+				   : NULL;
+
+	if (!has_any(from ? from : name, "/tmp|/temp/|/Rtmp|/jl_|.tmp/"))
+		return;
+	add_sentence(advice, "That is a place for temporary files. Set `TMPDIR` in the job's script "
+			     "to a directory with more room.");
+	if (failed->process.comm && !strcmp(failed->process.comm, "java"))
+		add_sentence(advice, "Java ignores it, and needs `-Djava.io.tmpdir=$TMPDIR`.");
 }
 
 bool is_out_of_space(const struct event *event)
@@ -53,9 +64,8 @@ static void explain(struct job_analysis *job, const struct failed_call *call,
 	if (failed->failed.shortage.limit)
 		add_sentence(&finding->message, "That is a tmpfs of %s, which is held in memory.",
 			     size_word(failed->failed.shortage.limit));
-	if (is_temporary_path(failed->name))
-		add_sentence(&finding->advice, TMPDIR_ADVICE);
-	else
+	add_tmpdir_advice(&finding->advice, failed);
+	if (!finding->advice.length)
 		add_sentence(&finding->advice, "Delete files there that you do not need, or write "
 					       "to a filesystem with more room.");
 	if (creates)

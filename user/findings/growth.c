@@ -20,9 +20,9 @@ void growth_add(struct growth *growth, __u64 time, __u64 bytes)
 }
 
 /* On the straight line between the samples around that time. */
-static double bytes_at(const struct growth *growth, __u64 time)
+static double bytes_at(const struct growth *growth, struct memory_sample end, __u64 time)
 {
-	struct memory_sample before = growth->samples[0], after = growth->last;
+	struct memory_sample before = growth->samples[0], after = end;
 
 	for (size_t i = 0; i < growth->count; i++) {
 		if (growth->samples[i].time > time) {
@@ -34,28 +34,32 @@ static double bytes_at(const struct growth *growth, __u64 time)
 	if (after.time <= before.time)
 		return (double)before.bytes;
 	return (double)before.bytes + ((double)after.bytes - (double)before.bytes) *
-					      (double)(time - before.time) /
-					      (double)(after.time - before.time);
+					      (double)(time - before.time) / (double)(after.time - before.time);
 }
 
-/* The first quarter of the run is left out: a program takes its working memory then. */
-double steady_rate(const struct growth *growth, __u64 time, __u64 limit)
+double steady_rate(const struct growth *growth, __u64 start, __u64 end, __u64 limit)
 {
-	__u64 span = (growth->last.time - growth->samples[0].time) / (SPANS + 1);
-	__u64 start = growth->last.time - SPANS * span;
-	double rise = (double)growth->last.bytes - bytes_at(growth, start), rate;
+	struct memory_sample kill = {end, limit}, first;
+	size_t skipped = 0;
+	double rate;
+	__u64 span;
 
-	if (growth->count <= SPANS || !span || rise * 100 < (double)limit * LEAST_RISE)
+	/* In the first quarter of its run, a program takes its working memory. */
+	while (skipped < growth->count && growth->samples[skipped].time < start + (end - start) / 4)
+		skipped++;
+	if (growth->count - skipped < 2)
 		return 0;
-	for (__u64 from = start; from < growth->last.time; from += span)
-		if ((bytes_at(growth, from + span) - bytes_at(growth, from)) * SPANS * 100 <
-		    rise * STEADY_RISE)
+	first = growth->samples[skipped];
+	span = (end - first.time) / SPANS;
+	if (!span || is_at_least(first.bytes, 100 - LEAST_RISE, limit))
+		return 0;
+	rate = (double)(limit - first.bytes) / (double)(end - first.time);
+	for (__u64 from = first.time; from + span <= end; from += span) {
+		double percent = 100 * (bytes_at(growth, kill, from + span) - bytes_at(growth, kill, from)) / (rate * (double)span);
+
+		if (percent < 100 - STEADY_WITHIN || percent > 100 + STEADY_WITHIN)
 			return 0;
-	rate = rise / (double)(SPANS * span);
-	/* The line must lead to the limit, or something else made up the rest. */
-	if (((double)growth->last.bytes + rate * (double)(time - growth->last.time)) * 100 <
-	    (double)limit * (100 - LEAST_RISE))
-		return 0;
+	}
 	return rate * SECOND;
 }
 

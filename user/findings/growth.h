@@ -19,8 +19,8 @@ struct growth {
 
 void growth_add(struct growth *growth, __u64 time, __u64 bytes);
 
-/* Bytes a second, if it rose steadily up to the limit at that time; else 0. */
-double steady_rate(const struct growth *growth, __u64 time, __u64 limit);
+/* Bytes a second, if it rose steadily up to the limit, in a job of that start and end; else 0. */
+double steady_rate(const struct growth *growth, __u64 start, __u64 end, __u64 limit);
 
 /* Whether it was far from the limit at the last sample, and had not been rising that fast. */
 bool has_jumped(const struct growth *growth, __u64 time, __u64 limit);

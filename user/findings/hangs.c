@@ -2,12 +2,6 @@
 /* What a job was waiting on when it was stopped: a connect, or a process that had died. */
 #include "findings/propagation.h"
 
-static bool follows(const struct failed_call *call, const struct failure *failure)
-{
-	return failure && call->kind->may_follow && failure->time < call->first.event.time &&
-	       call->first.event.time < failure->time + CASCADE_TIME;
-}
-
 void find_hang(struct job_analysis *job, const struct event *end, __u64 time)
 {
 	struct failures *failures = job->failures;
@@ -24,7 +18,7 @@ void find_hang(struct job_analysis *job, const struct event *end, __u64 time)
 			struct failure *failure;
 
 			if (call->went_on || !(call->may_hang || is_retrying) ||
-			    follows(call, dead))
+			    call_follows(call, dead))
 				continue;
 			failure = failure_by_call(job, call, end);
 			if (failure)

@@ -15,14 +15,14 @@ static const struct limit {
 	const char *advice;
 } limits[RESOURCE_COUNT] = {
 	[RESOURCE_MAP_COUNT] =
-		{"vm.max_map_count", "mapping", "one process may have",
+		{"vm.max_map_count", "mappings", "one process may have",
 		 "Unmap or copy what it keeps, as each shared tensor or array takes a "
 		 "mapping, or ask the administrators to raise vm.max_map_count."},
 	[RESOURCE_ADDRESS_SPACE] =
 		{"ulimit -v", NULL, "one process may have mapped, used or not",
 		 "Raise it with `ulimit -v unlimited`. Slurm may have set it, by "
 		 "VSizeFactor or from the shell that submitted the job."},
-	[RESOURCE_SHMMNI] = {"kernel.shmmni", "System V segment", "the node may have",
+	[RESOURCE_SHMMNI] = {"kernel.shmmni", "System V segments", "the node may have",
 			     "This is not about disk space. Run fewer ranks on a node, remove old "
 			     "segments (`ipcs -m` lists them), or ask the administrators to raise "
 			     "kernel.shmmni."},
@@ -33,16 +33,16 @@ static const struct limit {
 	[RESOURCE_SHMMAX] =
 		{"kernel.shmmax", NULL, "one System V segment may take",
 		 "Use smaller segments, or ask the administrators to raise kernel.shmmax."},
-	[RESOURCE_OPEN_FILES] = {"ulimit -n", "open file", "one process may have",
+	[RESOURCE_OPEN_FILES] = {"ulimit -n", "open files", "one process may have",
 				 "Close files and sockets after use, or raise the limit with "
 				 "`ulimit -n hard`. Each "
 				 "shared tensor or array that is kept counts as an open file too, "
 				 "so keep a copy instead."},
 	[RESOURCE_FILE_SIZE] = {"ulimit -f", NULL, "one file may take",
 				"Raise it with `ulimit -f unlimited`."},
-	[RESOURCE_USER_TASKS] = {"ulimit -u", "thread", "all your processes on the node may have",
+	[RESOURCE_USER_TASKS] = {"ulimit -u", "processes and threads", "one user may have on the node",
 				 FEWER_TASKS " Or raise the limit with `ulimit -u hard`."},
-	[RESOURCE_CGROUP_TASKS] = {"pids.max", "thread", "the processes in its cgroup may have",
+	[RESOURCE_CGROUP_TASKS] = {"pids.max", "processes and threads", "its cgroup may have",
 				   FEWER_TASKS " Or ask the administrators to raise pids.max."},
 	[RESOURCE_NODE_TASKS] = {"kernel.threads-max or kernel.pid_max", NULL, NULL, FEWER_TASKS},
 	[RESOURCE_HUGE_PAGES] = {"vm.nr_hugepages", NULL, NULL,
@@ -80,7 +80,7 @@ static void explain(struct job_analysis *job, const struct failed_call *call,
 	if (limit->what)
 		add_sentence(&finding->message, "the job ran into %s, by which %s only %s.",
 			     limit->name, limit->what,
-			     limit->unit ? counted(most, limit->unit) : size_word(most));
+			     limit->unit ? phrase("%s %s", count_word(most), limit->unit) : size_word(most));
 	else
 		add_sentence(&finding->message, "the node ran out of %s (%s).",
 			     failed->failed.call == CALL_CLONE ? "threads" : "huge pages",

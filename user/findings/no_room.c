@@ -99,8 +99,7 @@ static void explain_full(struct job_analysis *job, const struct failed_call *cal
 		add_sentence(&finding->advice, "Have it made larger%s, or put less in it.%s%s",
 			     filesystem ? "" : " (for a container, with its `--shm-size`)",
 			     runtime->if_full ? " " : "", runtime->if_full ? runtime->if_full : "");
-	if (is_temporary_path(failed->name))
-		add_sentence(&finding->advice, TMPDIR_ADVICE);
+	add_tmpdir_advice(&finding->advice, failed);
 	add_sentence(&finding->advice, "More memory for the job will not help.");
 }
 

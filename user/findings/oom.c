@@ -142,7 +142,7 @@ static const char *rate_word(double bytes_a_second)
 static bool add_growth(struct finding *finding, const struct growth *growth,
 		       const struct event *kill)
 {
-	double rate = steady_rate(growth, kill->time, kill->bytes);
+	double rate = steady_rate(growth, kill->time - kill->elapsed, kill->time, kill->bytes);
 
 	if (rate > 0)
 		add_sentence(&finding->message, "It grew steadily, by %s.", rate_word(rate));

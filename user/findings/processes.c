@@ -39,8 +39,8 @@ static struct process_state *process_of(struct job_analysis *job, const struct e
 		process->step = event->process.step;
 		process->started = event->time;
 		take_names(job, process, event);
-		if (event->type != EVENT_FORK)
-			process->role = role_of(process->program);
+		if (event->type != EVENT_FORK && event->type != EVENT_EXEC)
+			process->role = strcmp(process->comm, "slurm_script") ? role_of(process->program) : ROLE_SHELL;
 		TABLE_ADD(job->processes, pid, process);
 	}
 	return process;

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "findings/propagation.h"
 
-#include "findings/patterns.h"
 #include "findings/work.h"
 
-#include <signal.h>
 #include <sys/wait.h>
 
 #define STATUS_OF_TIMEOUT 124
@@ -15,6 +13,20 @@ bool is_script(const struct event *event)
 	return event->is_top &&
 	       (event->process.step == STEP_BATCH || event->process.step == NO_STEP ||
 		event->process.step == STEP_INTERACTIVE);
+}
+
+bool has_status_of(__u64 wait_status, const struct failure *child)
+{
+	int status = (int)child->end.event.status;
+
+	return wait_status == child->end.event.status ||
+	       (WIFSIGNALED(status) && WEXITSTATUS((int)wait_status) == STATUS_OF_SIGNAL + WTERMSIG(status));
+}
+
+bool call_follows(const struct failed_call *call, const struct failure *failure)
+{
+	return failure && call->kind->may_follow && failure->time <= call->time &&
+	       call->first.event.time < failure->end.event.time + CASCADE_TIME;
 }
 
 static int harm_of(const struct failure *failure)
@@ -115,41 +127,44 @@ static bool child_failure_applies(const struct process_state *process, const str
 	return by_own_exit && event->status == process->child_status && since < EXIT_TIME;
 }
 
-/* Scripts kill their monitors and programs their workers, so the parent must show that it minded.
- */
+/* Scripts also kill their monitors, so the parent's status must show that it minded. */
 static bool failed_for_killed_child(const struct process_state *process, const struct failure *own)
 {
-	const struct failure *child = process->child_failure;
 	int status = (int)own->end.event.status;
 
-	if (process->role == ROLE_PROGRAM && own->quote.lines.length)
-		return own->known->meaning == MEANS_CHILD_KILLED ||
-		       (own->known->meaning != MEANS_PEER_FAILED && child->time < own->time &&
-			has_any(own->quote.lines.bytes, "kill|terminat"));
-	return (__u64)status == process->child_status || WEXITSTATUS(status) == STATUS_OF_TIMEOUT ||
-	       (__u64)WEXITSTATUS(status) == STATUS_OF_SIGNAL + child->signal.event.status;
+	return own->reason == REASON_UNKNOWN &&
+	       ((__u64)status == process->child_status || WEXITSTATUS(status) == STATUS_OF_TIMEOUT ||
+		has_status_of(status, process->child_failure));
 }
 
 /* Whether the process only passes its child's failure on. */
-static bool passes_on(const struct job_analysis *job, const struct process_state *process,
-		      const struct failure *own)
+static bool passes_on(const struct process_state *process, const struct failure *own)
 {
-	struct failure *child = process->child_failure, *first = hold_failure(child);
-	bool only_starts_others = process->role == ROLE_SHELL || process->role == ROLE_LAUNCHER;
-	bool result;
+	const struct failure *child = process->child_failure;
+	bool child_has_reason = child->reason != REASON_UNKNOWN;
 
-	keep_first(&first, (struct failure *)own);
-	result = first == child && (!own->stopped_by || child->may_cascade);
-	release_failure(first);
-	if (child->stopped_by == SENDER_JOB && !is_format_1(job))
-		return failed_for_killed_child(process, own);
-	if (own->reason == REASON_UNKNOWN && !child->stopped_by)
-		return has_own_reason(child) || !WIFSIGNALED((int)own->end.event.status) || result;
-	if (is_format_1(job) || !has_own_reason(own))
-		return result;
+	if (child->stopped_by)
+		return child->stopped_by == SENDER_JOB && failed_for_killed_child(process, own);
 	/* A launcher repeats its task's words, and a script adds "step 2 failed" to them. */
-	return only_starts_others && own->reason == REASON_MESSAGE &&
-	       (has_own_reason(child) || child->reason == REASON_SIGNAL) && !child->is_check;
+	if (process->role == ROLE_SHELL || process->role == ROLE_LAUNCHER)
+		return own->reason == REASON_UNKNOWN ||
+		       (own->reason == REASON_MESSAGE && child_has_reason && !child->stderr_is_discarded);
+	if (own->only_follows)
+		return child_has_reason;
+	/* Libraries run commands to look around, and carry on when those fail. */
+	return own->reason == REASON_UNKNOWN &&
+	       (child->may_cascade || (child->role != ROLE_HELPER && own->ended < process->child_ended + EXIT_TIME));
+}
+
+static void pass_on(struct failure *child, const struct failure *own)
+{
+	child->cpu += own->cpu;
+	child->is_passed_on = true;
+	/* Whatever the child was, the job's own program has failed with it. */
+	if (own->role == ROLE_PROGRAM) {
+		child->role = ROLE_PROGRAM;
+		child->is_check = own->is_check;
+	}
 }
 
 /* Gives a reference to the failure that this exit goes back to. */
@@ -162,30 +177,21 @@ static struct failure *trace(struct job_analysis *job, struct process_state *pro
 	struct failure *cascading = failures->last_cascading;
 	bool is_cascading = cascading && exit->time < cascading->end.event.time + CASCADE_TIME;
 
-	root->has_working_parent = parent && parent->role == ROLE_PROGRAM;
 	if (root->stopped_by == SENDER_MANAGER)
 		note_work(job, process, exit);
-	if (child_failure_applies(process, exit, true) && passes_on(job, process, root)) {
-		struct failure *child = process->child_failure;
-
-		/* What a supervisor says of the worker that it killed tells more than the worker
-		 * can. */
-		if (child->stopped_by && root->known->meaning == MEANS_CHILD_KILLED)
-			child->known = root->known;
-		child->cpu += root->cpu;
-		child->is_passed_on = true;
-		child->has_working_parent = root->has_working_parent;
-		set_failure(&root, child);
+	if (child_failure_applies(process, exit, true) &&
+	    (is_format_1(job) ? v1_passes_on(process, root) : passes_on(process, root))) {
+		pass_on(process->child_failure, root);
+		set_failure(&root, process->child_failure);
 	} else {
 		add_to_list(failures, &root);
-		if (is_format_1(job) && call_may_follow(root) && cascading &&
-		    cascading->time <= root->time &&
-		    root->call->first.event.time < cascading->end.event.time + CASCADE_TIME)
+		if (is_format_1(job) && root->call && call_follows(root->call, cascading))
 			set_failure(&root, cascading);
 	}
 	root->ended = exit->time;
-	if (root->may_cascade &&
-	    !(is_cascading && (has_own_reason(cascading) || !has_own_reason(root))))
+	root->has_working_parent = parent && parent->role == ROLE_PROGRAM;
+	root->is_task |= parent ? parent->role == ROLE_LAUNCHER : !is_script(exit);
+	if (root->may_cascade && !(is_cascading && (has_own_reason(cascading) || !has_own_reason(root))))
 		set_failure(&failures->last_cascading, root);
 	return root;
 }
@@ -273,8 +279,10 @@ void follow_failures(struct job_analysis *job, const struct event *event)
 	struct failures *failures = job->failures;
 
 	/* What had ended was only a TaskProlog. */
-	if (event->type == EVENT_EXEC && is_script(event))
+	if (event->type == EVENT_EXEC && is_script(event)) {
 		failures->script_ended = 0;
+		set_failure(&failures->of_script, NULL);
+	}
 	/* After the script, all else is torn down. */
 	if (!process || failures->script_ended)
 		return;

@@ -27,6 +27,11 @@ struct failures {
 /* Whether it is about the top task of the batch step, or the command of `shmwatch run`. */
 bool is_script(const struct event *event);
 
+/* Whether it is the status that a shell gives for that child. */
+bool has_status_of(__u64 wait_status, const struct failure *child);
+/* Whether the call probably failed only because of that failure, which may be NULL. */
+bool call_follows(const struct failed_call *call, const struct failure *failure);
+
 /* Takes execs, signals and exits. */
 void follow_failures(struct job_analysis *job, const struct event *event);
 
@@ -43,6 +48,7 @@ void find_hang(struct job_analysis *job, const struct event *end, __u64 time);
 void add_hang(struct job_analysis *job, enum outcome outcome, __u64 first_failure);
 
 /* causes_v1.c */
+bool v1_passes_on(const struct process_state *process, struct failure *own);
 void v1_note_exit(struct job_analysis *job, const struct process_state *process,
 		  const struct event *exit);
 void v1_note_top_failure(struct job_analysis *job, const struct process_state *process,

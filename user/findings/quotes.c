@@ -44,7 +44,7 @@
 	"error|exception|fatal|fail|abort|assert|panic|cannot|can't|could not|couldn't|unable to|" \
 	"invalid|denied|not found|no such|no space|exceeded|corrupt|double free|smashing|too "     \
 	"many|"                                                                                    \
-	"out of |refused|timed out|^terminate called|^what():|bad interpreter|No rule to make"
+	".pl line |.pm line |-e line |out of |refused|timed out|^terminate called|^what():|bad interpreter|No rule to make"
 
 enum line_kind { IGNORED, PLAIN, ERROR_LINE };
 

@@ -13,6 +13,7 @@ struct moment {
 	__u64 time;
 	__u64 room;  /* what ran out, if it is known; 0 if nothing did, or it was no bytes */
 	__u64 bytes; /* exact only once the segments have gone */
+	__u64 largest; /* of one segment */
 };
 
 struct piles {
@@ -25,7 +26,7 @@ static void keep_moment(struct moment *moment, const struct pile *pile, const st
 {
 	moment->pile = *pile;
 	moment->time = time;
-	moment->bytes = 0;
+	moment->bytes = moment->largest = 0;
 	keep_event(&moment->event, event);
 }
 
@@ -76,8 +77,10 @@ static void on_event(struct job_analysis *job, void *state, const struct event *
 static void weigh(struct moment *moment, const struct segment_row *row)
 {
 	if (moment->pile.count && row->piled_since && row->piled_since <= moment->time &&
-	    (row->freed == UNKNOWN || row->freed >= moment->time))
+	    (row->freed == UNKNOWN || row->freed >= moment->time)) {
 		moment->bytes += row->peak_resident;
+		moment->largest = max_u64(moment->largest, row->peak_resident);
+	}
 }
 
 static void on_row(struct job_analysis *job, void *state, enum row_kind kind, const void *row)
@@ -157,7 +160,8 @@ static bool is_cause(const struct job_analysis *job, const struct moment *moment
 	const struct event *event = &moment->event.event;
 	const struct finding *shortage;
 
-	if (!moment->pile.count)
+	/* One large segment beside a few small ones is no leak. */
+	if (!moment->pile.count || (moment->room && moment->largest > bytes / 2))
 		return false;
 	if (event->type == EVENT_OOM_KILL)
 		return is_own_oom(event) && bytes >= moment->room / 3;

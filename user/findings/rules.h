@@ -15,10 +15,8 @@ extern const struct rule connects_rule, disk_full_rule, kernel_limit_rule, lefto
 bool examine_lost_segment(struct failed_call *call, const struct deletion *deletion);
 
 /* disk_full.c */
-#define TMPDIR_ADVICE                                                                              \
-	"That is a temporary file. Set `TMPDIR` in the job's script to a directory with more "     \
-	"room."
-bool is_temporary_path(const char *path);
+/* Adds nothing unless the file is a temporary one. */
+void add_tmpdir_advice(struct text *advice, const struct event *failed);
 bool is_out_of_space(const struct event *event);
 /* Rather than shared memory. */
 bool is_disk_full(const struct job_analysis *job, const struct event *event);

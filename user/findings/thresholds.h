@@ -53,8 +53,8 @@
 #define MEMORY_MARGIN_PERCENT 25
 #define MEMORY_MARGIN (64 * MIB)
 #define LEAST_WORTH_SAVING (256 * MIB)
-/* Growth is steady if each of three equal spans has this share of the mean rise, in percent... */
-#define STEADY_RISE 50
+/* Growth is steady if each of three equal spans rose within this of the mean, in percent... */
+#define STEADY_WITHIN 40
 /* ...and together they rose by this share of the limit. */
 #define LEAST_RISE 15
 /* It was a jump if the last sample was under this share of the limit. */

@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 
+#define LEAST_SHOWN (1 << 20)
 #define CHART_LINES 3
 #define FEWEST_FOR_A_CHART 3
 #define CHART_MARGINS (FIGURES_INDENT + sizeof("| 1023 MiB, the limit"))
@@ -83,23 +84,22 @@ static void add_share(struct text *text, const char *label, const struct share *
 	text_add_escaped(text, share->program, "");
 	text_add_format(text, " (pid %u): ", share->pid);
 	add_figure(text, "", share->rss.anon, " private");
-	if (share->rss.shmem)
+	if (share->rss.shmem >= LEAST_SHOWN)
 		add_figure(text, ", ", share->rss.shmem, " shared");
 }
 
+/* The others are known only from a sample, and the small ones are shells and launchers. */
 static void add_oom_account(struct text *text, const struct oom_account *oom)
 {
 	add_share(text, "killed", &oom->victim);
-	for (size_t i = 0; i < min_u64(oom->other_count, LARGEST_OTHERS); i++) {
+	for (size_t i = 0; i < min_u64(oom->other_count, LARGEST_OTHERS) && oom->others[i].held >= oom->victim.held / 20; i++) {
 		add_share(text, i ? "" : "others", &oom->others[i]);
 		if (i || !oom->memory.time)
 			continue;
-		text_add(text, ", as sampled ");
+		text_add(text, ", measured ");
 		text_add_duration(text, oom->time - oom->memory.time);
 		text_add(text, " before");
 	}
-	if (oom->other_count > LARGEST_OTHERS)
-		text_add_format(text, "; and %zu smaller", oom->other_count - LARGEST_OTHERS);
 }
 
 static void add_memory(struct text *text, const struct report *report,
@@ -112,7 +112,7 @@ static void add_memory(struct text *text, const struct report *report,
 	add_figure(text, "\n  memory     peak ", peaks->at_least, " or more");
 	if (peaks->limit != UNKNOWN)
 		add_figure(text, " of ", peaks->limit, "");
-	if (peaks->shmem != UNKNOWN && peaks->shmem)
+	if (peaks->shmem != UNKNOWN && peaks->shmem >= LEAST_SHOWN)
 		add_figure(text, ", shared up to ", peaks->shmem, "");
 	if (report->node_count > 1) {
 		text_add(text, ", on ");

@@ -11,6 +11,9 @@
 #include <string.h>
 #include <unistd.h>
 
+/* The scheduler gives a year to a job that has no limit. */
+#define NO_TIME_LIMIT (SECOND * 3600 * 24 * 365)
+
 /*
  * A width of 0 means as wide as it takes. A name may hold "|" and newlines, and so could pass for
  * another row. It comes last, with a fixed width.
@@ -149,7 +152,7 @@ static void read_request(struct job_part *part, char *fields[FIELD_COUNT])
 		request->array_job = part->id.number;
 		request->array_task = part->id.array_task;
 	}
-	if (!parse_duration(fields[TIME_LIMIT], &request->time_limit))
+	if (!parse_duration(fields[TIME_LIMIT], &request->time_limit) || request->time_limit >= NO_TIME_LIMIT)
 		request->time_limit = 0;
 	if (parse_size(fields[MEMORY], &request->memory))
 		request->memory_unit = unit_of(part, fields[TRES]);
