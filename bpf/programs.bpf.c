@@ -109,9 +109,10 @@ __noinline int look_at_argument(void)
 		search->script = search->at - draft->used + sizeof("--file=") - 1;
 		return false;
 	}
-	search->after_option = true;
+
 	search->takes_next = EQUALS(text, "-m");
 	search->skips_next = has_value(text);
+	search->after_option = !search->skips_next;
 	return !gives_code(text);
 }
 

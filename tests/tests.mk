@@ -12,11 +12,13 @@ FUZZERS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 WORKLOADS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/workloads/*.c)) $(BUILD)/types.bpf.o
 
 C_FILES := $(wildcard bpf/*.[ch] vmlinux/*.h user/*/*.[ch] tests/*/*.[ch])
-SHELL_FILES := .ci/run $(wildcard scripts/*.sh packaging/*.sh packaging/*.bash tests/*/*.sh)
+SHELL_FILES := .ci/run $(wildcard scripts/*.sh packaging/*.sh packaging/*.bash tests/*/*.sh tests/cases/*/*.sh)
 LIVE_TESTS = tests/lab/slurm.sh env SHMWATCH_BUILD=$(abspath $(BUILD)) PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \
 	$(PYTHON) -B -m pytest tests/live $(PYTEST_ARGS)
+CASE_TESTS = SHMWATCH_BUILD=$(abspath $(BUILD)) PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \
+	$(PYTHON) -B -m pytest -p no:cacheprovider -ra $(PYTEST_ARGS)
 
-.PHONY: fuzz test test-programs test-unit test-live test-guest test-matrix test-soak live-programs lint format
+.PHONY: test-recorded test-cases record-cases fuzz test test-programs test-unit test-live test-guest test-matrix test-soak live-programs lint format
 
 $(BUILD)/sanitized/%.o: %.c Makefile
 	$(call step,CC)
@@ -59,7 +61,7 @@ test:
 	$(Q)tests/lab/refuse-real-node.sh
 	$(Q)scripts/install-packages.sh build test
 	$(Q)$(MAKE) --no-print-directory -j$$(nproc) test-programs
-	$(Q)$(MAKE) --no-print-directory -j1 test-unit fuzz test-live
+	$(Q)$(MAKE) --no-print-directory -j1 test-unit test-recorded fuzz test-live test-cases
 
 test-unit: $(UNIT_TESTS)
 	$(Q)for test in $^; do $$test || exit; done
@@ -73,6 +75,20 @@ live-programs: all $(WORKLOADS)
 
 test-live: live-programs
 	$(Q)$(LIVE_TESTS)
+
+test-recorded: all
+	$(Q)$(CASE_TESTS) tests/cases/test_recorded.py
+
+test-cases: all
+	$(Q)$(CASE_TESTS) tests/cases/test_live.py
+
+# Records the scripts and the casebook again; PYTEST_ARGS='-k NAME' records a new script alone.
+RECORDED := /var/tmp/shmwatch-recorded
+record-cases: live-programs
+	$(Q)rm -rf $(RECORDED) && mkdir $(RECORDED)
+	$(Q)$(CASE_TESTS) tests/cases/test_live.py --basetemp=$(RECORDED)/cases
+	$(Q)$(if $(PYTEST_ARGS),,$(LIVE_TESTS) -k test_casebook --basetemp=$(RECORDED)/casebook)
+	$(Q)$(PYTHON) -B tests/cases/keep.py $(RECORDED)/cases $(RECORDED)/casebook
 
 # make test-guest KERNEL=6.12 CGROUP=v2
 test-guest: live-programs

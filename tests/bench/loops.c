@@ -7,6 +7,7 @@
 
 #include <limits.h>
 #include <netinet/in.h>
+#include <spawn.h>
 #include <time.h>
 
 #define SEGMENT "/dev/shm/bench-segment"
@@ -103,6 +104,35 @@ static void write_byte(void)
 	CHECK(write(fd, "", 1));
 }
 
+static void silence_errors(void)
+{
+	open_null();
+	CHECK(dup2(fd, STDERR_FILENO));
+}
+
+static void write_line(void)
+{
+	static const char line[80] = "a line";
+
+	CHECK(write(STDERR_FILENO, line, sizeof(line)));
+}
+
+static void write_block(void)
+{
+	static const char block[8192] = "a buffer";
+
+	CHECK(write(STDERR_FILENO, block, sizeof(block)));
+}
+
+static void run_program(void)
+{
+	pid_t child;
+
+	if (posix_spawn(&child, "/bin/true", NULL, NULL, (char *[]){"true", NULL}, environ))
+		errx(EXIT_FAILURE, "cannot run /bin/true");
+	CHECK(waitpid(child, NULL, 0));
+}
+
 static void map_private(void)
 {
 	void *at = CHECK(mmap(NULL, page, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
@@ -164,6 +194,9 @@ static const struct loop {
 	{"mappings", open_segment, map_segment, 1},
 	{"getppid", NULL, ask_for_parent, 1},
 	{"write", open_null, write_byte, 1},
+	{"stderr-line", silence_errors, write_line, 1},
+	{"stderr-block", silence_errors, write_block, 1},
+	{"exec", NULL, run_program, 1},
 	{"private-mmap", NULL, map_private, 2},
 	{"evict", open_disk_file, evict_file, FILE_PAGES},
 	{},

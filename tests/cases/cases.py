@@ -25,6 +25,17 @@ def report(*arguments):
     return subprocess.run([SHMWATCH, "report", *arguments], check=True, text=True, stdout=subprocess.PIPE).stdout
 
 
+def answers_in(directory):
+    """For each recording, or each job's on several nodes: its jobs' outcomes, causes and warnings."""
+
+    def answer(job):
+        alarms = [f"{finding['severity']} {finding['code']}" for finding in job["findings"] if finding["severity"] != "note"]
+        return ", ".join([job["outcome"], *alarms])
+
+    names = sorted({path.name.partition("@")[0] for path in directory.glob("*.shmwatch")})
+    return {name: list(map(answer, json.loads(report("--json", *recordings_of(Path(name), directory)))["jobs"])) for name in names}
+
+
 def assert_right(script, recordings):
     assert recordings, f"{script.name} has no recording; `sudo make record-cases` makes it"
     text = report(*recordings)

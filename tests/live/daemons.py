@@ -20,7 +20,7 @@ def public(slurm):
     """A directory that every user can reach and write in, with the programs."""
     with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
         os.chmod(name, 0o1777)
-        for program in [SHMWATCH, *map(workload, ("hog", "flood", "case_network", "case_limits"))]:
+        for program in [SHMWATCH, *map(workload, ("hog", "flood", "case_network", "case_limits", "endings"))]:
             shutil.copy(program, name)
         yield Path(name)
         stop_all()  # before the directory goes, as a daemon still writes there

@@ -47,7 +47,8 @@ def test_case_3_a_killed_jobs_leftovers_starve_the_next(jobs, node):
     starved.assert_status("SIGBUS")
     leftover = Path(killed["file"])
     assert leftover.stat().st_size == 6 * MIB
-    killed.assert_warning("shm-leftover", leftover.name, outcome="failed")
+    killed.assert_cause("killed", os.getpid(), "administrator")
+    killed.assert_finding("shm-leftover", "warning", leftover.name)
     starved.assert_cause("shm-full", tmpfs, leftover.name)
     tidy_twins.assert_blameless()
     fitting_twins.assert_blameless()

@@ -74,4 +74,4 @@ def test_refusals_that_follow_a_crash_are_not_its_cause(jobs):
     jobs.run()
     assert job.saw("status", event="exit") == ["SIGABRT", "1"]
     assert job.saw("errno", event="connect") == [""] + ["ECONNREFUSED"] * 5
-    job.assert_no_cause()
+    job.assert_cause("crash", "SIGABRT", "server_crash")

@@ -49,7 +49,7 @@ def test_case_c_names_both_ends_and_the_network_that_was_never_tried(public, clu
     report = daemons[0].report(job, **how)
     assert (column(report["nodes"], "node"), causes(report), report["complete"]) == (["node1", "node2"], ["connect-timeout"], True)
     message = report["findings"][0]["message"]
-    assert "sent from eth0" in message and re.search(r"That is node2, where pid \d+ \(case_network\) listened on 0.0.0.0:9000", message)
+    assert "sent from eth0" in message and re.search(r"That is node2, where case_network \(rank 0, pid \d+\) listened on 0.0.0.0:9000", message)
     assert "Both also have ib0, where node2 is 10.79.0.2 (node2i)." in message
     rows = daemons[0].rows(job, **how)
     assert set(column(rows, "node")) == {"node1", "node2"} and column(rows, "time") == sorted(column(rows, "time"))

@@ -143,7 +143,7 @@ def test_a_job_past_its_limit_keeps_its_failures_totals_and_memory(public):
     assert daemon.recordings()[0].stat().st_size <= 256 << 10
     assert column(rows, "name", errno="ENOENT") == [f"/failure-{i + 1}" for i in range(rounds)]
     assert 0 < len(select(rows, event="create")) < 1000 * rounds
-    assert f"segments   {1000 * rounds:,}, {1000 * rounds:,} freed" in text and "--max-job-size" in text
+    assert f"segments   {1000 * rounds:,} of shared memory\n" in text and "--max-job-size" in text
     assert causes(report) == ["oom-kill"]
     times = [seconds(row) for row in daemon.rows(job, "--memory-csv")]
     assert len(times) > 1 and times[-1] > seconds(select(rows, event="lost")[0])
@@ -270,3 +270,26 @@ def test_node_exporter_serves_the_metrics(public):
     rules = SOURCE / "packaging/alerts.yml"
     output_of(promtool, "check", "rules", rules)
     assert set(re.findall(r"shmwatch_\w+", rules.read_text())) <= {re.split("[{ ]", line)[0] for line in served}
+
+
+def test_a_report_says_whose_job_it_was_and_the_log_has_none_of_its_words(public):
+    daemon, name = Daemon(public), f"fit|\n1|N/A|N/A|RUNNING|0|node1|{BOB}|1|1"
+    options = ["--array=7", f"--job-name={name}", "-c2", "--time=90"]
+    job = run_job(public, "exec ./endings pieces fails 'error: secret'", *options, user=ALICE)
+    report = daemon.report(job, user=ALICE)
+    assert [report[key] for key in ("name", "user", "array_task")] == [name.replace("\n", "\\x0a"), "daemon", 7]
+    assert report["request"] == {"nodes": 1, "cpus": 2, "memory": 100 * MIB, "memory_per": "node", "seconds": 5400}
+    assert report["findings"][0]["quote"] == "error: secret\n" and not daemon.reports(job, user=BOB)
+    daemon.stop()
+    assert "program-error" in daemon.log.whole() and "secret" not in daemon.log.whole() + daemon.textfile.read_text()
+
+
+def test_a_crashed_program_is_read_with_its_users_rights(public):
+    daemon = Daemon(public)
+    os.chmod(shutil.copy(public / "endings", public / "licensed"), 0o711)
+    for program, has_function in (("endings", True), ("licensed", False)):
+        message = daemon.report(run_job(public, f"exec ./{program} null fails", user=ALICE))["findings"][0]["message"]
+        assert "SIGSEGV" in message and ("write_to_page" in message) == has_function
+    server = output_of("pgrep", "--parent", str(daemon.process.pid), "shmwatch-symbol")
+    setgid, setuid = 6, 7
+    assert f"CapPrm:\t{1 << setgid | 1 << setuid:016x}" in Path(f"/proc/{server}/status").read_text()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import pytest
 from lab import *
@@ -35,7 +36,7 @@ def test_the_job_is_seen_from_its_first_event_and_alone(watched):
     assert watched.greeting.startswith("shmwatch: waiting")
     # The kernel may skip a hook amid the neighbour's connects, and does not say for whom.
     losses = [line for line in watched.err.whole().splitlines() if line.startswith("  lost ")]
-    assert len(losses) == 1 and (losses[0].split() == ["lost", "0"] or "skipped a busy hook" in losses[0]), losses
+    assert all("skipped a busy hook" in line for line in losses), losses
     rows = [row for row in watched.rows if row["event"] != "lost"]
     assert_well_formed(rows, watched.job)
     first = rows[1]
@@ -100,4 +101,5 @@ def test_the_table_fits_and_the_summary_counts(watched):
     assert max(map(len, table.splitlines())) <= 100
     assert "\033" not in table
     assert f"Job {watched.job} on node1 completed after" in watched.err.whole()
-    assert f"unlinks    {len(select(watched.rows, event='unlink'))}," in watched.err.whole()
+    assert f"segments   {len(watched.table('segments'))} of" in watched.err.whole()
+    assert not re.search("unlinks|connects|failed| 0$", watched.err.whole().partition("\n  memory ")[2], re.MULTILINE)

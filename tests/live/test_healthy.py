@@ -63,8 +63,6 @@ def test_python_multiprocessing(jobs):
     assert_shares_without_alarm(jobs, command, "/pym-")
 
 
-@pytest.mark.skipif(
-    os.environ.get("SHMWATCH_TEST_TORCH") != "1", reason="python3-torch is large: install it, and set SHMWATCH_TEST_TORCH=1"
-)
+@not_in_guests
 def test_a_pytorch_data_loader(jobs):
     assert_shares_without_alarm(jobs, f"{sys.executable} {WORKLOADS}/data_loader.py", "/torch_")

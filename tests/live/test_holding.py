@@ -105,7 +105,7 @@ def test_an_oom_kill_has_the_victims_share_and_the_others(tmp_path):
     watch.finish(status=137)
     summary = watch.err.whole()
     assert "The job reached its memory limit of 64 MiB" in summary
-    assert re.search(r"victim     hog \(pid \d+\): 6\d MiB private, 0 B shared", summary)
+    assert re.search(r"killed     hog \(pid \d+\): 6\d MiB private\n", summary)
     assert re.search(r"others     keeper \(pid \d+\): \d+ KiB private, 16 KiB shared", summary)
     assert holds(select(watch.table("holders"), comm="keeper")) == [("/dev/shm/held", "deleted", "mapping", SIZE // 4)]
 

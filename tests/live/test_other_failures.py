@@ -35,19 +35,16 @@ while True:
         jobs.add(python(descriptors)): "kernel-limit",
         jobs.add(f"set -e; trap 'rm {tmpfs}/copy' EXIT; head -c 9M /dev/zero >{tmpfs}/copy; echo copied"): "shm-full",
         jobs.add(f"ulimit -v 500000; {python('mmap.mmap(-1, 1 << 30)')}"): "kernel-limit",
+        jobs.add(f"rm stale.lock; {python('1 / 0')}"): "program-error",
+        jobs.add(python("block = s.SharedMemory(create=True, size=4096); block.unlink(); os.abort()")): "crash",
     }
     leak = jobs.add(f"exec {python(memfds)}", "--mem=100M")
-    unrelated = [
-        jobs.add(f"rm stale.lock; {python('1 / 0')}"),
-        jobs.add(python("block = s.SharedMemory(create=True, size=4096); block.unlink(); os.abort()")),
-        jobs.add(f"srun -n2 {python('exit(3)')}", "-n2"),
-    ]
+    silent = jobs.add(f"srun -n2 {python('exit(3)')}", "-n2")
     jobs.run()
     for job, code in causes.items():
         job.assert_cause(code)
     leak.assert_piled_up_until_killed()
-    for job in unrelated:
-        job.assert_no_cause()
+    silent.assert_no_cause()
 
 
 def test_a_job_that_hangs_on_a_silent_address_until_it_is_cancelled(jobs, node):

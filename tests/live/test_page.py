@@ -189,3 +189,12 @@ def test_a_perfetto_trace_has_every_object(tmp_path):
             assert begun["name"] == event["name"] and begun["ts"] <= event["ts"]
     assert not any(stacks.values())
     assert "cause: shm-retained" in [event["name"] for event in events if event.get("cat") == "finding"]
+
+
+def test_a_programs_words_are_shown_as_text(browser, tmp_path):
+    watch = Watch(tmp_path, "run", "--", workload("endings"), "pieces", "fails", f"step 1\nerror: {HOSTILE}\n")
+    watch.finish(status=1)
+    page = Page(browser, tmp_path / "page.html", tmp_path / "recording")
+    page.one("summary").click()
+    assert [page.one(part).text for part in (".quote", "details pre")] == [f"error: {HOSTILE}", f"step 1\nerror: {HOSTILE}"]
+    assert not page.all("img")

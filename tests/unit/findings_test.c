@@ -30,9 +30,10 @@ static void take_report(void *context, const struct report *report)
 	peaks = report->nodes[0]->peaks;
 }
 
-static void begin(void)
+static void begin_in_format(int version)
 {
 	script_prepare(&script);
+	script.is_format_2 = version == 2;
 	script.analysis = analysis_new(take_report, NULL, false);
 	script.pace = MILLISECOND;
 	script.step = STEP_BATCH;
@@ -41,6 +42,11 @@ static void begin(void)
 	script.ppid = STEPD;
 	script_path(&script, RECORD_EXEC, SCRIPT, "/bin/sh", NO_SEGMENT);
 	script.ppid = SCRIPT;
+}
+
+static void begin(void)
+{
+	begin_in_format(1);
 }
 
 static void start(__u32 pid)
@@ -225,6 +231,103 @@ TEST(ten_thousand_look_alikes_are_one_finding)
 	expect("failed, cause connect-timeout");
 }
 
+static void run(__u32 pid, const char *program)
+{
+	start(pid);
+	script_path(&script, RECORD_EXEC, pid, program, NO_SEGMENT);
+}
+
+/* `words` may be NULL. */
+static void finish(__u32 pid, int status, __u64 cpu, const char *words)
+{
+	union record record = {
+		.message = {.totals = {words ? strlen(words) : 0}, .errors_time = script.time}};
+
+	if (words) {
+		memcpy(record.message.text, words, strlen(words));
+		script_put(&script, RECORD_MESSAGE, pid, &record);
+	}
+	PUT(&script, EXIT, pid,
+	    .exit = {.wait_status = status, .started = script.time, .cpu = cpu});
+}
+
+TEST(a_message_confirms_or_clears_a_failed_call)
+{
+	static const struct {
+		int pause;
+		const char *words, *expected;
+	} cases[] = {
+		{0, NULL, "failed, doubtful cause shm-missing"},
+		{60, NULL, "failed"},
+		{60, "cannot attach to /table", "failed, cause shm-missing"},
+		{0, "shm_open: No such file or directory", "failed, doubtful cause shm-missing"},
+		{0, "tables.txt: No such file or directory", "failed, cause program-error"},
+		{0, "KeyError: 'rate'", "failed, cause program-error"},
+		{0, "Connection closed by peer", "failed"},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		begin_in_format(2);
+		run(PROGRAM, "/work/solve");
+		fail_on_path(RECORD_PATH_FAILED, PROGRAM, "/dev/shm/table", ENOENT);
+		wait_seconds(cases[i].pause);
+		finish(PROGRAM, STATUS(1), SECOND, cases[i].words);
+		end(SCRIPT, STATUS(1));
+		expect(cases[i].expected);
+	}
+}
+
+TEST(a_hidden_failure_is_weighed_against_the_work_around_it)
+{
+	static const struct {
+		__u64 before, after; /* seconds of work, beside the failure's 10 */
+		int status;
+		const char *expected;
+	} cases[] = {
+		{0, 0, STATUS(1), "failed, cause program-error"},
+		{30, 1, STATUS(1), "failed, cause program-error"},
+		{900, 0, STATUS(1), "completed, warning hidden-failure"},
+		{0, 10, STATUS(1), "completed, note hidden-failure"},
+		{900, 0, SIGSEGV, "failed, cause crash"},
+		{0, 10, SIGSEGV, "completed, warning hidden-failure"},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		begin_in_format(2);
+		run(OTHER, "/work/prepare");
+		finish(OTHER, 0, cases[i].before * SECOND, NULL);
+		run(PROGRAM, "/work/solve");
+		finish(PROGRAM, cases[i].status, 10 * SECOND, "error: diverged");
+		run(OTHER, "/work/analyse");
+		finish(OTHER, 0, cases[i].after * SECOND, NULL);
+		end(SCRIPT, 0);
+		expect(cases[i].expected);
+	}
+}
+
+TEST(work_that_made_up_for_a_failure_may_be_among_lost_events)
+{
+	begin_in_format(2);
+	run(PROGRAM, "/work/solve");
+	finish(PROGRAM, STATUS(1), SECOND, "error: diverged");
+	PUT(&script, LOST, 0, .lost.counts[LOSS_RING] = 5);
+	end(SCRIPT, 0);
+	expect("completed, warning hidden-failure");
+}
+
+TEST(a_crash_is_found_among_thousands_of_harmless_failures)
+{
+	begin_in_format(2);
+	for (__u32 pid = 100; pid < 5100; pid++) {
+		run(pid, pid == 2000 ? "/work/solve" : "/bin/ls");
+		finish(pid, pid == 2000 ? SIGSEGV : STATUS(2), MILLISECOND,
+		       "ls: cannot access 'a'");
+		script_take(&script);
+	}
+	end(SCRIPT, 0);
+	expect("failed, cause crash");
+}
+
 TEST(the_upper_bound_is_the_highest_sum_of_living_peaks)
 {
 	enum { LIVES = 60 };
@@ -281,4 +384,8 @@ RUN_TESTS(cmocka_unit_test(a_fault_is_a_cause_only_if_the_exit_follows_closely),
 	  cmocka_unit_test(an_oom_kill_is_the_cause_although_the_victims_exit_overtook_it),
 	  cmocka_unit_test(ten_thousand_look_alikes_are_one_finding),
 	  cmocka_unit_test(the_upper_bound_is_the_highest_sum_of_living_peaks),
+	  cmocka_unit_test(a_message_confirms_or_clears_a_failed_call),
+	  cmocka_unit_test(a_hidden_failure_is_weighed_against_the_work_around_it),
+	  cmocka_unit_test(work_that_made_up_for_a_failure_may_be_among_lost_events),
+	  cmocka_unit_test(a_crash_is_found_among_thousands_of_harmless_failures),
 	  cmocka_unit_test(hosts_are_folded_into_lists))

@@ -69,7 +69,8 @@ TEST(no_line_of_the_table_is_too_wide)
 	table_init(&table, &(struct table_options){0}, 100, false);
 	table.place = PLACE_JOB_AND_STEP;
 	event.of.job = event.actor_job = 4000000000U;
-	event.process = (struct row_process){STEP_INTERACTIVE, 4194304, 1, 0, "\1\1\1\1\1\1"};
+	event.process = (struct row_process){STEP_INTERACTIVE, 4194304, 1,	0,
+					     "\1\1\1\1\1\1",   NULL,	UNKNOWN};
 	event.segment = 1000000;
 	event.error = ENAMETOOLONG;
 	for (__u64 count = 1; count <= 1000000; count *= 1000) {

@@ -54,7 +54,11 @@ void script_prepare(struct script *script)
 
 void script_start(struct script *script)
 {
-	PUT(script, WATCH_START, 0, .watch_start = {.node = "n1", .subject = WATCH_OF_JOB});
+	PUT(script, WATCH_START, 0,
+	    .watch_start = {.node = "n1",
+			    .subject = WATCH_OF_JOB,
+			    .has_cpu_and_crashes = script->is_format_2,
+			    .has_messages = script->is_format_2});
 	PUT(script, JOB_START, 0, .job_start.run = 0);
 	script_take(script);
 }

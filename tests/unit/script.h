@@ -22,6 +22,7 @@ struct script {
 	__u32 ppid;
 	__u32 step;
 	const char *comm;
+	bool is_format_2;
 	struct analysis *analysis; /* gets every row too */
 	struct writer *writer;	   /* gets every record too */
 };

@@ -88,6 +88,7 @@ static void only_written_then_renamed(void)
 	CHECK(pwrite(fd, "x", 1, (off_t)(2 * PAGE - 1)));
 	close(fd);
 	CHECK(rename("/dev/shm/written", "/dev/shm/moved"));
+	expect("rename\tname=/dev/shm/written\terrno=");
 	CHECK(link("/dev/shm/moved", "/dev/shm/linked"));
 	remove_name("/dev/shm/moved", 1);
 	remove_name("/dev/shm/linked", 1);

@@ -44,6 +44,9 @@ static void ordinary(void)
 	CHECK(snprintf(path, sizeof(path), "%s/sub", here));
 	try_at(directory, "missing", "missing", path);
 	CHECK(unlinkat(AT_FDCWD, "sub", AT_REMOVEDIR));
+	expect("rmdir\tname=%s\terrno=", path);
+	MUST_FAIL(rename("sub", "other"));
+	expect("rename\tname=%s\terrno=ENOENT", path);
 }
 
 static void odd_arguments(void)
@@ -97,6 +100,7 @@ static void namesakes(void)
 		expect("free\tname=%s\tresident=%zu", paths[i], PAGE);
 		*strrchr(paths[i], '/') = '\0';
 		CHECK(rmdir(paths[i]));
+		expect("rmdir\tname=%s\terrno=", paths[i]);
 	}
 }
 

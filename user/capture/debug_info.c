@@ -49,19 +49,24 @@ static int number_of(Dwarf_Die *entry, unsigned int attribute)
 	return (int)number;
 }
 
-/* DWARF has names as the source spells them. Code inlined from a system header gives its caller's. */
+/* DWARF has names as the source spells them. Code inlined from a system header gives its caller's.
+ */
 static void read_scopes(Dwarf_Die *unit, Dwarf_Addr address, struct place *place)
 {
 	Dwarf_Die *innermost = NULL, *scopes = NULL;
 	Dwarf_Files *files = NULL;
-	int count = dwarf_getscopes(unit, address, &innermost) > 0 ? dwarf_getscopes_die(innermost, &scopes) : 0;
+	int count = dwarf_getscopes(unit, address, &innermost) > 0
+			    ? dwarf_getscopes_die(innermost, &scopes)
+			    : 0;
 
 	dwarf_getsrcfiles(unit, &files, NULL);
 	for (int i = 0; i < count && !place->function; i++) {
 		int tag = dwarf_tag(&scopes[i]);
 
-		if (tag == DW_TAG_inlined_subroutine && place->file && strstr(place->file, "/include/")) {
-			place->file = dwarf_filesrc(files, number_of(&scopes[i], DW_AT_call_file), NULL, NULL);
+		if (tag == DW_TAG_inlined_subroutine && place->file &&
+		    strstr(place->file, "/include/")) {
+			place->file = dwarf_filesrc(files, number_of(&scopes[i], DW_AT_call_file),
+						    NULL, NULL);
 			place->line = number_of(&scopes[i], DW_AT_call_line);
 		} else if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_subprogram) {
 			place->function = dwarf_diename(&scopes[i]);
@@ -80,7 +85,8 @@ static void describe(Dwfl_Module *module, GElf_Addr address, struct record_symbo
 	Dwarf_Die *unit = dwfl_module_addrdie(module, address, &bias);
 	const char *name = dwfl_module_addrinfo(module, address, &offset, &entry, NULL, NULL, NULL);
 
-	place.file = dwfl_lineinfo(dwfl_module_getsrc(module, address), NULL, &place.line, NULL, NULL, NULL);
+	place.file = dwfl_lineinfo(dwfl_module_getsrc(module, address), NULL, &place.line, NULL,
+				   NULL, NULL);
 	if (unit)
 		read_scopes(unit, address - bias, &place);
 	/* In a stripped file the nearest symbol may be another function's. */

@@ -17,6 +17,20 @@ static bool has_error_text(const struct failure *failure, int error)
 	       (name && has_token(words, name));
 }
 
+/* In quotes, or as in "data/in.txt: No such file or directory". */
+static bool names_a_file(const char *words, int error)
+{
+	const char *end = strcasestr(words, strerrordesc_np(error)), *start;
+
+	if (strpbrk(words, "'\"") || !end)
+		return true;
+	while (end > words && strchr(" (", end[-1]))
+		end--;
+	start = memrchr(words, ' ', end - words);
+	start = start ? start : words;
+	return start + strcspn(start, "./") < end;
+}
+
 static bool has_port(const char *words, __u16 port)
 {
 	return has_token(words, phrase(":%u", port)) || has_token(words, phrase("port %u", port)) ||
@@ -57,6 +71,7 @@ enum support support_for(const struct failure *failure, const struct event *fail
 		return CALL_IS_CLEARED;
 	if (!is_about_a_name)
 		return CALL_IS_CONFIRMED;
-	/* These errors are everyday ones, and the message may name another file. */
-	return strpbrk(failure->quote.lines.bytes, "/'\"") ? CALL_IS_CLEARED : CALL_IS_POSSIBLE;
+	/* These errors are everyday ones, so their text alone proves little. */
+	return names_a_file(failure->quote.lines.bytes, (int)failed->error) ? CALL_IS_CLEARED
+									    : CALL_IS_POSSIBLE;
 }

@@ -68,16 +68,14 @@ static int compare_times(const void *left, const void *right)
 /* The first failure of a task that it started, on whichever node. */
 static struct candidate *failed_task(const struct choice *choice, const struct failure *launcher)
 {
-	for_each_candidate(
-		choice,
-		task) if (task->failure->role != ROLE_LAUNCHER &&
-			  task->failure->stopped_by != SENDER_MANAGER &&
-			  !task->failure->only_follows &&
-			  (task->failure->reached_top || task->failure->end.event.process.ppid ==
-								 launcher->end.event.process.pid) &&
-			  task->failure->started + CLOCK_SKEW > launcher->started &&
-			  task->failure->time < launcher->end.event.time + CLOCK_SKEW &&
-			  task->failure != launcher) return task;
+	for_each_candidate (choice, at) {
+		const struct failure *task = at->failure;
+
+		if (task->is_task && task->role != ROLE_LAUNCHER && !task->stopped_by &&
+		    !task->only_follows && task->started + CLOCK_SKEW > launcher->started &&
+		    task->time < launcher->end.event.time + CLOCK_SKEW)
+			return at;
+	}
 	return NULL;
 }
 
@@ -101,8 +99,7 @@ static void gather(struct choice *choice)
 		qsort(choice->list, choice->count, sizeof(*choice->list), compare_times);
 	if (choice->count > MAX_CANDIDATES)
 		choice->count = MAX_CANDIDATES;
-	for_each_candidate(choice, at)
-	{
+	for_each_candidate (choice, at) {
 		struct work_around work =
 			work_around(at->failure, choice->nodes, choice->node_count);
 
@@ -116,21 +113,20 @@ static void gather(struct choice *choice)
 static bool may_be_cause(const struct choice *choice, const struct candidate *candidate)
 {
 	const struct failure *failure = candidate->failure;
-	bool failed_a_step =
-		failure->reached_top && !failure->only_follows && failure->role != ROLE_LAUNCHER;
+	bool is_failed_task =
+		failure->is_task && failure->role == ROLE_PROGRAM && !failure->stopped_by;
 
 	if (candidate->is_recovered)
 		return false;
-	if (choice->script_failed)
-		return candidate->importance >= WORTH_A_WARNING ||
-		       (failed_a_step && failure->role == ROLE_PROGRAM && !failure->stopped_by);
 	if (!choice->script_node && failure->reached_top)
 		return true;
+	if (failure->only_follows)
+		return false;
+	if (choice->script_failed)
+		return candidate->importance >= WORTH_A_WARNING || is_failed_task;
 	/* The rest of the work may have succeeded unseen, or be running still. */
-	if (choice->was_stopped || !choice->has_ended || !choice->saw_everything)
-		return failed_a_step && candidate->importance == FAILS_THE_JOB &&
-		       choice->saw_everything;
-	return candidate->importance == FAILS_THE_JOB;
+	return candidate->importance == FAILS_THE_JOB && choice->saw_everything &&
+	       (failure->reached_top || (choice->has_ended && !choice->was_stopped));
 }
 
 /* Whether the job got past the first failure, and the second is a matter of its own. */
@@ -149,6 +145,8 @@ static bool supersedes(const struct failure *second, const struct failure *first
 /* A peer may be refused a moment before the process that stopped listening has had its say. */
 static bool led_to(const struct failure *second, const struct failure *first)
 {
+	if (first->only_follows)
+		return !second->only_follows;
 	return call_may_follow(first) && !call_may_follow(second) && second->role == ROLE_PROGRAM &&
 	       second->started < first->time && second->time < first->time + CLOCK_SKEW;
 }
@@ -157,9 +155,11 @@ static struct candidate *first_real_failure(const struct choice *choice)
 {
 	struct candidate *first = NULL;
 
-	for_each_candidate(choice, at) if (may_be_cause(choice, at) &&
-					   (!first || supersedes(at->failure, first->failure) ||
-					    led_to(at->failure, first->failure))) first = at;
+	for_each_candidate (choice, at)
+		if (may_be_cause(choice, at) &&
+		    (!first || supersedes(at->failure, first->failure) ||
+		     led_to(at->failure, first->failure)))
+			first = at;
 	return first;
 }
 
@@ -177,10 +177,10 @@ static struct candidate failure_of_script(const struct choice *choice)
 	/* As in: solve; status=$?; clean_up; exit $status */
 	if (is_script(&found.failure->end.event) && found.failure->role == ROLE_SHELL &&
 	    !has_own_reason(found.failure))
-		for_each_candidate(choice,
-				   at) if (at->importance >= WORTH_A_NOTE &&
-					   has_status_of(failures->script_status, at->failure))
-			found = *at;
+		for_each_candidate (choice, at)
+			if (at->importance >= WORTH_A_NOTE &&
+			    has_status_of(failures->script_status, at->failure))
+				found = *at;
 	return found;
 }
 
@@ -202,6 +202,27 @@ static bool failed_alike(const struct failure *a, const struct failure *b)
 	       !strcmp(program_of(&a->end.event.process), program_of(&b->end.event.process));
 }
 
+/* A supervisor kills a worker, perhaps starts another, and in the end gives up. */
+static void add_killed_worker(const struct choice *choice, const struct candidate *supervisor)
+{
+	const struct failure *own = supervisor->failure;
+	bool speaks_of_it =
+		own->reason == REASON_MESSAGE && (own->known->meaning == MEANS_CHILD_KILLED ||
+						  has_any(own->quote.lines.bytes, "kill|terminat"));
+
+	for_each_candidate (choice, at) {
+		const struct failure *worker = at->failure;
+
+		if (at->node != supervisor->node || worker->stopped_by != SENDER_JOB ||
+		    worker->role != ROLE_PROGRAM ||
+		    worker->signal.event.signal.sender_pid != own->end.event.process.pid ||
+		    worker->time > own->time)
+			continue;
+		if (speaks_of_it || (own->reason == REASON_UNKNOWN && worker->cpu > own->cpu))
+			add_failure(at->node, worker, CODE_KILLED, CAUSE);
+	}
+}
+
 static void add_cause(const struct choice *choice, const struct candidate *cause)
 {
 	const struct failure *last =
@@ -209,25 +230,27 @@ static void add_cause(const struct choice *choice, const struct candidate *cause
 	struct finding *finding;
 	enum finding_code code;
 
+	add_killed_worker(choice, cause);
 	if (!code_of(cause->failure, &code))
 		return;
 	finding = add_failure(cause->node, cause->failure, code, CAUSE);
 	if (finding && last && last->started > cause->failure->ended && has_own_reason(last))
-		add_sentence(&finding->message, "The script went on, and later %s failed too.",
+		add_sentence(&finding->advice,
+			     "Correct this first: the script went on, and %s failed later.",
 			     who(&last->end.event));
-	for_each_candidate(choice, at) if (at->node != cause->node &&
-					   failed_alike(at->failure, cause->failure))
-		add_failure(at->node, at->failure, code, CAUSE);
+	for_each_candidate (choice, at)
+		if (at->node != cause->node && failed_alike(at->failure, cause->failure))
+			add_failure(at->node, at->failure, code, CAUSE);
 }
 
 /* The one that matters most of those that the job got past. */
 static void add_hidden_failure(const struct choice *choice, const struct candidate *cause)
 {
 	const struct candidate *worst = NULL;
+	struct finding *finding;
 	enum finding_code code;
 
-	for_each_candidate(choice, at)
-	{
+	for_each_candidate (choice, at) {
 		bool is_apart = !cause || (at->is_recovered && at->failure != cause->failure &&
 					   at->importance >= WORTH_A_WARNING);
 
@@ -241,8 +264,12 @@ static void add_hidden_failure(const struct choice *choice, const struct candida
 	if (worst->importance == WORTH_A_NOTE || !has_serious_call(worst->failure) ||
 	    !code_of(worst->failure, &code))
 		code = CODE_HIDDEN_FAILURE;
-	add_failure(worst->node, worst->failure, code,
-		    worst->importance == WORTH_A_NOTE ? NOTE : WARNING);
+	finding = add_failure(worst->node, worst->failure, code,
+			      worst->importance == WORTH_A_NOTE ? NOTE : WARNING);
+	if (finding)
+		add_sentence(&finding->message,
+			     worst->is_recovered ? "The job went on, and later work succeeded."
+						 : "The job went on.");
 }
 
 /* A program that stopped early may have needed more memory than any that ran to its end. */
@@ -251,8 +278,7 @@ static bool all_work_succeeded(const struct choice *choice)
 	for (size_t i = 0; i < choice->node_count; i++)
 		if (choice->nodes[i]->failures->dropped)
 			return false;
-	for_each_candidate(choice, at)
-	{
+	for_each_candidate (choice, at) {
 		const struct failure *failure = at->failure;
 		bool is_expected = (failure->is_check && at->is_recovered) ||
 				   (failure->stopped_by == SENDER_JOB && !at->is_only_work);

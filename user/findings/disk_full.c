@@ -16,8 +16,9 @@ void add_tmpdir_advice(struct text *advice, const struct event *failed)
 
 	if (!has_any(from ? from : name, "/tmp|/temp/|/Rtmp|/jl_|.tmp/"))
 		return;
-	add_sentence(advice, "That is a place for temporary files. Set `TMPDIR` in the job's script "
-			     "to a directory with more room.");
+	add_sentence(advice,
+		     "That is a place for temporary files. Set `TMPDIR` in the job's script "
+		     "to a directory with more room.");
 	if (failed->process.comm && !strcmp(failed->process.comm, "java"))
 		add_sentence(advice, "Java ignores it, and needs `-Djava.io.tmpdir=$TMPDIR`.");
 }

@@ -68,9 +68,14 @@ static void explain_exit(const struct failure *failure, struct finding *finding)
 	const struct event *exit = &failure->end.event;
 
 	add_sentence(&finding->message, "%s %s %s after %s.", who(exit),
-		     failure->reason == REASON_MESSAGE ? "reported an error, and"
-						       : "gave no reason, and",
-		     ending_word(exit->status), time_word(exit->duration));
+		     failure->quote.lines.length ? "reported an error, and" : "gave no reason, and",
+		     failure->signal.event.event && has_own_reason(failure)
+			     ? "was stopped by its launcher"
+			     : ending_word(exit->status),
+		     time_word(exit->duration));
+	/* A script's last line may be no more than a remark. */
+	finding->is_doubtful = failure->reason == REASON_MESSAGE && failure->role == ROLE_SHELL &&
+			       !failure->quote.is_error;
 	if (failure->known->advice)
 		add_sentence(&finding->advice, "%s", failure->known->advice);
 	else if (failure->reason == REASON_MESSAGE)
@@ -151,17 +156,19 @@ struct finding *add_failure(struct job_analysis *job, const struct failure *fail
 	if (twin && twin->severity <= severity)
 		return NULL;
 	finding = add_finding(job, code, severity, failure->time);
+	explain(job, failure, finding);
+	/* It may be on purpose, so how to correct it is only for a warning. */
+	if (severity == NOTE)
+		finding->advice.length = 0;
 	if (code == CODE_HIDDEN_FAILURE)
 		add_sentence(&finding->advice,
-			     "If you expected this, nothing. If not, check the job's results.");
-	explain(job, failure, finding);
+			     "Unless you expected this failure, check the job's results.");
 	add_evidence(finding, &failure->signal.event);
 	add_evidence(finding, &failure->end.event);
 	if (failure->others)
 		add_sentence(&finding->message, "%s on this node failed in the same way.",
 			     counted(failure->others, "other process/es"));
-	if (code == CODE_HIDDEN_FAILURE)
-		add_sentence(&finding->message, "The job went on without it.");
+
 	/* What a process was saying when another killed it is not about its end. */
 	if (failure->reason != REASON_SIGNAL &&
 	    (failure->reason != REASON_CRASH || failure->quote.is_error))

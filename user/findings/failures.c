@@ -83,7 +83,8 @@ static bool take_quote(struct failure *failure, const struct process_state *proc
 	quote_free(&failure->quote);
 	find_quote(&failure->quote, text);
 	if (failure->quote.lines.length &&
-	    !(process->role == ROLE_SHELL && max_u64(process->last_program_started, process->child_ended) > written) &&
+	    !(process->role == ROLE_SHELL &&
+	      max_u64(process->last_program_started, process->child_ended) > written) &&
 	    (failure->quote.is_error ? age < TEARDOWN_TIME
 				     : !needs_error && age < EXIT_TIME + exit_delay(exit))) {
 		failure->known = known_message_of(failure->quote.context.bytes);

@@ -46,7 +46,7 @@ struct failure {
 	bool is_passed_on;
 	bool has_working_parent; /* a program, which may deal with it, and not a shell or a launcher
 				  */
-	bool is_task; /* of a launcher, or of a step */
+	bool is_task;		 /* of a launcher, or of a step */
 	bool reached_top;
 };
 

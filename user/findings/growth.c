@@ -34,7 +34,8 @@ static double bytes_at(const struct growth *growth, struct memory_sample end, __
 	if (after.time <= before.time)
 		return (double)before.bytes;
 	return (double)before.bytes + ((double)after.bytes - (double)before.bytes) *
-					      (double)(time - before.time) / (double)(after.time - before.time);
+					      (double)(time - before.time) /
+					      (double)(after.time - before.time);
 }
 
 double steady_rate(const struct growth *growth, __u64 start, __u64 end, __u64 limit)
@@ -55,7 +56,9 @@ double steady_rate(const struct growth *growth, __u64 start, __u64 end, __u64 li
 		return 0;
 	rate = (double)(limit - first.bytes) / (double)(end - first.time);
 	for (__u64 from = first.time; from + span <= end; from += span) {
-		double percent = 100 * (bytes_at(growth, kill, from + span) - bytes_at(growth, kill, from)) / (rate * (double)span);
+		double percent =
+			100 * (bytes_at(growth, kill, from + span) - bytes_at(growth, kill, from)) /
+			(rate * (double)span);
 
 		if (percent < 100 - STEADY_WITHIN || percent > 100 + STEADY_WITHIN)
 			return 0;

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "findings/importance.h"
 
+#include "findings/patterns.h"
+
+#include <signal.h>
+
 static __u64 work_of(const struct failure *failure)
 {
 	return max_u64(failure->cpu, LEAST_WORK);
@@ -80,9 +84,30 @@ static enum importance of_command(const struct failure *failure, const struct wo
 		       : WORTH_A_WARNING;
 }
 
+/* What it followed was not seen to fail, but the job's work stopped all the same. */
+static enum importance of_follower(const struct failure *failure, const struct work_around *work)
+{
+	/* `head` closes its pipe on purpose. */
+	bool has_words = failure->quote.lines.length &&
+			 !has_any(failure->quote.lines.bytes, "Broken pipe|BrokenPipe");
+
+	return has_words && failure->role == ROLE_PROGRAM && !failure->has_working_parent &&
+			       !is_recovered(failure, work) && has_share(failure, work, MAIN_WORK)
+		       ? WORTH_A_WARNING
+		       : HARMLESS;
+}
+
+/* Scripts try a build for a newer CPU, and fall back to another. */
+static bool tests_the_cpu(const struct failure *failure)
+{
+	return failure->crash && failure->crash->number == SIGILL && failure->cpu < QUICK_CHECK;
+}
+
 enum importance importance_of(const struct failure *failure, const struct work_around *work)
 {
-	if (failure->only_follows || failure->stopped_by == SENDER_MANAGER ||
+	if (failure->only_follows)
+		return of_follower(failure, work);
+	if (failure->stopped_by == SENDER_MANAGER ||
 	    (failure->stopped_by && !failure->is_passed_on) ||
 	    (failure->role == ROLE_HELPER &&
 	     (!is_grave(failure) || failure->reason == REASON_SIGNAL)))
@@ -91,8 +116,10 @@ enum importance importance_of(const struct failure *failure, const struct work_a
 		return failure->has_working_parent ? of_subprocess(failure, work)
 						   : of_command(failure, work);
 	if (is_grave(failure))
-		return work->same_program_after || failure->stderr_is_discarded ? WORTH_A_NOTE
-										: WORTH_A_WARNING;
+		return work->same_program_after || failure->stderr_is_discarded ||
+				       tests_the_cpu(failure)
+			       ? WORTH_A_NOTE
+			       : WORTH_A_WARNING;
 	return failure->role == ROLE_PROGRAM && !failure->is_check &&
 			       !failure->has_working_parent &&
 			       (has_own_reason(failure) || failure->stopped_by)

@@ -19,7 +19,7 @@ static const struct limit {
 		 "Unmap or copy what it keeps, as each shared tensor or array takes a "
 		 "mapping, or ask the administrators to raise vm.max_map_count."},
 	[RESOURCE_ADDRESS_SPACE] =
-		{"ulimit -v", NULL, "one process may have mapped, used or not",
+		{"ulimit -v", NULL, "one process may have an address space of",
 		 "Raise it with `ulimit -v unlimited`. Slurm may have set it, by "
 		 "VSizeFactor or from the shell that submitted the job."},
 	[RESOURCE_SHMMNI] = {"kernel.shmmni", "System V segments", "the node may have",
@@ -40,7 +40,8 @@ static const struct limit {
 				 "so keep a copy instead."},
 	[RESOURCE_FILE_SIZE] = {"ulimit -f", NULL, "one file may take",
 				"Raise it with `ulimit -f unlimited`."},
-	[RESOURCE_USER_TASKS] = {"ulimit -u", "processes and threads", "one user may have on the node",
+	[RESOURCE_USER_TASKS] = {"ulimit -u", "processes and threads",
+				 "one user may have on the node",
 				 FEWER_TASKS " Or raise the limit with `ulimit -u hard`."},
 	[RESOURCE_CGROUP_TASKS] = {"pids.max", "processes and threads", "its cgroup may have",
 				   FEWER_TASKS " Or ask the administrators to raise pids.max."},
@@ -80,7 +81,8 @@ static void explain(struct job_analysis *job, const struct failed_call *call,
 	if (limit->what)
 		add_sentence(&finding->message, "the job ran into %s, by which %s only %s.",
 			     limit->name, limit->what,
-			     limit->unit ? phrase("%s %s", count_word(most), limit->unit) : size_word(most));
+			     limit->unit ? phrase("%s %s", count_word(most), limit->unit)
+					 : size_word(most));
 	else
 		add_sentence(&finding->message, "the node ran out of %s (%s).",
 			     failed->failed.call == CALL_CLONE ? "threads" : "huge pages",

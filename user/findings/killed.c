@@ -39,8 +39,6 @@ static const char *advice_for(const struct failure *failure)
 {
 	const struct event *signal = &failure->signal.event;
 
-	if (failure->known->meaning == MEANS_CHILD_KILLED)
-		return failure->known->advice;
 	if (signal->signal.sender == SENDER_MANAGER)
 		return "Slurm sends that signal for `--signal` or `scancel --signal`. Have the "
 		       "program catch it.";

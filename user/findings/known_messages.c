@@ -46,7 +46,8 @@ static const struct known_message messages[] = {
 		 "It needs the libraries of a newer compiler. Load the module of the compiler that "
 		 "built it."},
 	{"bad interpreter|required file not found|^/usr/bin/env: ", MEANS_CANNOT_START,
-	 .advice = "The interpreter in that file's first line (#!) is not on this node. Correct that line. If the file was written on Windows, run `dos2unix` on it."},
+	 .advice = "The interpreter in that file's first line (#!) is not on this node. Correct "
+		   "that line. If the file was written on Windows, run `dos2unix` on it."},
 	{"Exec format error|cannot execute binary file", MEANS_CANNOT_START,
 	 .advice = "It was built for another kind of machine, or is no program. Build it on the "
 		   "cluster."},

@@ -40,7 +40,9 @@ static struct process_state *process_of(struct job_analysis *job, const struct e
 		process->started = event->time;
 		take_names(job, process, event);
 		if (event->type != EVENT_FORK && event->type != EVENT_EXEC)
-			process->role = strcmp(process->comm, "slurm_script") ? role_of(process->program) : ROLE_SHELL;
+			process->role = strcmp(process->comm, "slurm_script")
+						? role_of(process->program)
+						: ROLE_SHELL;
 		TABLE_ADD(job->processes, pid, process);
 	}
 	return process;

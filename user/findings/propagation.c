@@ -20,7 +20,8 @@ bool has_status_of(__u64 wait_status, const struct failure *child)
 	int status = (int)child->end.event.status;
 
 	return wait_status == child->end.event.status ||
-	       (WIFSIGNALED(status) && WEXITSTATUS((int)wait_status) == STATUS_OF_SIGNAL + WTERMSIG(status));
+	       (WIFSIGNALED(status) &&
+		WEXITSTATUS((int)wait_status) == STATUS_OF_SIGNAL + WTERMSIG(status));
 }
 
 bool call_follows(const struct failed_call *call, const struct failure *failure)
@@ -132,9 +133,9 @@ static bool failed_for_killed_child(const struct process_state *process, const s
 {
 	int status = (int)own->end.event.status;
 
-	return own->reason == REASON_UNKNOWN &&
-	       ((__u64)status == process->child_status || WEXITSTATUS(status) == STATUS_OF_TIMEOUT ||
-		has_status_of(status, process->child_failure));
+	return own->reason == REASON_UNKNOWN && ((__u64)status == process->child_status ||
+						 WEXITSTATUS(status) == STATUS_OF_TIMEOUT ||
+						 has_status_of(status, process->child_failure));
 }
 
 /* Whether the process only passes its child's failure on. */
@@ -148,12 +149,14 @@ static bool passes_on(const struct process_state *process, const struct failure 
 	/* A launcher repeats its task's words, and a script adds "step 2 failed" to them. */
 	if (process->role == ROLE_SHELL || process->role == ROLE_LAUNCHER)
 		return own->reason == REASON_UNKNOWN ||
-		       (own->reason == REASON_MESSAGE && child_has_reason && !child->stderr_is_discarded);
+		       (own->reason == REASON_MESSAGE && child_has_reason &&
+			!child->stderr_is_discarded);
 	if (own->only_follows)
 		return child_has_reason;
 	/* Libraries run commands to look around, and carry on when those fail. */
 	return own->reason == REASON_UNKNOWN &&
-	       (child->may_cascade || (child->role != ROLE_HELPER && own->ended < process->child_ended + EXIT_TIME));
+	       (child->may_cascade ||
+		(child->role != ROLE_HELPER && own->ended < process->child_ended + EXIT_TIME));
 }
 
 static void pass_on(struct failure *child, const struct failure *own)
@@ -191,7 +194,8 @@ static struct failure *trace(struct job_analysis *job, struct process_state *pro
 	root->ended = exit->time;
 	root->has_working_parent = parent && parent->role == ROLE_PROGRAM;
 	root->is_task |= parent ? parent->role == ROLE_LAUNCHER : !is_script(exit);
-	if (root->may_cascade && !(is_cascading && (has_own_reason(cascading) || !has_own_reason(root))))
+	if (root->may_cascade &&
+	    !(is_cascading && (has_own_reason(cascading) || !has_own_reason(root))))
 		set_failure(&failures->last_cascading, root);
 	return root;
 }

@@ -44,7 +44,10 @@
 	"error|exception|fatal|fail|abort|assert|panic|cannot|can't|could not|couldn't|unable to|" \
 	"invalid|denied|not found|no such|no space|exceeded|corrupt|double free|smashing|too "     \
 	"many|"                                                                                    \
-	".pl line |.pm line |-e line |out of |refused|timed out|^terminate called|^what():|bad interpreter|No rule to make"
+	".pl line |.pm line |-e line |out of |refused|timed out|^terminate called|^what():|bad "   \
+	"interpreter|No rule to make"
+
+#define RULE "----------------------------------------"
 
 enum line_kind { IGNORED, PLAIN, ERROR_LINE };
 
@@ -210,6 +213,17 @@ static int compiler_error(const struct lines *lines)
 	return -1;
 }
 
+/* Open MPI puts each of its messages between two rules, and says the most in the first line. */
+static int open_mpi_error(const struct lines *lines)
+{
+	int end = last_with(lines, lines->count, "^" RULE), start = last_with(lines, end, "^" RULE);
+
+	return start >= 0 && end >= lines->count - 3 && lines->list[start + 1].kind != IGNORED &&
+			       last_with(lines, lines->count, "mpirun|Open MPI|MPI_|slots") > start
+		       ? start + 1
+		       : -1;
+}
+
 static int any_error(const struct lines *lines)
 {
 	int error = last_of_kind(lines, ERROR_LINE), after = 0;
@@ -223,14 +237,15 @@ static int any_error(const struct lines *lines)
 static int companion_of(const struct lines *lines, int error)
 {
 	const char *text = lines->list[error].text;
-	int cause = last_with(lines, lines->count, "^Caused by: |^nested task error");
+	int cause = last_with(lines, lines->count, "^Caused by: |^nested task error|^Executable: ");
 
 	if (cause > error)
 		return cause;
 	if (error && has_any(lines->list[error - 1].text, "^At line |^terminate called"))
 		return error - 1;
 	if (error + 1 < lines->count && has_letter(lines->list[error + 1].text) &&
-	    (text[strlen(text) - 1] == ':' || has_any(text, "could not access")))
+	    (text[strlen(text) - 1] == ':' ||
+	     (error && after_prefix(lines->list[error - 1].text, RULE))))
 		return error + 1;
 	return -1;
 }
@@ -256,7 +271,8 @@ static void add_context(struct text *context, const struct lines *lines, int fir
 void find_quote(struct quote *quote, const char *message)
 {
 	static int (*const finders[])(const struct lines *) = {
-		python_error, julia_error, java_error, r_error, compiler_error, any_error,
+		python_error,	julia_error,	java_error, r_error,
+		compiler_error, open_mpi_error, any_error,
 	};
 	struct lines lines = split(message);
 	int error = -1, other;

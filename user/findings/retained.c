@@ -11,8 +11,8 @@ struct moment {
 	struct pile pile; /* its count is 0 until there has been one */
 	struct kept_event event;
 	__u64 time;
-	__u64 room;  /* what ran out, if it is known; 0 if nothing did, or it was no bytes */
-	__u64 bytes; /* exact only once the segments have gone */
+	__u64 room;    /* what ran out, if it is known; 0 if nothing did, or it was no bytes */
+	__u64 bytes;   /* exact only once the segments have gone */
 	__u64 largest; /* of one segment */
 };
 

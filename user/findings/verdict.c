@@ -64,6 +64,9 @@ static void add_first_failure(struct text *verdict, const struct failure *failur
 		     name_node ? name_word(exit->of.node) : "", ending_word(exit->status),
 		     signal->event ? phrase(" from %s", name_word(signal->detail)) : "",
 		     time_word(exit->elapsed));
+	if (failure->role == ROLE_HELPER && failure->is_passed_on)
+		add_sentence(verdict, "That may be harmless: a script exits with the status of its "
+				      "last command.");
 	if (failure->only_follows && failure->quote.lines.length)
 		add_sentence(
 			verdict,

@@ -43,6 +43,21 @@ bool output_file_open(struct output_file *file, const char *path)
 	return true;
 }
 
+bool output_file_make_private(const struct output_file *file)
+{
+	struct stat status;
+	__u32 uid;
+
+	if (is_standard_output(file->path) || fstat(file->fd, &status) || !S_ISREG(status.st_mode))
+		return true;
+	return (!fchmod(file->fd, S_IRUSR | S_IWUSR) &&
+		(!file->created || geteuid() || !scan_u32(getenv("SUDO_UID"), &uid) ||
+		 !fchown(file->fd, uid, -1))) ||
+	       complain("cannot make %s private (%s), and it may hold a job's messages; give a new "
+			"file on a local disk",
+			file->path, strerror(errno));
+}
+
 bool output_file_is_same(const struct output_file *a, const struct output_file *b)
 {
 	struct stat first, second;

@@ -16,6 +16,8 @@ struct output_file {
 
 /* False, with a message, if it cannot be written. */
 bool output_file_open(struct output_file *file, const char *path);
+/* For its owner alone: if it is new, whoever called sudo. False, with a message, on failure. */
+bool output_file_make_private(const struct output_file *file);
 bool output_file_is_same(const struct output_file *a, const struct output_file *b);
 
 /* Empties it. A file that is closed without this is as it was found. */

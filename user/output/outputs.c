@@ -69,7 +69,9 @@ int outputs_open(struct outputs *outputs, const struct output_options *options)
 
 		if (!options->paths[i])
 			continue;
-		if (!output_file_open(file, options->paths[i]))
+		/* These two hold what processes wrote to standard error. */
+		if (!output_file_open(file, options->paths[i]) ||
+		    ((i == OUTPUT_RECORD || i == OUTPUT_HTML) && !output_file_make_private(file)))
 			return EXIT_FAILURE;
 		for (int earlier = 0; earlier < i; earlier++) {
 			if (output_file_is_same(file, &outputs->files[earlier])) {

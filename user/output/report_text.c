@@ -252,7 +252,7 @@ static void add_finding(struct text *text, const struct report *report,
 	add_quote(text, finding->quote.bytes, width);
 	add_paragraph(text, "  ", advice, width, true);
 	/* A single event says nothing that the message has not. */
-	if (finding == report->findings && finding->evidence_count > 1)
+	if (finding == report->findings && finding->severity != NOTE && finding->evidence_count > 1)
 		add_evidence(text, report, finding, width);
 	free(advice);
 }

@@ -84,7 +84,7 @@ static void add_share(struct text *text, const char *label, const struct share *
 	text_add_escaped(text, share->program, "");
 	text_add_format(text, " (pid %u): ", share->pid);
 	add_figure(text, "", share->rss.anon, " private");
-	if (share->rss.shmem >= LEAST_SHOWN)
+	if (share->rss.shmem)
 		add_figure(text, ", ", share->rss.shmem, " shared");
 }
 
@@ -92,7 +92,9 @@ static void add_share(struct text *text, const char *label, const struct share *
 static void add_oom_account(struct text *text, const struct oom_account *oom)
 {
 	add_share(text, "killed", &oom->victim);
-	for (size_t i = 0; i < min_u64(oom->other_count, LARGEST_OTHERS) && oom->others[i].held >= oom->victim.held / 20; i++) {
+	for (size_t i = 0; i < min_u64(oom->other_count, LARGEST_OTHERS) &&
+			   (oom->others[i].held >= LEAST_SHOWN || oom->others[i].rss.shmem);
+	     i++) {
 		add_share(text, i ? "" : "others", &oom->others[i]);
 		if (i || !oom->memory.time)
 			continue;

@@ -152,7 +152,8 @@ static void read_request(struct job_part *part, char *fields[FIELD_COUNT])
 		request->array_job = part->id.number;
 		request->array_task = part->id.array_task;
 	}
-	if (!parse_duration(fields[TIME_LIMIT], &request->time_limit) || request->time_limit >= NO_TIME_LIMIT)
+	if (!parse_duration(fields[TIME_LIMIT], &request->time_limit) ||
+	    request->time_limit >= NO_TIME_LIMIT)
 		request->time_limit = 0;
 	if (parse_size(fields[MEMORY], &request->memory))
 		request->memory_unit = unit_of(part, fields[TRES]);
