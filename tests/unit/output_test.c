@@ -38,7 +38,8 @@ TEST(the_columns_are_the_released_ones)
 		    csv_add_header(&out, columns_of(ROW_SEGMENT)));
 	assert_adds("node,job,run,step,pid,comm,started,duration,local,remote,interface,errno\r\n",
 		    csv_add_header(&out, columns_of(ROW_CONNECTION)));
-	assert_adds("node,job,run,step,pid,ppid,uid,comm,started,ended,status,peak_rss\r\n",
+	assert_adds("node,job,run,step,pid,ppid,uid,comm,started,ended,status,peak_rss,program,"
+		    "rank,cpu\r\n",
 		    csv_add_header(&out, columns_of(ROW_PROCESS)));
 }
 

@@ -37,11 +37,23 @@ static void in_pieces(void)
 	exit(EXIT_FAILURE);
 }
 
+static int open_null(void)
+{
+	return CHECK(open("/dev/null", O_WRONLY));
+}
+
+static void discard_errors(void)
+{
+	int null = open_null();
+
+	CHECK(dup2(null, STDERR_FILENO));
+}
+
 /* The same file, but opened again. */
 static void elsewhere(void)
 {
-	CHECK(dup2(CHECK(open("/dev/null", O_WRONLY)), STDERR_FILENO));
-	put(CHECK(open("/dev/null", O_WRONLY)), argument);
+	discard_errors();
+	put(open_null(), argument);
 	exit(EXIT_FAILURE);
 }
 
@@ -52,7 +64,7 @@ static void succeed(void)
 
 static void flood(void)
 {
-	CHECK(dup2(CHECK(open("/dev/null", O_WRONLY)), STDERR_FILENO));
+	discard_errors();
 	for (int line = 1; line <= FLOOD_LINES; line++)
 		CHECK(dprintf(STDERR_FILENO, "error %d\n", line));
 	exit(EXIT_FAILURE);

@@ -241,7 +241,8 @@ static int companion_of(const struct lines *lines, int error)
 
 	if (cause > error)
 		return cause;
-	if (error && has_any(lines->list[error - 1].text, "^At line |^terminate called"))
+	if (error &&
+	    has_any(lines->list[error - 1].text, "^At line |^terminate called| panicked at "))
 		return error - 1;
 	if (error + 1 < lines->count && has_letter(lines->list[error + 1].text) &&
 	    (text[strlen(text) - 1] == ':' ||
