@@ -68,11 +68,52 @@
 #define INSTRUCTION_POINTER ip
 #define STACK_POINTER sp
 
-/* `before` has the eight bytes that end at a return address. A call is direct, or through the GOT.
+/*
+ * Where the call or jump that ends at `end` leads; 0 if `code`, its last six bytes, is neither.
+ * It is direct, or goes through the global offset table.
  */
-static __always_inline bool ends_with_call(const __u8 before[8])
+static __always_inline __u64 branch_target(const __u8 code[6], __u64 end, __u8 direct,
+					   __u8 indirect)
 {
-	return before[3] == 0xe8 || (before[2] == 0xff && before[3] == 0x15);
+	__s32 distance;
+	__u64 target = 0;
+
+	__builtin_memcpy(&distance, code + 2, sizeof(distance));
+	if (code[1] == direct)
+		return end + distance;
+	if (code[0] == 0xff && code[1] == indirect)
+		bpf_probe_read_user(&target, sizeof(target), (void *)(end + distance));
+	return target;
+}
+
+/* What the call before a return address called; 0 if there is no such call. */
+static __always_inline __u64 call_target(__u64 return_address)
+{
+	__u8 code[6] = {};
+
+	bpf_probe_read_user(code, sizeof(code), (void *)(return_address - sizeof(code)));
+	return branch_target(code, return_address, 0xe8, 0x15);
+}
+
+/* Where a function that only jumps leads, as an entry of the linkage table does; else 0. */
+static __always_inline __u64 jump_target(__u64 function)
+{
+	__u8 code[6] = {};
+	__u32 first = 0;
+
+	bpf_probe_read_user(&first, sizeof(first), (void *)function);
+	if (first == 0xfa1e0ff3) /* endbr64 */
+		function += sizeof(first);
+	bpf_probe_read_user(&first, sizeof(first), (void *)function);
+	if ((__u8)first == 0xf2) /* bnd */
+		function++, first >>= 8;
+	/* A direct jump is a byte shorter. */
+	if ((__u8)first == 0xe9)
+		function--;
+	else if ((__u8)first != 0xff)
+		return 0;
+	bpf_probe_read_user(code, sizeof(code), (void *)function);
+	return branch_target(code, function + sizeof(code), 0xe9, 0x25);
 }
 
 static __always_inline bool is_trap(__u32 instruction)
@@ -140,10 +181,9 @@ static __always_inline bool is_32_bit_call(const REGISTERS *regs __attribute__((
 #define INSTRUCTION_POINTER pc
 #define STACK_POINTER sp
 
-static __always_inline bool ends_with_call(const __u8 before[8])
-{
-	return (before[7] & 0xfc) == 0x94; /* bl */
-}
+/* Calls are not decoded here, so a crash in a library names no caller. */
+#define call_target(return_address) 0
+#define jump_target(function) 0
 
 static __always_inline bool is_trap(__u32 instruction)
 {

@@ -15,8 +15,13 @@
 #define HANDLER_TIME (10 * SECOND)
 /* How far below the stack pointer a push or a stack probe may reach. */
 #define STACK_REACH (64 << 10)
-#define WORDS_AT_ONCE 32
-#define STACK_WORDS (16 * WORDS_AT_ONCE)
+#define WORDS_AT_ONCE 8
+#define STACK_WORDS (64 * WORDS_AT_ONCE)
+/* Of the library function that a program called: its stack frame, and its code in bytes. */
+#define FRAME_WORDS (8 * WORDS_AT_ONCE)
+#define FUNCTION_SIZE 2048
+/* C++'s delete reaches free in five. */
+#define MOST_JUMPS 5
 /* Linkers put the build id just after the program headers. */
 #define NOTE_SEARCH_SIZE 1280
 #define NT_GNU_BUILD_ID 3
@@ -137,36 +142,61 @@ static __always_inline bool is_in_main_program(__u64 address)
 	return address >= BPF_CORE_READ(mm, start_code) && address < BPF_CORE_READ(mm, end_code);
 }
 
-/* The word at that place in the stack, if it is a return address in the main program; else 0. */
-__noinline __u64 return_address_at(__u64 place)
+/* Whether one of the words from `from` on is an address within the function. */
+__noinline int has_address_in(__u64 function, __u64 from)
 {
-	__u8 before[8] = {};
-	__u64 word = 0;
+	__u64 words[WORDS_AT_ONCE] = {};
 
-	bpf_probe_read_user(&word, sizeof(word), (void *)place);
-	if (!is_in_main_program(word))
-		return 0;
-	bpf_probe_read_user(before, sizeof(before), (void *)(word - sizeof(before)));
-	return ends_with_call(before) ? word : 0;
+	bpf_probe_read_user(words, sizeof(words), (void *)from);
+	for (int i = 0; i < WORDS_AT_ONCE; i++)
+		if (words[i] - function - 1 < FUNCTION_SIZE)
+			return true;
+	return false;
 }
 
-__noinline __u64 search_stack(__u64 from)
+__noinline __u64 follow_jump(__u64 function)
+{
+	return jump_target(function) ?: function;
+}
+
+/*
+ * The word at that place in the stack, if it is the main program's call into a library; else 0.
+ * Calls that have returned leave such words too, so the function called must still be running.
+ */
+__noinline __u64 return_address_at(__u64 place, __u64 instruction)
+{
+	__u64 word = 0, function;
+
+	bpf_probe_read_user(&word, sizeof(word), (void *)place);
+	function = is_in_main_program(word) ? call_target(word) : 0;
+	for (int i = 0; function && i < MOST_JUMPS; i++)
+		function = follow_jump(function);
+	if (!function || is_in_main_program(function))
+		return 0;
+	if (instruction - function < FUNCTION_SIZE)
+		return word;
+	for (__u64 words = WORDS_AT_ONCE; words <= FRAME_WORDS; words += WORDS_AT_ONCE)
+		if (has_address_in(function, place - words * sizeof(__u64)))
+			return word;
+	return 0;
+}
+
+__noinline __u64 search_stack(__u64 from, __u64 instruction)
 {
 	__u64 found = 0;
 
 	for (__u64 i = 0; i < WORDS_AT_ONCE && !found; i++)
-		found = return_address_at(from + i * sizeof(__u64));
+		found = return_address_at(from + i * sizeof(__u64), instruction);
 	return found;
 }
 
-/* Libraries have no frame pointers, and the stack's data must not leave the kernel to be unwound.
- */
-__noinline int locate_caller(__u64 stack)
+/* Libraries lack frame pointers, and the stack's data must not leave the kernel to be unwound. */
+__noinline int locate_caller(__u64 stack, __u64 instruction)
 {
 	__u64 found = 0;
 
 	for (__u64 i = 0; i < STACK_WORDS && !found; i += WORDS_AT_ONCE)
-		found = search_stack(stack + i * sizeof(__u64));
+		found = search_stack(stack + i * sizeof(__u64), instruction);
 	return found && locate_code(FRAME_CALLER, found - 1);
 }
 
@@ -238,7 +268,7 @@ __noinline int describe_crash(__u64 instruction, __u64 stack)
 		crash->frames[i].build_id_size = 0;
 	}
 	if (locate_code(FRAME_FAULT, instruction) && !is_in_main_program(instruction))
-		locate_caller(stack);
+		locate_caller(stack, instruction);
 	return 0;
 }
 

@@ -32,6 +32,7 @@ MEASURES = {
     "segments": Measure(tight_loops.SEGMENTS.measure, 5, "a segment's whole life, in a tight loop"),
     "unlinks": Measure(tight_loops.UNLINKS.measure, 5, "a failed unlink, in a tight loop"),
     "connects": Measure(tight_loops.CONNECTS.measure, 5, "a loopback connect, in a tight loop"),
+    "messages": Measure(tight_loops.messages, 5, "a write to standard error, and a short program, in tight loops"),
     "julia": Measure(real_jobs.julia, 4, "a watched loop over SharedArrays"),
     "mpi": Measure(real_jobs.mpi, 10, "a watched Open MPI exchange"),
     "build": Measure(real_jobs.build, 10, "a watched parallel build"),

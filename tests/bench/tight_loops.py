@@ -3,6 +3,7 @@
 
 import mmap
 from dataclasses import dataclass
+from functools import partial
 
 import table
 import traces
@@ -97,3 +98,21 @@ def flood(effort: Effort) -> None:
     table.show("events a second", [trace.expected / trace.figures["seconds"] for trace in runs], "")
     table.show("shmwatch: share of a core", [trace.cpu_seconds / trace.figures["seconds"] for trace in runs], "%")
     table.delivery("shmwatch", runs)
+
+
+def messages(effort: Effort) -> None:
+    for name, count in {"stderr-line": 1_000_000, "stderr-block": 500_000, "exec": 2000}.items():
+        command = loop(name, effort.scaled(count))
+        runs = effort.interleave(
+            {
+                "bare": partial(traces.bare, command),
+                "--no-messages": partial(traces.shmwatch, command, "--no-messages"),
+                "shmwatch": partial(traces.shmwatch, command),
+            }
+        )
+        times = {tool: [trace.seconds_each for trace in runs[tool]] for tool in runs}
+        for tool in times:
+            table.show(f"{name}: {tool}", times[tool], "µs")
+        if name != "exec":
+            added = table.differences(times["shmwatch"], times["--no-messages"])
+            table.at_most(f"{name}: keeping it adds", added, 1e-6, "µs")

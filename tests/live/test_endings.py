@@ -150,3 +150,9 @@ def test_threads_run_into_pids_max(tmp_path, tree):
     watch.process.terminate()
     cause = cause_of(watch)
     assert cause["code"] == "kernel-limit" and re.search(r"pids\.max.* 20 ", cause["message"])
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="calls are decoded on x86-64 only")
+@pytest.mark.parametrize("how, caller", [("abort", "give_up"), ("library", "fault_in_library")])
+def test_a_crash_in_a_library_names_the_call_that_had_not_returned(tmp_path, how, caller):
+    assert f"probably in the function {caller} (endings.c:" in cause_of(start(tmp_path, ENDINGS, how, "fails"))["message"]

@@ -129,6 +129,31 @@ static void fault_in_child(void)
 	exit(status_of(start(write_to_page)));
 }
 
+static void __attribute__((noinline)) give_up(void)
+{
+	abort();
+}
+
+static void __attribute__((noinline)) call_library(void)
+{
+	volatile char depth[64];
+
+	depth[0] = (char)getppid();
+	depth[1] = depth[0];
+}
+
+/* The first call leaves its return address in the stack, where the second's frames will lie. */
+static void abort_after_call(void)
+{
+	call_library();
+	give_up();
+}
+
+static void fault_in_library(void)
+{
+	exit((int)strlen(page));
+}
+
 static void overflow_stack(void)
 {
 	volatile size_t size = 64 * MIB;
@@ -167,6 +192,8 @@ int main(int argc, char **argv)
 		{"handled", handled_fault},
 		{"caught", caught_fault},
 		{"child", fault_in_child},
+		{"abort", abort_after_call},
+		{"library", fault_in_library},
 		{"stack", overflow_stack},
 		{"threads", many_threads},
 	};
