@@ -6,14 +6,14 @@
 
 #define STDOUT 1
 #define STDERR 2
-#define PIECE_SIZE 512
+#define PIECE_SIZE 1024
 #define LONGEST_HEADING 256
 #define MAX_VECTORS 32
 
 struct writer {
 	struct record_message record;
 	/* The verifier cannot tell that a piece ends within its tail. */
-	char never_written[PIECE_SIZE];
+	char never_written[SHORT_TAIL_SIZE];
 	bool is_mid_line;
 	bool is_indented;
 	bool was_stopped;
@@ -30,65 +30,84 @@ static __always_inline struct writer *own_writer(void)
 	return bpf_map_lookup_elem(&writers, &tgid);
 }
 
-/* Copies as much as fits before the tail's end, and gives how much that was. */
-__noinline __u64 add_piece(__u32 tail, __u64 bytes, __u64 size)
+static __always_inline char *place_in_tail(struct writer *writer, enum tail tail, __u64 position)
 {
-	struct writer *writer = own_writer();
-	__u64 index = tail, room = TAIL_SIZE(tail), at;
-
-	barrier_var(index);
-	if (!writer || index >= TAIL_COUNT)
-		return size;
-	at = writer->record.totals[index] & (room - 1);
-	size = size < room - at ? size : room - at;
-	at += TAIL_START(tail);
-	barrier_var(at);
-	barrier_var(size);
-	if (size > PIECE_SIZE)
-		size = PIECE_SIZE;
-	if (at >= sizeof(writer->record.text))
-		return size;
-	writer->record.totals[index] += size;
-	bpf_probe_read_user(&writer->record.text[at], size, (void *)bytes);
-	return size;
+	return &writer->record.text[TAIL_START(tail) + (position & (TAIL_SIZE(tail) - 1))];
 }
 
-__noinline int add_to_tail(__u32 tail, __u64 bytes, __u64 size)
+/* `size` is at most the tail's. The tail is a ring, so the bytes may be parted at its end. */
+static __always_inline void add_to_tail(struct writer *writer, enum tail tail, __u64 bytes,
+					__u64 size)
 {
-	for (int piece = 0; piece <= LONG_TAIL_SIZE / PIECE_SIZE && size; piece++) {
-		__u64 copied = add_piece(tail, bytes, size);
+	const __u64 longest = TAIL_SIZE(tail) < PIECE_SIZE ? TAIL_SIZE(tail) : PIECE_SIZE;
 
-		bytes += copied;
-		size -= copied;
+	for (__u64 done = 0; done <= TAIL_SIZE(tail) && size; done += longest) {
+		__u64 total = writer->record.totals[tail];
+		__u64 piece = TAIL_SIZE(tail) - (total & (TAIL_SIZE(tail) - 1));
+
+		piece = size < piece ? size : piece;
+		barrier_var(piece);
+		if (piece > longest)
+			piece = longest;
+		bpf_probe_read_user(place_in_tail(writer, tail, total), piece, (void *)bytes);
+		writer->record.totals[tail] = total + piece;
+		bytes += piece;
+		size -= piece;
 	}
-	return 0;
 }
 
-__noinline int keep_bytes(__u32 tail, __u64 bytes, __u64 size)
+/* Gives the position of the first byte that was kept. */
+static __always_inline __u64 keep_end(struct writer *writer, enum tail tail, __u64 bytes,
+				      __u64 size)
 {
-	struct writer *writer = own_writer();
 	__u64 skipped = size > TAIL_SIZE(tail) ? size - TAIL_SIZE(tail) : 0;
-	char first = 0, last = 0;
+	__u64 start = writer->record.totals[tail] += skipped;
 
-	if (!writer || !size)
+	add_to_tail(writer, tail, bytes + skipped, size - skipped);
+	return start;
+}
+
+static __always_inline struct writer *find_or_add_writer(void)
+{
+	struct writer *writer = own_writer();
+	__u32 tgid;
+
+	if (writer || !(own_membership() & WATCHED))
+		return writer;
+	tgid = own_tgid();
+	return table_add(&writers, &tgid, &new_writer, LOSS_WRITER_TABLE) ? own_writer() : NULL;
+}
+
+/* This is on every such write's path, so it looks the writer up once and reads no byte singly. */
+__noinline int keep_bytes(int is_output, int is_discarded, __u64 bytes, __u64 size)
+{
+	struct writer *writer = size ? find_or_add_writer() : NULL;
+	__u64 start;
+	char first;
+
+	if (!writer)
 		return 0;
-	writer->record.totals[tail == TAIL_OUTPUT ? TAIL_OUTPUT : TAIL_ERRORS] += skipped;
-	add_to_tail(tail, bytes + skipped, size - skipped);
-	if (tail == TAIL_OUTPUT)
+	writer->record.is_discarded = is_discarded;
+	if (is_output) {
+		writer->record.output_time = bpf_ktime_get_ns();
+		keep_end(writer, TAIL_OUTPUT, bytes, size);
 		return 0;
-	if (!writer->is_mid_line) {
-		bpf_probe_read_user(&first, 1, (void *)bytes);
-		writer->is_indented = first == ' ' || first == '\t';
 	}
-	bpf_probe_read_user(&last, 1, (void *)(bytes + size - 1));
-	writer->is_mid_line = last != '\n';
+	writer->record.errors_time = bpf_ktime_get_ns();
+	start = keep_end(writer, TAIL_ERRORS, bytes, size);
+	first = *place_in_tail(writer, TAIL_ERRORS, start);
+	if (!writer->is_mid_line)
+		writer->is_indented = size <= LONG_TAIL_SIZE && (first == ' ' || first == '\t');
+	writer->is_mid_line =
+		*place_in_tail(writer, TAIL_ERRORS, writer->record.totals[TAIL_ERRORS] - 1) != '\n';
 	if (!writer->is_indented)
-		add_to_tail(TAIL_HEADINGS, bytes, size < LONGEST_HEADING ? size : LONGEST_HEADING);
+		add_to_tail(writer, TAIL_HEADINGS, bytes,
+			    size < LONGEST_HEADING ? size : LONGEST_HEADING);
 	return 0;
 }
 
 /* Gives how much of `written` is left for the vectors after this one. */
-__noinline __u64 keep_vector(__u32 tail, __u64 address, __u64 written)
+__noinline __u64 keep_vector(int is_output, int is_discarded, __u64 address, __u64 written)
 {
 	struct {
 		__u64 base, size;
@@ -97,7 +116,7 @@ __noinline __u64 keep_vector(__u32 tail, __u64 address, __u64 written)
 	bpf_probe_read_user(&vector, sizeof(vector), (void *)address);
 	if (vector.size > written)
 		vector.size = written;
-	keep_bytes(tail, vector.base, vector.size);
+	keep_bytes(is_output, is_discarded, vector.base, vector.size);
 	return written - vector.size;
 }
 
@@ -105,31 +124,18 @@ __noinline __u64 keep_vector(__u32 tail, __u64 address, __u64 written)
 __noinline int keep_if_message(int fd, __u64 buffer, __u64 vectors, __u64 written)
 {
 	struct file *file = file_of_descriptor(fd);
-	__u32 tail = fd == STDOUT ? TAIL_OUTPUT : TAIL_ERRORS, tgid = own_tgid();
-	struct writer *writer;
+	int is_output = fd == STDOUT, is_discarded;
 
-	if (!settings.keeps_messages || file != file_of_descriptor(STDERR))
+	if (!settings.keeps_messages || (fd != STDERR && file != file_of_descriptor(STDERR)))
 		return 0;
-	writer = own_writer();
-	if (!writer) {
-		if (!(own_membership() & WATCHED) ||
-		    !table_add(&writers, &tgid, &new_writer, LOSS_WRITER_TABLE))
-			return 0;
-		writer = own_writer();
-	}
-	if (!writer)
-		return 0;
-	if (tail == TAIL_OUTPUT)
-		writer->record.output_time = bpf_ktime_get_ns();
-	else
-		writer->record.errors_time = bpf_ktime_get_ns();
-	writer->record.is_discarded = BPF_CORE_READ(file, f_inode, i_rdev) == DEV_NULL;
+	is_discarded = BPF_CORE_READ(file, f_inode, i_rdev) == DEV_NULL;
 	if (!vectors)
-		return keep_bytes(tail, buffer, written);
+		return keep_bytes(is_output, is_discarded, buffer, written);
 	if (vectors > MAX_VECTORS)
 		buffer += (vectors - MAX_VECTORS) * 2 * sizeof(__u64);
 	for (__u64 i = 0; i < MAX_VECTORS && i < vectors; i++)
-		written = keep_vector(tail, buffer + i * 2 * sizeof(__u64), written);
+		written = keep_vector(is_output, is_discarded, buffer + i * 2 * sizeof(__u64),
+				      written);
 	return 0;
 }
 
