@@ -71,7 +71,7 @@ __noinline int has_script_suffix(__u64 end)
 /* Code follows -c, -e and -uc, and comes from standard input after "-". */
 static __always_inline bool gives_code(const char *option)
 {
-	char last = option[1] && option[2] ? option[2] : option[1];
+	int last = option[1] && option[2] ? option[2] : option[1];
 
 	return (!option[1] || !option[2] || !option[3]) &&
 	       (!last || last == 'c' || last == 'e' || last == 'E');

@@ -16,7 +16,7 @@ static struct event unlink_of(const char *name, __u64 time)
 		.event = "unlink",
 		.time = time,
 		.elapsed = time,
-		.process = {STEP_BATCH, 12, 11, 0, "rm"},
+		.process = {.step = STEP_BATCH, .pid = 12, .ppid = 11, .comm = "rm"},
 		.segment = UNKNOWN,
 		.name = name,
 		.address = UNKNOWN,

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A casebook workload: the ways in which a process writes its last words, and in which it crashes.
- */
+/* The ways in which a process writes its last words, and in which it crashes. */
 #include "case.h"
 
 #include <pthread.h>

@@ -49,8 +49,7 @@ static int number_of(Dwarf_Die *entry, unsigned int attribute)
 	return (int)number;
 }
 
-/* DWARF has names as the source spells them. Code inlined from a system header gives its caller's.
- */
+/* DWARF has the source's own names. Code inlined from a system header gives its caller's. */
 static void read_scopes(Dwarf_Die *unit, Dwarf_Addr address, struct place *place)
 {
 	Dwarf_Die *innermost = NULL, *scopes = NULL;

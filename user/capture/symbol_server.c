@@ -110,7 +110,7 @@ static void __attribute__((noreturn)) answer(const struct symbol_request *reques
 
 void serve_symbols(int socket)
 {
-	struct symbol_request request;
+	struct symbol_request request = {0};
 	size_t readers = 0;
 	sigset_t all;
 

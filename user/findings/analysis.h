@@ -52,8 +52,7 @@ struct analysis {
 	struct deletions *deletions;
 };
 
-/* Any function may be NULL. A rule has `state_size` zeroed bytes of its own in each job_analysis.
- */
+/* Any function may be NULL. Each job_analysis has `state_size` zeroed bytes for the rule. */
 struct rule {
 	size_t state_size;
 	__u32 events; /* a bit for each event_type that on_event() wants */
@@ -90,8 +89,7 @@ bool is_clearly_before(const struct event *first, const struct event *second);
 __u64 lost_events(const struct job_summary *summary);
 bool saw_whole_job(const struct job_summary *summary);
 
-/* causes.c and causes_v1.c: each finds the outcome, and adds the findings about failed processes.
- */
+/* causes.c and causes_v1.c: each finds the outcome, and adds the failures' findings. */
 void find_causes(struct conclusion *conclusion, struct job_analysis **nodes, size_t count);
 void find_causes_v1(struct conclusion *conclusion, struct job_analysis **nodes, size_t count);
 

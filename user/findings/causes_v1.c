@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 
 struct v1_causes {
-	struct failure *of_step; /* whose top tasks are ending */
+	struct failure *of_step; /* whose tasks are ending */
 	__u64 last_top_exit;
 	struct failure *first;
 	struct failure *examples[FINDING_CODE_COUNT][NOTE];

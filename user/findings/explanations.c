@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Turns a failure into a finding. program-error, cannot-start and hidden-failure are worded here.
- */
+/* Turns a failure into a finding, and words program-error, cannot-start and hidden-failure. */
 #include "findings/failures.h"
 
 #include "findings/patterns.h"
@@ -26,8 +25,7 @@ bool code_of(const struct failure *failure, enum finding_code *code)
 		return true;
 	case REASON_SIGNAL:
 		*code = failure->signal.event.event ? CODE_KILLED : CODE_KERNEL_LIMIT;
-		/* The kernel's SIGKILL is an OOM kill, which has its own rule, or cannot be
-		 * explained. */
+		/* The kernel's SIGKILL is left to the OOM rule. */
 		return failure->signal.event.event
 			       ? failure->signal.event.signal.sender != SENDER_KERNEL
 			       : !failure->stopped_by;

@@ -122,8 +122,7 @@ static bool is_crash_signal(int number)
 	       number == SIGFPE || number == SIGSYS || number == SIGTRAP;
 }
 
-/* The kernel's record is of the last fault that no handler returned from, which may be an old one.
- */
+/* The record is of the last fault that no handler returned from, which may be an old one. */
 static bool died_of(const struct failure *failure, const struct crash *crash)
 {
 	const struct event *exit = &failure->end.event;
@@ -299,8 +298,7 @@ static void find_reason(struct job_analysis *job, struct failure *failure,
 	}
 	reason_from_message(failure);
 	if (failure->crash || is_crash_signal(number)) {
-		/* An uncaught exception in C++ ends in abort(), and may only say that a peer has
-		 * gone. */
+		/* C++ aborts on an exception, which may only say that a peer has gone. */
 		if (!is_format_1(job) && !(failure->only_follows && number == SIGABRT)) {
 			failure->reason = REASON_CRASH;
 			failure->only_follows = false;

@@ -44,8 +44,7 @@ struct failure {
 	__u64 cpu;
 	__u64 started, ended;
 	bool is_passed_on;
-	bool has_working_parent; /* a program, which may deal with it, and not a shell or a launcher
-				  */
+	bool has_working_parent; /* a program, which may handle it; not a shell or launcher */
 	bool is_task;		 /* of a launcher, or of a step */
 	bool reached_top;
 };

@@ -66,8 +66,7 @@ static enum importance of_command(const struct failure *failure, const struct wo
 		return is_all_work || (!is_quick && has_share(failure, work, MOST_WORK))
 			       ? FAILS_THE_JOB
 			       : WORTH_A_NOTE;
-	/* A status alone may be an answer, as grep's is. So may an error that nobody was to read.
-	 */
+	/* A status alone may be an answer, as grep's is. So may a discarded error. */
 	if (!has_own_reason(failure) || failure->stderr_is_discarded)
 		return failure->role == ROLE_PROGRAM &&
 				       (is_all_work ||

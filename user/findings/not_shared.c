@@ -104,7 +104,7 @@ static void on_unlink(struct job_analysis *job, struct sharing *sharing, const s
 	if (!life || life->mappers != 1 || !life->mappings || life->unlinked == UNKNOWN ||
 	    life->creator_pid != event->process.pid || event->bytes == SEMAPHORE_SIZE)
 		return;
-	/* It went through the motions of joining in, as one participant among none. */
+	/* It made a segment of its own, as if it were the only participant. */
 	attached_by_name = life->map_calls > 1;
 	master = find_process_state(job, event->process.pid);
 	if (!master || (member_of(sharing, master)->has_shared && !attached_by_name))

@@ -159,8 +159,7 @@ static void on_exec(struct job_analysis *job, struct process_state *process,
 		parent->last_program_started = event->time;
 }
 
-/* One that a process sends itself is its way to exit, and the kernel's SIGBUS is about its own
- * code. */
+/* A signal to itself is its way to exit, and the kernel's SIGBUS is a crash. */
 static void on_signal(struct job_analysis *job, struct process_state *process,
 		      const struct event *event)
 {

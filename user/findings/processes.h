@@ -19,8 +19,7 @@ struct call_kind {
 	bool may_follow; /* from another process's failure */
 	/* Nothing failed that the program could report, and its working on does not undo it. */
 	bool is_silent;
-	/* At the exit. False if it was harmless after all; it may also change the kind. Optional.
-	 */
+	/* At the exit. False if it was harmless after all. May change the kind. Optional. */
 	bool (*examine)(struct job_analysis *job, struct failed_call *call);
 	/* At the end, with every recording read. False if nothing bears it out. Optional. */
 	bool (*is_borne_out)(struct job_analysis *job, const struct failed_call *call);

@@ -277,6 +277,20 @@ static void on_stop_signal(struct job_analysis *job, const struct event *event)
 	failures->script_was_stopped |= is_script(event);
 }
 
+/* A launcher, and the script after it, may exit before the task that failed has been killed. */
+static void on_late_exit(struct job_analysis *job, const struct process_state *process,
+			 const struct event *exit)
+{
+	struct failure *failure = failure_of(job, process, exit);
+
+	if (exit->process.rank != UNKNOWN && failure->time < job->failures->script_ended &&
+	    (failure->reason == REASON_MESSAGE || failure->reason == REASON_CRASH)) {
+		failure->is_task = true;
+		add_to_list(job->failures, &failure);
+	}
+	release_failure(failure);
+}
+
 void follow_failures(struct job_analysis *job, const struct event *event)
 {
 	struct process_state *process = find_process_state(job, event->process.pid);
@@ -287,6 +301,8 @@ void follow_failures(struct job_analysis *job, const struct event *event)
 		failures->script_ended = 0;
 		set_failure(&failures->of_script, NULL);
 	}
+	if (process && failures->script_ended && event->type == EVENT_EXIT && event->status)
+		on_late_exit(job, process, event);
 	/* After the script, all else is torn down. */
 	if (!process || failures->script_ended)
 		return;

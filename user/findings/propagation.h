@@ -18,13 +18,13 @@ struct failures {
 	__u64 script_ended; /* 0 until it has */
 
 	struct failure *hang;	/* what the job was waiting on when it was stopped */
-	struct kept_event stop; /* Slurm's signal to a top task */
+	struct kept_event stop; /* Slurm's signal to the script or a step's task */
 	__u64 last_stop_signal; /* to any process */
 	bool script_was_stopped;
 	struct v1_causes *v1;
 };
 
-/* Whether it is about the top task of the batch step, or the command of `shmwatch run`. */
+/* Whether it is about the batch script, or the command of `shmwatch run`. */
 bool is_script(const struct event *event);
 
 /* Whether it is the status that a shell gives for that child. */

@@ -124,9 +124,10 @@ static enum line_kind kind_of(const struct line *line)
 static struct lines split(const char *message)
 {
 	struct lines lines = {.bytes = duplicate(message)};
+	char *rest = lines.bytes;
 
 	remove_colours(lines.bytes);
-	for (char *rest = lines.bytes; rest;) {
+	do {
 		char *text = strsep(&rest, "\n"), *end = text + strlen(text), *redrawn;
 		struct line *line = APPEND(lines.list, lines.count);
 
@@ -138,7 +139,7 @@ static struct lines split(const char *message)
 		line->is_indented = *text == ' ' || *text == '\t';
 		line->text = text + strspn(text, " \t");
 		line->kind = kind_of(line);
-	}
+	} while (rest);
 	return lines;
 }
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * shm-retained: deleted segments pile up. Deleted and mapped is the healthy state of many, so it
+ * shm-retained: deleted segments build up. Deleted and mapped is the healthy state of many, so it
  * takes growth, from one source, up to a shortage or to the holders' end.
  */
 #include "findings/rules.h"

@@ -37,8 +37,7 @@ const char *interface_of(const struct job_analysis *job, struct route *routes,
 void add_what_worked(struct finding *finding, struct route *routes, const struct event *failed);
 void add_what_is_untried(struct finding *finding, const struct job_analysis *job,
 			 struct route *routes, const struct failed_call *call);
-/* The job's listener at that port on another node, if only that node itself can reach it; or NULL.
- */
+/* The job's listener at that port on another node, if only that node can reach it; or NULL. */
 const struct event *find_loopback_listener(const struct job_analysis *job,
 					   const struct event *failed);
 /* From the other node's recording. Gives whether there was one. */

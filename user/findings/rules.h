@@ -10,8 +10,7 @@ extern const struct rule connects_rule, disk_full_rule, kernel_limit_rule, lefto
 	no_room_rule, not_shared_rule, oom_rule, port_in_use_rule, retained_rule,
 	segment_names_rule, sizing_rule, unlink_race_rule;
 
-/* segment_names.c: for a failed unlink that proves to be of a segment, sets the kind by its
- * deleter. */
+/* segment_names.c: sets the kind of a segment's failed unlink, by its deleter. */
 bool examine_lost_segment(struct failed_call *call, const struct deletion *deletion);
 
 /* disk_full.c */

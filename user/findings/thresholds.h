@@ -34,8 +34,7 @@
 
 /* Starting an interpreter takes this, so any two processes below it did the same amount. */
 #define LEAST_WORK (20 * MILLISECOND)
-/* A check whether something is there takes less; importing a large library takes up to the second.
- */
+/* A check for a command takes under the first, and one for a large library the second. */
 #define QUICK_CHECK (100 * MILLISECOND)
 #define SLOW_CHECK (5 * SECOND)
 /* Later work is comparable to a failure's if it took this share of that CPU time, in percent. */

@@ -48,8 +48,7 @@ static const struct event *winner_of(const struct job_analysis *job, const struc
 		       : NULL;
 }
 
-/* A file that was never there is no race. A stale handle, or a name from a listing, shows that it
- * was. */
+/* A file that never existed is no race. A stale handle or a listed name shows that it did. */
 static bool has_existed(struct job_analysis *job, const struct failed_call *call)
 {
 	const struct event *failed = &call->last.event;

@@ -81,7 +81,7 @@ static void add_why_hidden(struct report *report, const struct job_analysis *nod
 	if (node->key.facts->start.subject == WATCH_OF_COMMAND)
 		add_sentence(&report->verdict,
 			     "The command hid the failure, and exited with status 0.");
-	else if (report->finding_count &&
+	else if (report->findings && report->finding_count &&
 		 (report->findings[0].code == CODE_OOM_KILL ||
 		  report->findings[0].code == CODE_OOM_OUTSIDE || !node->conclusion->failure))
 		add_sentence(&report->verdict, "The script went on and exited with status 0, so "

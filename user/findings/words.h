@@ -37,8 +37,7 @@ const char *phrase(const char *format, ...) __attribute__((format(printf, 1, 2))
 /* Whether it can stand in a command as it is, whatever shell that is pasted into. */
 bool is_safe_to_paste(const char *path);
 
-/* Adds a sentence, with a space before it. It gets a capital letter unless it starts with a value.
- */
+/* Adds a space and a sentence, which gets a capital letter unless it starts with a value. */
 void add_sentence(struct text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Adds an item of a list of `count`, with ", " or " and " before it. */

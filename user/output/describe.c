@@ -133,7 +133,8 @@ static void describe_by_type(struct description *description, const struct event
 	case EVENT_LISTEN:
 		return describe_listen(description, event);
 	case EVENT_ERROR:
-		text_add_format(after, "%s%s: ", *event->name ? " " : "", event->detail);
+		text_add_format(after, "%s%s: ", event->name && *event->name ? " " : "",
+				event->detail);
 		return text_add_errno(after, event->error);
 	case EVENT_SIGNAL:
 		return describe_signal(description, event);

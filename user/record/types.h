@@ -43,8 +43,7 @@ enum type_flag {
 	TYPE_ABOUT_OTHERS = 1 << 9,
 };
 
-/* Whose records of a type may enter a user's recording. A type that does not say is the strictest.
- */
+/* Whose records of a type may enter a user's recording. The default is the strictest. */
 enum privacy {
 	OF_OWNER_ONLY,
 	OF_OWN_JOB, /* root's processes in the job too */

@@ -47,8 +47,7 @@ static void add_tail(struct text *text, const struct record_message *record, enu
 		text_add_bytes(text, bytes, size);
 }
 
-/* A long stack trace has pushed out the lines that say what it is about. They go before it again.
- */
+/* A long stack trace has pushed out the lines that name its error. They are put back. */
 static void add_lost_headings(struct text *text, const struct record_message *record,
 			      const char *errors)
 {

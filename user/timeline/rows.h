@@ -116,8 +116,7 @@ struct event {
 	/* No column shows these. */
 	const struct segment_row *life; /* of the segment, so far */
 	const struct pile *pile;	/* when room runs out, and at an exit if it has grown */
-	bool is_top;   /* at an exec, a signal or an exit: Slurm or `shmwatch run` started this
-			  process */
+	bool is_top;   /* at an exec, signal or exit: Slurm or `run` started this process */
 	bool is_found; /* a mapping or a listener that was there already */
 	union {
 		bool is_shell_script; /* of an exec: by its #! line */
