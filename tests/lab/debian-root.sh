@@ -9,7 +9,7 @@ suite=$1 architecture=$2
 root=${ROOT_CACHE:-/var/cache/shmwatch/roots}/$suite-$architecture
 packages=(base-files base-passwd bash dash coreutils util-linux mount findutils grep sed mawk hostname
 	diffutils procps iproute2 busybox-static netbase libc-bin bpftool strace zstd python3-pytest
-	slurmd slurmctld slurm-client munge libbpf-dev libelf-dev zlib1g-dev libjson-c-dev libzstd-dev uthash-dev)
+	slurmd slurmctld slurm-client munge libbpf-dev libelf-dev libdw-dev zlib1g-dev libjson-c-dev libzstd-dev uthash-dev)
 
 if [ ! -e "$root/etc/passwd" ]; then
 	rm -rf "$root"

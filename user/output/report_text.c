@@ -3,6 +3,7 @@
 #include "output/report.h"
 
 #include "base/units.h"
+#include "findings/words.h"
 #include "output/describe.h"
 #include "output/totals.h"
 #include "slurm/hostlist.h"
@@ -129,7 +130,9 @@ static void add_request(struct text *text, const struct record_allocation *alloc
 	if (request->time_limit) {
 		__u64 minutes = request->time_limit / SECOND / 60;
 
-		text_add_format(text, " and %llu:%02llu hours", minutes / 60, minutes % 60);
+		text_add_format(text, " and %s",
+				minutes % 60 ? counted(minutes, "minute")
+					     : counted(minutes / 60, "hour"));
 	}
 	text_add_char(text, '.');
 }
