@@ -38,6 +38,10 @@ static const struct {
 	{"panic: runtime error: index out of range\n\ngoroutine 1 "
 	 "[running]:\nmain.main()\n\t/a.go:5 +0x1d\nexit status 2\n",
 	 "panic: runtime error: index out of range\n"},
+	{"Can't locate B.pm in @INC (@INC contains: /lib) at A.pm line 2.\nBEGIN "
+	 "failed--compilation aborted at A.pm line 2.\nCompilation failed in require at a.pl line "
+	 "1.\nBEGIN failed--compilation aborted at a.pl line 1.\n",
+	 "Can't locate B.pm in @INC (@INC contains: /lib) at A.pm line 2.\n"},
 	{"a.c:1:2: error: first\na.c:2:2: error: second\n", "a.c:1:2: error: first\n"},
 	{"sort: invalid option\nTry 'sort --help' for more information.\n",
 	 "sort: invalid option\n"},

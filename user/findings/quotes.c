@@ -35,7 +35,8 @@
 	"^xargs: |^Command exited with|^Command terminated by|^real\t|^user\t|^sys\t|^+ |^++ |"    \
 	"Segmentation fault|(core dumped)| Killed  |^Killed| Terminated  |^Terminated| Aborted  |" \
 	"^Aborted| Bus error  | Illegal instruction  | Floating point exception|^Try '|^Usage: |"  \
-	"exceptions are signalling|^Allocations: |^error: compilation failed"
+	"exceptions are signalling|^Allocations: |^error: compilation failed|"                     \
+	"^BEGIN failed--|^Compilation failed in require"
 
 #define NOT_AN_ERROR                                                                               \
 	"warning|^warn|] warn|^INFO|[INFO| INFO |^DEBUG|[DEBUG| DEBUG |[ Info:|^note:|: note:"
