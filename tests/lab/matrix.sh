@@ -12,7 +12,7 @@ shift
 export GUEST_TIMEOUT=${GUEST_TIMEOUT:-7200}
 
 # Emulated twice over, or there for one feature, some systems get the tests that tell most of them.
-core='test_check or test_events or test_exactness or test_holding or test_types or test_run.py'
+core='test_check or test_endings or test_events or test_exactness or test_holding or test_types or test_run.py'
 
 # tests BUILD CHOICE [WRAPPER...]
 tests() {
