@@ -24,7 +24,7 @@
 
 #define for_each_target(watch, target)                                                             \
 	for (struct target *target = (watch)->targets.list;                                        \
-	     target < (watch)->targets.list + (watch)->targets.count; target++)
+	     target && target < (watch)->targets.list + (watch)->targets.count; target++)
 
 #define for_each_job(watch, job)                                                                   \
 	for (struct tracked_job *job = (watch)->stream->jobs.jobs; job; job = job->hh.next)

@@ -29,7 +29,8 @@ struct choice {
 };
 
 #define for_each_candidate(choice, at)                                                             \
-	for (struct candidate *at = (choice)->list; at < (choice)->list + (choice)->count; at++)
+	for (struct candidate *at = (choice)->list; at && at < (choice)->list + (choice)->count;   \
+	     at++)
 
 static void survey(struct choice *choice)
 {

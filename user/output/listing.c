@@ -67,7 +67,7 @@ static json_object *json_holders(const struct item *item)
 {
 	json_object *list = or_out_of_memory(json_object_new_array());
 
-	for (const struct holder *at = item->holders; at < item->holders + item->holder_count;
+	for (const struct holder *at = item->holders; at && at < item->holders + item->holder_count;
 	     at++) {
 		json_object *holder = or_out_of_memory(json_object_new_object());
 		char *comm = escaped(at->comm);
