@@ -1,3 +1,5 @@
+import os
+import signal
 import subprocess
 
 import pytest
@@ -5,6 +7,16 @@ import pytest
 pytest.register_assert_rewrite("lab", "casebook", "daemons")
 
 import lab  # noqa: E402
+
+
+@pytest.fixture(autouse=True)
+def fail_if_stuck():
+    """A read from a pipe has no time limit of its own."""
+    seconds = 4 * lab.TIMEOUT + 2 * int(os.environ.get("SHMWATCH_SOAK_SECONDS", 0))
+    signal.signal(signal.SIGALRM, lambda *_: pytest.fail(f"still running after {seconds} s"))
+    signal.alarm(seconds)
+    yield
+    signal.alarm(0)
 
 
 @pytest.fixture(autouse=True)

@@ -70,6 +70,9 @@ int main(int argc, char **argv)
 	CHECK(snprintf(options, sizeof(options), "fd=%d,rootmode=40000,user_id=0,group_id=0",
 		       device));
 	CHECK(mount("dead", argv[argc - 1], "fuse", 0, options));
+	/* The kernel sends no other request until its first, FUSE_INIT, has an answer. */
+	CHECK(read(device, buffer, sizeof(buffer)));
+	answer((const void *)buffer);
 	say("mounted");
 	while (CHECK(poll(sources, 2, -1)) && !sources[0].revents) {
 		CHECK(read(device, buffer, sizeof(buffer)));
