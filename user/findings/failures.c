@@ -73,6 +73,15 @@ static __u64 exit_delay(const struct event *exit)
 	return min_u64(exit->exit.peak_rss / RSS_FOR_A_SECOND * SECOND, LONGEST_EXIT_DELAY);
 }
 
+/* A script that gives up may still stop its monitors. Then its status is not theirs. */
+static bool ran_more_since(const struct process_state *shell, const struct event *exit, __u64 time)
+{
+	int status = (int)exit->status, child = (int)shell->child_status;
+	bool has_childs_status = status == child || WEXITSTATUS(status) == 128 + WTERMSIG(child);
+
+	return shell->last_child_change > time || (has_childs_status && shell->child_ended > time);
+}
+
 /* False if the text has nothing to say about this exit. */
 static bool take_quote(struct failure *failure, const struct process_state *process,
 		       const char *text, __u64 written, bool needs_error)
@@ -83,8 +92,7 @@ static bool take_quote(struct failure *failure, const struct process_state *proc
 	quote_free(&failure->quote);
 	find_quote(&failure->quote, text);
 	if (failure->quote.lines.length &&
-	    !(process->role == ROLE_SHELL &&
-	      max_u64(process->last_program_started, process->child_ended) > written) &&
+	    !(process->role == ROLE_SHELL && ran_more_since(process, exit, written)) &&
 	    (failure->quote.is_error ? age < TEARDOWN_TIME
 				     : !needs_error && age < EXIT_TIME + exit_delay(exit))) {
 		failure->known = known_message_of(failure->quote.context.bytes);

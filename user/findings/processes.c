@@ -156,7 +156,7 @@ static void on_exec(struct job_analysis *job, struct process_state *process,
 	    (event->is_shell_script || role_of(basename(event->name)) == ROLE_SHELL))
 		process->role = ROLE_SHELL;
 	if (parent && process->role != ROLE_HELPER)
-		parent->last_program_started = event->time;
+		parent->last_child_change = max_u64(parent->last_child_change, process->started);
 }
 
 /* A signal to itself is its way to exit, and the kernel's SIGBUS is a crash. */

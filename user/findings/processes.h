@@ -54,7 +54,7 @@ struct process_state {
 	bool is_forked_copy; /* of its parent, with no exec since */
 	bool listens;
 	bool oom_killed;
-	__u64 last_program_started; /* by it, leaving helpers aside */
+	__u64 last_child_change; /* a start, but of a helper; or a failure, but by being stopped */
 	struct failed_call *calls;
 	struct kept_event signal; /* the last from another process or the kernel */
 	char signaller[PROGRAM_SIZE];

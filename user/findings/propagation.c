@@ -239,6 +239,8 @@ static void tell_parent(struct job_analysis *job, const struct event *exit, stru
 	parent->child_status = exit->status;
 	parent->child_ended = exit->time;
 	parent->went_on = false;
+	if (!root->stopped_by)
+		parent->last_child_change = exit->time;
 }
 
 static void on_exit_event(struct job_analysis *job, struct process_state *process,
