@@ -67,6 +67,7 @@
 #define ARGUMENT_5(regs) ((regs)->r8)
 #define INSTRUCTION_POINTER ip
 #define STACK_POINTER sp
+#define DECODES_CALLS true
 
 /*
  * Where the call or jump that ends at `end` leads; 0 if `code`, its last six bytes, is neither.
@@ -182,6 +183,7 @@ static __always_inline bool is_32_bit_call(const REGISTERS *regs __attribute__((
 #define STACK_POINTER sp
 
 /* Calls are not decoded here, so a crash in a library names no caller. */
+#define DECODES_CALLS false
 #define call_target(return_address) 0
 #define jump_target(function) 0
 

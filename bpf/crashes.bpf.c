@@ -267,7 +267,9 @@ __noinline int describe_crash(__u64 instruction, __u64 stack)
 		crash->frames[i].path.size = 0;
 		crash->frames[i].build_id_size = 0;
 	}
-	if (locate_code(FRAME_FAULT, instruction) && !is_in_main_program(instruction))
+	/* Without the decoder clang drops unused arguments, and the verifier refuses the call. */
+	if (locate_code(FRAME_FAULT, instruction) && DECODES_CALLS &&
+	    !is_in_main_program(instruction))
 		locate_caller(stack, instruction);
 	return 0;
 }

@@ -1,5 +1,6 @@
 """Healthy jobs raise no alarm, however odd their traces."""
 
+import importlib.util
 import shutil
 import sys
 
@@ -65,4 +66,5 @@ def test_python_multiprocessing(jobs):
 
 @not_in_guests
 def test_a_pytorch_data_loader(jobs):
+    need(importlib.util.find_spec("torch"), "PyTorch")
     assert_shares_without_alarm(jobs, f"{sys.executable} {WORKLOADS}/data_loader.py", "/torch_")
