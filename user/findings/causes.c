@@ -180,7 +180,7 @@ static struct candidate failure_of_script(const struct choice *choice)
 	    !has_own_reason(found.failure))
 		for_each_candidate (choice, at)
 			if (at->importance >= WORTH_A_NOTE &&
-			    has_status_of(failures->script_status, at->failure))
+			    has_status_of(failures->script_status, at->failure->end.event.status))
 				found = *at;
 	return found;
 }

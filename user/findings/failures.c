@@ -10,6 +10,7 @@
 
 #define STATUS_CANNOT_RUN 126
 #define STATUS_NOT_FOUND 127
+#define STATUS_OF_SIGNAL 128
 
 struct failure *hold_failure(struct failure *failure)
 {
@@ -73,13 +74,20 @@ static __u64 exit_delay(const struct event *exit)
 	return min_u64(exit->exit.peak_rss / RSS_FOR_A_SECOND * SECOND, LONGEST_EXIT_DELAY);
 }
 
+bool has_status_of(__u64 wait_status, __u64 child_status)
+{
+	int child = (int)child_status;
+
+	return wait_status == child_status ||
+	       (WIFSIGNALED(child) &&
+		WEXITSTATUS((int)wait_status) == STATUS_OF_SIGNAL + WTERMSIG(child));
+}
+
 /* A script that gives up may still stop its monitors. Then its status is not theirs. */
 static bool ran_more_since(const struct process_state *shell, const struct event *exit, __u64 time)
 {
-	int status = (int)exit->status, child = (int)shell->child_status;
-	bool has_childs_status = status == child || WEXITSTATUS(status) == 128 + WTERMSIG(child);
-
-	return shell->last_child_change > time || (has_childs_status && shell->child_ended > time);
+	return shell->last_child_change > time ||
+	       (shell->child_ended > time && has_status_of(exit->status, shell->child_status));
 }
 
 /* False if the text has nothing to say about this exit. */

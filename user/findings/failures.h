@@ -101,3 +101,5 @@ void explain_crash(const struct job_analysis *job, const struct failure *failure
 		   struct finding *finding);
 void explain_signal(const struct failure *failure, struct finding *finding);
 bool is_limit_signal(int number);
+/* Whether it is the status that a shell gives for a child that ended so. */
+bool has_status_of(__u64 wait_status, __u64 child_status);

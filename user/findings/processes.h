@@ -54,7 +54,8 @@ struct process_state {
 	bool is_forked_copy; /* of its parent, with no exec since */
 	bool listens;
 	bool oom_killed;
-	__u64 last_child_change; /* a start, but of a helper; or a failure, but by being stopped */
+	/* When a child last started (helpers aside) or failed (requested stops aside). */
+	__u64 last_child_change;
 	struct failed_call *calls;
 	struct kept_event signal; /* the last from another process or the kernel */
 	char signaller[PROGRAM_SIZE];

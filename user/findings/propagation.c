@@ -6,22 +6,12 @@
 #include <sys/wait.h>
 
 #define STATUS_OF_TIMEOUT 124
-#define STATUS_OF_SIGNAL 128
 
 bool is_script(const struct event *event)
 {
 	return event->is_top &&
 	       (event->process.step == STEP_BATCH || event->process.step == NO_STEP ||
 		event->process.step == STEP_INTERACTIVE);
-}
-
-bool has_status_of(__u64 wait_status, const struct failure *child)
-{
-	int status = (int)child->end.event.status;
-
-	return wait_status == child->end.event.status ||
-	       (WIFSIGNALED(status) &&
-		WEXITSTATUS((int)wait_status) == STATUS_OF_SIGNAL + WTERMSIG(status));
 }
 
 bool call_follows(const struct failed_call *call, const struct failure *failure)
@@ -133,9 +123,10 @@ static bool failed_for_killed_child(const struct process_state *process, const s
 {
 	int status = (int)own->end.event.status;
 
-	return own->reason == REASON_UNKNOWN && ((__u64)status == process->child_status ||
-						 WEXITSTATUS(status) == STATUS_OF_TIMEOUT ||
-						 has_status_of(status, process->child_failure));
+	return own->reason == REASON_UNKNOWN &&
+	       ((__u64)status == process->child_status ||
+		WEXITSTATUS(status) == STATUS_OF_TIMEOUT ||
+		has_status_of(status, process->child_failure->end.event.status));
 }
 
 /* Whether the process only passes its child's failure on. */

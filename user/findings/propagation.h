@@ -27,8 +27,6 @@ struct failures {
 /* Whether it is about the batch script, or the command of `shmwatch run`. */
 bool is_script(const struct event *event);
 
-/* Whether it is the status that a shell gives for that child. */
-bool has_status_of(__u64 wait_status, const struct failure *child);
 /* Whether the call probably failed only because of that failure, which may be NULL. */
 bool call_follows(const struct failed_call *call, const struct failure *failure);
 
