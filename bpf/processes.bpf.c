@@ -7,6 +7,7 @@
 #include "paths.h"
 
 #define MAX_EXITING_THREADS 64
+#define LONGEST_PIPELINE 16
 /* Each thread takes kernel memory, which no process's RSS shows. They are counted in such steps. */
 #define THREAD_STEP 64
 
@@ -55,6 +56,24 @@ __noinline __u64 cpu_time(void)
 	return sum;
 }
 
+/* A shell forks a whole pipeline before it waits, so the first command may have ended by now. */
+__noinline int has_unreaped_sibling(__u64 child_address)
+{
+	struct task_struct *child = (void *)child_address;
+	struct list_head *head = &BPF_CORE_READ(child, real_parent)->children;
+	struct list_head *node = BPF_CORE_READ(child, sibling.prev);
+
+	for (int i = 0; i < LONGEST_PIPELINE && node != head; i++) {
+		struct task_struct *sibling =
+			(void *)node - bpf_core_field_offset(struct task_struct, sibling);
+
+		if (!BPF_CORE_READ(sibling, signal, live.counter))
+			return true;
+		node = BPF_CORE_READ(node, prev);
+	}
+	return false;
+}
+
 /* Unlike sched_process_fork, this has the clone flags. The child has not run yet. */
 TRACEPOINT(task_newtask)
 {
@@ -83,6 +102,7 @@ TRACEPOINT(task_newtask)
 	record->forker_has_threads = BPF_CORE_READ(task, signal, live.counter) > 1;
 	record->forker = visible_pid(BPF_CORE_READ(task, group_leader));
 	record->shares_memory = (flags & CLONE_VM) != 0;
+	record->sibling_is_unreaped = has_unreaped_sibling((__u64)child);
 	submit(record);
 	return 0;
 }

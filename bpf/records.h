@@ -102,6 +102,8 @@ struct record_fork {
 	__u32 forker; /* not its parent after CLONE_PARENT */
 	__u16 shares_memory;
 	__u16 forker_has_threads;
+	__u32 sibling_is_unreaped; /* so the forker has not yet seen how that one ended */
+	__u32 padding;
 };
 
 /* A process's resident bytes. */

@@ -37,7 +37,7 @@ static struct process_state *process_of(struct job_analysis *job, const struct e
 		process = allocate(sizeof(*process));
 		process->pid = event->process.pid;
 		process->step = event->process.step;
-		process->started = event->time;
+		process->started = process->pipeline_started = event->time;
 		take_names(job, process, event);
 		if (event->type != EVENT_FORK && event->type != EVENT_EXEC)
 			process->role = strcmp(process->comm, "slurm_script")
@@ -139,9 +139,13 @@ static void on_fork(struct process_state *child, struct process_state *parent,
 {
 	child->is_forked_copy = true;
 	child->role = parent ? parent->role : role_of(child->program);
+	if (!parent)
+		return;
+	if (parent->role == ROLE_SHELL && event->sibling_is_unreaped && parent->last_pipeline)
+		child->pipeline_started = parent->last_pipeline;
+	parent->last_pipeline = child->pipeline_started;
 	/* A failing program may well start a debugger, or scancel. */
-	if (parent)
-		note_progress(parent, event->time, OFTEN_HANDLED);
+	note_progress(parent, event->time, OFTEN_HANDLED);
 }
 
 static void on_exec(struct job_analysis *job, struct process_state *process,

@@ -48,6 +48,8 @@ struct process_state {
 	__u32 pid;
 	__u64 step;
 	__u64 started;
+	__u64 pipeline_started; /* of a shell's child: when its pipeline's first command did */
+	__u64 last_pipeline;	/* of a shell: the same, for its last child */
 	char comm[COMM_SIZE + 1];
 	char program[PROGRAM_SIZE];
 	enum role role;

@@ -33,7 +33,7 @@ const struct field actor_fields[] = {
 const struct record_type_info record_types[256] = {
 	[RECORD_FORK] = {IS(OF_OWN_JOB, TYPE_LOCAL),
 		LAYOUT(fork, N(fork.started), N(fork.forker), N(fork.shares_memory),
-			N(fork.forker_has_threads))},
+			N(fork.forker_has_threads), N(fork.sibling_is_unreaped))},
 	[RECORD_ADOPT] = {IS(OF_OWN_JOB, 0), BARE},
 	[RECORD_PROGRAM] = {IS(OF_OWNER_ONLY, TYPE_LOCAL),
 		LAYOUT(program, N(program.rank), N(program.rank_is_slurms),

@@ -169,6 +169,7 @@ void on_fork(struct timeline *timeline, const struct record_fork *record)
 		child->row.process.rank = parent->row.process.rank;
 	}
 	event = begin_event(timeline, child->job, EVENT_FORK);
+	event.sibling_is_unreaped = record->sibling_is_unreaped;
 	emit(timeline, child->job, &event);
 	if (!parent || parent == child || child->space || parent->needs_snapshot ||
 	    parent->in_snapshot)

@@ -119,6 +119,7 @@ struct event {
 	bool is_top;   /* at an exec, signal or exit: Slurm or `run` started this process */
 	bool is_found; /* a mapping or a listener that was there already */
 	union {
+		bool sibling_is_unreaped; /* of a fork */
 		bool is_shell_script; /* of an exec: by its #! line */
 		__u32 network;	      /* of a connect or a listen: its namespace */
 		struct {
