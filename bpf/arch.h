@@ -1,70 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* System call numbers and registers. */
+/* Registers and instructions. */
 #pragma once
 
 #include "common.h"
-
-/* sigreturn erases its number as it restores the registers. */
-#define NR_AFTER_SIGRETURN (-1)
+#include "syscall_numbers.h"
 
 #if defined(__TARGET_ARCH_x86)
-
-#define NR_write 1
-#define NR_open 2
-#define NR_close 3
-#define NR_mmap 9
-#define NR_munmap 11
-#define NR_pwrite64 18
-#define NR_writev 20
-#define NR_mremap 25
-#define NR_madvise 28
-#define NR_shmget 29
-#define NR_shmat 30
-#define NR_shmctl 31
-#define NR_sendfile 40
-#define NR_connect 42
-#define NR_recvmsg 47
-#define NR_bind 49
-#define NR_listen 50
-#define NR_clone 56
-#define NR_fork 57
-#define NR_vfork 58
-#define NR_shmdt 67
-#define NR_fsync 74
-#define NR_fdatasync 75
-#define NR_ftruncate 77
-#define NR_rename 82
-#define NR_mkdir 83
-#define NR_rmdir 84
-#define NR_creat 85
-#define NR_link 86
-#define NR_unlink 87
-#define NR_openat 257
-#define NR_mkdirat 258
-#define NR_unlinkat 263
-#define NR_renameat 264
-#define NR_linkat 265
-#define NR_splice 275
-#define NR_fallocate 285
-#define NR_pwritev 296
-#define NR_renameat2 316
-#define NR_memfd_create 319
-#define NR_bpf 321
-#define NR_copy_file_range 326
-#define NR_pwritev2 328
-#define NR_clone3 435
-#define NR_openat2 437
 
 #define TS_COMPAT 0x2
 
 #define REGISTERS struct pt_regs___x86
 
-#define SYSCALL_NUMBER(regs) ((int)(regs)->orig_ax)
 #define ARGUMENT_1(regs) ((regs)->di)
 #define ARGUMENT_2(regs) ((regs)->si)
 #define ARGUMENT_3(regs) ((regs)->dx)
 #define ARGUMENT_4(regs) ((regs)->r10)
 #define ARGUMENT_5(regs) ((regs)->r8)
+#define CALL_NUMBER orig_ax
+#define CALL_RESULT ax
 #define INSTRUCTION_POINTER ip
 #define STACK_POINTER sp
 #define DECODES_CALLS true
@@ -132,53 +85,17 @@ static __always_inline bool is_32_bit_call(const REGISTERS *regs __attribute__((
 
 #elif defined(__TARGET_ARCH_arm64)
 
-#define NR_mkdirat 34
-#define NR_unlinkat 35
-#define NR_linkat 37
-#define NR_renameat 38
-#define NR_ftruncate 46
-#define NR_fallocate 47
-#define NR_openat 56
-#define NR_close 57
-#define NR_write 64
-#define NR_writev 66
-#define NR_pwrite64 68
-#define NR_pwritev 70
-#define NR_sendfile 71
-#define NR_splice 76
-#define NR_fsync 82
-#define NR_fdatasync 83
-#define NR_shmget 194
-#define NR_shmctl 195
-#define NR_shmat 196
-#define NR_shmdt 197
-#define NR_bind 200
-#define NR_listen 201
-#define NR_connect 203
-#define NR_recvmsg 212
-#define NR_munmap 215
-#define NR_mremap 216
-#define NR_clone 220
-#define NR_mmap 222
-#define NR_madvise 233
-#define NR_renameat2 276
-#define NR_memfd_create 279
-#define NR_bpf 280
-#define NR_copy_file_range 285
-#define NR_pwritev2 287
-#define NR_clone3 435
-#define NR_openat2 437
-
 #define PSR_MODE32_BIT 0x10
 
 #define REGISTERS struct pt_regs___arm64
 
-#define SYSCALL_NUMBER(saved) ((saved)->syscallno)
 #define ARGUMENT_1(saved) ((saved)->orig_x0) /* x0 holds the result by now */
 #define ARGUMENT_2(saved) ((saved)->regs[1])
 #define ARGUMENT_3(saved) ((saved)->regs[2])
 #define ARGUMENT_4(saved) ((saved)->regs[3])
 #define ARGUMENT_5(saved) ((saved)->regs[4])
+#define CALL_NUMBER syscallno
+#define CALL_RESULT regs[0]
 #define INSTRUCTION_POINTER pc
 #define STACK_POINTER sp
 
@@ -200,3 +117,14 @@ static __always_inline bool is_32_bit_call(const REGISTERS *saved)
 #else
 #error "shmwatch knows the system calls of x86-64 and arm64 only"
 #endif
+
+#define SYSCALL_NUMBER(regs) ((int)(regs)->CALL_NUMBER)
+
+/* Of a task's user registers in its kernel stack. bpf_task_pt_regs needs Linux 5.15. */
+extern __u64 registers_offset;
+
+/* As they were when the task last entered the kernel, by a call or an interrupt. */
+static __always_inline REGISTERS *registers_of(struct task_struct *task)
+{
+	return BPF_CORE_READ(task, stack) + registers_offset;
+}

@@ -16,16 +16,6 @@ struct attempt {
 
 DEFINE_TABLE(connects, __u64, struct attempt, MAX_CONNECTS);
 
-static __always_inline void read_remote(struct endpoint *remote, struct sock *sk)
-{
-	if (BPF_CORE_READ(sk, __sk_common.skc_family) == AF_INET)
-		set_ipv4(remote, BPF_CORE_READ(sk, __sk_common.skc_daddr));
-	else if (bpf_core_field_exists(sk->__sk_common.skc_v6_daddr))
-		BPF_CORE_READ_INTO(&remote->address, sk, __sk_common.skc_v6_daddr);
-	remote->port = bpf_ntohs(BPF_CORE_READ(sk, __sk_common.skc_dport));
-	remote->known = true;
-}
-
 /* The port is chosen after SYN_SENT, and the route may be dropped before a timeout: keep both. */
 static __always_inline void read_local(struct record_connect *record, struct sock *sk)
 {

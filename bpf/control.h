@@ -10,6 +10,7 @@
 #define MAX_WRITERS 8192
 #define MAX_CRASHES 4096
 #define MAX_THREADED 8192
+#define MAX_AWAITED 4096
 #define MAX_MOUNT_VIEWS 256
 #define MAX_MOUNTS 1024
 #define MAX_INTERFACES 256
@@ -75,7 +76,7 @@ struct settings {
 
 /* inspect_process does a little at a time, and leaves its place in `inspection_cursor`. */
 enum inspection_phase { PHASE_BEGIN, PHASE_MAPPINGS, PHASE_DESCRIPTORS, PHASE_END };
-enum inspection_depth { INSPECT_SAMPLE, INSPECT_SNAPSHOT };
+enum inspection_depth { INSPECT_SAMPLE, INSPECT_SNAPSHOT, INSPECT_ACTIVITY };
 enum inspection_result {
 	INSPECTION_PHASE_DONE,
 	INSPECTION_MORE,

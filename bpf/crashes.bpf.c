@@ -40,18 +40,6 @@ DEFINE_TABLE(faults, __u32, struct fault, MAX_CRASHES);
 
 static const struct fault new_fault;
 
-/* Of a task's user registers in its kernel stack. bpf_task_pt_regs needs Linux 5.15. */
-static __u64 registers_offset;
-
-__noinline int learn_registers_offset(__u64 registers)
-{
-	struct task_struct *task = current_task();
-
-	if (!registers_offset)
-		registers_offset = registers - (__u64)BPF_CORE_READ(task, stack);
-	return 0;
-}
-
 static __always_inline struct fault *own_fault(void)
 {
 	__u32 tgid = own_tgid();
@@ -84,14 +72,8 @@ static __always_inline __u64 file_offset(struct vm_area_struct *vma, __u64 addre
 
 static __always_inline void read_path(struct short_path *path, struct file *file)
 {
-	struct draft *draft = draft_of(DRAFT_SIGNAL);
-
-	if (!draft)
-		return;
 	draft_begin_with_file(DRAFT_SIGNAL, (__u64)file);
-	path->size = draft->used;
-	path->flags = draft->record.flags;
-	bpf_probe_read_kernel(path->text, sizeof(path->text), draft->record.text);
+	draft_copy_path(DRAFT_SIGNAL, path);
 }
 
 /* False if no build id's note lies at that address. */
@@ -278,7 +260,7 @@ __noinline int describe_crash(__u64 instruction, __u64 stack)
 __noinline int note_crash(int number, int code, __u64 address)
 {
 	struct task_struct *task = current_task();
-	REGISTERS *registers = BPF_CORE_READ(task, stack) + registers_offset;
+	REGISTERS *registers = registers_of(task);
 	__u32 tgid = own_tgid(), thread = bpf_get_current_pid_tgid();
 	struct fault *fault = own_fault();
 	struct crash *crash;

@@ -6,9 +6,11 @@
  * ever, and its answers would have no place among the events. Here each record takes its place in
  * the ring first and is checked afterwards, so whatever undoes it comes later in the ring.
  */
+#include "activity.h"
 #include "jobs.h"
 #include "mappings.h"
 #include "paths.h"
+#include "processes.h"
 #include "segments.h"
 #include "sockets.h"
 
@@ -17,11 +19,6 @@
 #define THREADS_TO_TRY 16
 
 __u64 inspection_cursor = 0;
-
-static __always_inline bool is_running(struct task_struct *task)
-{
-	return BPF_CORE_READ(task, signal, live.counter) > 0;
-}
 
 static __always_inline int submit_if(void *record, bool still_true)
 {
@@ -38,9 +35,8 @@ static __always_inline struct task_struct *process_of(int proc_fd)
 	struct file *directory = file_of_descriptor(proc_fd);
 	struct proc_inode *inode = (void *)BPF_CORE_READ(directory, f_inode) -
 				   bpf_core_field_offset(struct proc_inode, vfs_inode);
-	struct hlist_node *link = BPF_CORE_READ(inode, pid, tasks[0].first);
 
-	return link ? (void *)link - bpf_core_field_offset(struct task_struct, pid_links) : NULL;
+	return task_of_pid(BPF_CORE_READ(inode, pid));
 }
 
 /* The leader may have exited before the others. 0 if all have, or it is a kernel thread. */
@@ -168,6 +164,8 @@ __noinline int report_descriptor(__u64 task, __u64 slot, __u64 membership, __u32
 
 	if (!file)
 		return 0;
+	if (depth == INSPECT_ACTIVITY && !settings.inventory)
+		return note_open_file((__u64)file);
 	if (depth == INSPECT_SNAPSHOT && !settings.inventory)
 		report_socket(task, file, membership);
 	inode = segment_behind(file);
@@ -230,11 +228,15 @@ int inspect_process(struct bpf_raw_tracepoint_args *context)
 		return INSPECTION_RING_FULL;
 	draft->inspected = task;
 	if (phase == PHASE_BEGIN)
-		return begin_inspection(task, membership, depth);
+		return depth == INSPECT_ACTIVITY ? begin_activity()
+						 : begin_inspection(task, membership, depth);
 	if (phase == PHASE_MAPPINGS)
 		return inspect_mappings(task, membership);
 	if (phase == PHASE_DESCRIPTORS)
 		return inspect_descriptors(task, membership, depth);
+	if (depth == INSPECT_ACTIVITY && !settings.inventory)
+		return send_activity(DRAFT_INSPECTION, task, membership) ? INSPECTION_PHASE_DONE
+									 : INSPECTION_RING_FULL;
 	if (!RESERVE(record, RECORD_PROCESS_DONE, IMPORTANT, (void *)task, membership))
 		return INSPECTION_RING_FULL;
 	submit(record);
@@ -257,4 +259,13 @@ int name_port_holder(struct bpf_raw_tracepoint_args *context)
 	record->listens = context->args[2] >> 16;
 	submit(record);
 	return 0;
+}
+
+/* Never attached. Its argument is a descriptor of /proc/PID. */
+SEC("raw_tp")
+int inspect_message(struct bpf_raw_tracepoint_args *context)
+{
+	__u64 process = (__u64)process_of((int)context->args[0]);
+
+	return process && send_message_of(process, membership_of(process));
 }

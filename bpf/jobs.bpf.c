@@ -34,14 +34,6 @@ static __always_inline struct cgroup *cgroup_in(struct css_set *set, enum hierar
 	return BPF_CORE_READ(css, cgroup);
 }
 
-static __always_inline bool is_named_slurmstepd(struct task_struct *leader)
-{
-	char comm[COMM_SIZE];
-
-	BPF_CORE_READ_INTO(&comm, leader, comm);
-	return EQUALS(comm, "slurmstepd");
-}
-
 /*
  * slurmstepd shares cgroups with its tasks on v1, and a task runs slurmstepd's code until its
  * exec. Anyone can take the name, but not root's uid, nor the exec count of a root parent.
@@ -56,7 +48,7 @@ static __always_inline bool is_slurmstepd(struct task_struct *task)
 	if (BPF_CORE_READ(leader, real_cred, uid.val) == 0)
 		return true;
 	parent = BPF_CORE_READ(leader, real_parent, group_leader);
-	return is_named_slurmstepd(parent) && BPF_CORE_READ(parent, real_cred, uid.val) == 0 &&
+	return is_roots_slurmstepd(parent) &&
 	       BPF_CORE_READ(parent, self_exec_id) == BPF_CORE_READ(leader, self_exec_id);
 }
 

@@ -13,6 +13,22 @@ __u64 membership_of(__u64 task_address);
 /* Call as a process exits in a job's cgroup without being watched. */
 int after_unwatched_exit(__u64 key);
 
+static __always_inline bool is_named_slurmstepd(struct task_struct *leader)
+{
+	char comm[COMM_SIZE];
+
+	BPF_CORE_READ_INTO(&comm, leader, comm);
+	return EQUALS(comm, "slurmstepd");
+}
+
+/* No process of a user's can pass for this. */
+static __always_inline bool is_roots_slurmstepd(struct task_struct *task)
+{
+	struct task_struct *leader = BPF_CORE_READ(task, group_leader);
+
+	return BPF_CORE_READ(leader, real_cred, uid.val) == 0 && is_named_slurmstepd(leader);
+}
+
 static __always_inline __u64 own_membership(void)
 {
 	return membership_of(bpf_get_current_task());

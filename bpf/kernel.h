@@ -95,6 +95,45 @@ static __always_inline struct dentry *overlay_upper(struct inode *inode)
 	return (void *)read_word((void *)inode + bpf_core_type_size(struct inode));
 }
 
+#define XA_SLOT_MASK 63
+#define MAX_XA_DEPTH 5
+#define IS_XA_NODE(entry) (((entry)&3) == 2 && (entry) > 4096)
+
+/* An index beyond the tree's size wraps round, so check what is found. */
+static __always_inline __u64 idr_find(struct idr *idr, __u32 index)
+{
+	__u64 entry = (__u64)BPF_CORE_READ(idr, idr_rt.xa_head);
+
+	for (int depth = 0; depth < MAX_XA_DEPTH && IS_XA_NODE(entry); depth++) {
+		struct xa_node *node = (void *)(entry - 2);
+		__u64 slot = (__u64)index >> (BPF_CORE_READ(node, shift) & 63) & XA_SLOT_MASK;
+
+		entry = read_word((void *)&node->slots[0] + slot * sizeof(void *));
+	}
+	return entry;
+}
+
+static __always_inline struct task_struct *task_of_pid(struct pid *pid)
+{
+	struct hlist_node *link = BPF_CORE_READ(pid, tasks[0].first);
+
+	return link ? (void *)link - bpf_core_field_offset(struct task_struct, pid_links) : NULL;
+}
+
+/* TASK_RUNNING and its kin. */
+static __always_inline __u32 state_of(struct task_struct *task)
+{
+	struct task_struct___before_5_14 *old = (void *)task;
+
+	return bpf_core_field_exists(task->__state) ? BPF_CORE_READ(task, __state)
+						    : (__u32)BPF_CORE_READ(old, state);
+}
+
+static __always_inline bool is_running(struct task_struct *task)
+{
+	return BPF_CORE_READ(task, signal, live.counter) > 0;
+}
+
 #define OWN_LIMIT(resource)                                                                        \
 	({                                                                                         \
 		struct task_struct *task_ = current_task();                                        \

@@ -9,18 +9,12 @@ __noinline int report_listener(__u64 file_address, __u64 task_address, __u64 mem
 {
 	struct file *file = (void *)file_address;
 	struct sock *sk = tcp_socket_of(file);
-	struct inet_sock *inet = (void *)sk;
 	struct record_listen *record;
 
 	if (!sk || !RESERVE(record, RECORD_LISTEN, IMPORTANT, (void *)task_address, membership))
 		return 0;
 	record->id = object_id((__u64)sk, BPF_CORE_READ(file, f_inode, i_ino));
-	if (BPF_CORE_READ(sk, __sk_common.skc_family) == AF_INET)
-		set_ipv4(&record->local, BPF_CORE_READ(sk, __sk_common.skc_rcv_saddr));
-	else if (bpf_core_field_exists(sk->__sk_common.skc_v6_rcv_saddr))
-		BPF_CORE_READ_INTO(&record->local.address, sk, __sk_common.skc_v6_rcv_saddr);
-	record->local.port = bpf_ntohs(BPF_CORE_READ(inet, inet_sport));
-	record->local.known = true;
+	read_own_address(&record->local, sk);
 	record->call = call;
 	record->error = error;
 	record->network = own_network_id();

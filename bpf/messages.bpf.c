@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The end of what each process wrote to standard error. It stays here unless the process fails. */
+/* The end of what each process wrote to standard error. It stays here unless it fails or hangs. */
 #include "jobs.h"
 #include "processes.h"
 #include "syscalls.h"
@@ -120,12 +120,30 @@ __noinline __u64 keep_vector(int is_output, int is_discarded, __u64 address, __u
 	return written - vector.size;
 }
 
+/* It says why it stops a job. The controller hides that until the job's epilogs have ended. */
+__noinline int send_notice(__u64 buffer, __u64 written)
+{
+	__u64 membership = own_membership(), size = written;
+	struct record_notice *record;
+
+	if (!membership || !RESERVE(record, RECORD_NOTICE, IMPORTANT, current_task(), membership))
+		return 0;
+	barrier_var(size);
+	if (size >= NOTICE_SIZE)
+		size = NOTICE_SIZE - 1;
+	bpf_probe_read_user(record->text, size, (void *)buffer);
+	submit(record);
+	return 0;
+}
+
 /* The pages were read by the call itself a moment ago, so they are mapped. */
 __noinline int keep_if_message(int fd, __u64 buffer, __u64 vectors, __u64 written)
 {
 	struct file *file = file_of_descriptor(fd);
 	int is_output = fd == STDOUT, is_discarded;
 
+	if (fd == STDERR && !vectors && is_roots_slurmstepd(current_task()))
+		return send_notice(buffer, written);
 	if (!settings.keeps_messages || (fd != STDERR && file != file_of_descriptor(STDERR)))
 		return 0;
 	is_discarded = BPF_CORE_READ(file, f_inode, i_rdev) == DEV_NULL;
@@ -137,6 +155,25 @@ __noinline int keep_if_message(int fd, __u64 buffer, __u64 vectors, __u64 writte
 		written = keep_vector(is_output, is_discarded, buffer + i * 2 * sizeof(__u64),
 				      written);
 	return 0;
+}
+
+__noinline __u64 last_message_time(__u32 tgid)
+{
+	struct writer *writer = bpf_map_lookup_elem(&writers, &tgid);
+
+	return writer ? writer->record.errors_time : 0;
+}
+
+__noinline int send_message_of(__u64 task_address, __u64 membership)
+{
+	struct task_struct *task = (void *)task_address;
+	__u32 tgid = BPF_CORE_READ(task, tgid);
+	struct writer *writer = bpf_map_lookup_elem(&writers, &tgid);
+
+	if (!writer || !(membership & WATCHED))
+		return 0;
+	fill_header(&writer->record.header, RECORD_MESSAGE, task, membership);
+	return send_copy(&writer->record.header, sizeof(writer->record), ROUTINE);
 }
 
 /* A process that is stopped may tidy up and exit with 0. */
@@ -156,10 +193,8 @@ __noinline int end_message(__u64 membership, int failed)
 
 	if (!writer)
 		return 0;
-	if (membership & WATCHED && (failed || writer->was_stopped)) {
-		fill_header(&writer->record.header, RECORD_MESSAGE, current_task(), membership);
-		send_copy(&writer->record.header, sizeof(writer->record), ROUTINE);
-	}
+	if (failed || writer->was_stopped)
+		send_message_of(bpf_get_current_task(), membership);
 	bpf_map_delete_elem(&writers, &tgid);
 	return 0;
 }

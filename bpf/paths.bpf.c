@@ -107,16 +107,17 @@ __noinline int draft_begin_with_file(__u32 owner, __u64 file_address)
 
 __noinline int draft_add_directory(__u32 owner, int directory_fd)
 {
-	struct task_struct *task = current_task();
 	struct draft *draft = draft_of(owner);
+	struct task_struct *task;
 	struct path *directory;
 
 	if (!draft || draft->record.text[0] == '/' || draft->record.text[0] == '\0')
 		return 0;
+	task = draft_task(draft);
 	if (directory_fd == AT_FDCWD) {
 		directory = &BPF_CORE_READ(task, fs)->pwd;
 	} else {
-		struct file *file = file_of_descriptor(directory_fd);
+		struct file *file = file_of_task(task, directory_fd);
 
 		if (!file)
 			return 0;

@@ -11,12 +11,13 @@ enum draft_owner {
 	DRAFT_INSPECTION,
 	DRAFT_OF_NAMES,
 	DRAFT_SIGNAL,
+	DRAFT_STOP,
 	DRAFT_COUNT,
 };
 
 struct draft {
 	struct record_path record;
-	__u64 inspected; /* the task that DRAFT_INSPECTION is about */
+	__u64 inspected; /* the task that DRAFT_INSPECTION or DRAFT_STOP is about */
 	__u32 used;	 /* bytes of record.text */
 };
 
@@ -48,3 +49,14 @@ int draft_add_directory(__u32 owner, int directory_fd);
 __u64 draft_hash_name(__u32 owner);
 
 int draft_send(__u32 owner, __u32 type, __u32 priority, __u64 membership);
+
+static __always_inline void draft_copy_path(__u32 owner, struct short_path *path)
+{
+	struct draft *draft = draft_of(owner);
+
+	if (!draft)
+		return;
+	path->size = draft->used;
+	path->flags = draft->record.flags;
+	bpf_probe_read_kernel(path->text, sizeof(path->text), draft->record.text);
+}

@@ -9,6 +9,8 @@ int send_program(__u64 membership, __u64 interpreter);
 
 /* messages.bpf.c */
 int note_stop_request(__u32 tgid);
+__u64 last_message_time(__u32 tgid);
+int send_message_of(__u64 task_address, __u64 membership);
 /* Call at an exec or an exit, of any process. What was kept is sent only if it `failed`. */
 int end_message(__u64 membership, int failed);
 

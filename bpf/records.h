@@ -9,6 +9,8 @@
 #define SCRIPT_NAME_SIZE 128
 #define SHORT_PATH_SIZE 512
 #define BUILD_ID_SIZE 20
+#define FILE_NAME_SIZE 64
+#define NOTICE_SIZE 256
 
 /* The most that is kept of a path argument, and again of the directory that it is relative to. */
 #define PATH_PART_SIZE 4096
@@ -56,10 +58,12 @@ enum record_type {
 	RECORD_PORT_HOLDER,      /* record_port_holder */
 
 	RECORD_PROGRAM,          /* record_program: precedes the exec that it is about */
-	RECORD_MESSAGE,          /* record_message: precedes the exit */
+	RECORD_MESSAGE,          /* record_message: precedes the exit, or is asked for */
 	RECORD_CRASH,            /* record_crash: precedes the exit */
 	RECORD_RENAME,           /* record_path: the old name */
 	RECORD_RMDIR,            /* record_path */
+	RECORD_ACTIVITY,         /* record_activity */
+	RECORD_NOTICE,           /* record_notice: goes no further than user/capture/ */
 
 	RECORD_FIRST_OF_USER_SPACE = 128,
 };
@@ -449,4 +453,114 @@ struct record_port_holder {
 	__u32 network;
 	__u16 port;
 	__u16 listens;
+};
+
+/* A line that a job's slurmstepd wrote to the job's standard error. */
+struct record_notice {
+	struct record_header header;
+	char text[NOTICE_SIZE];
+};
+
+enum wait_kind {
+	WAIT_NONE, /* no thread is blocked */
+	WAIT_OTHER,
+	WAIT_CHILD,
+	WAIT_PIPE_READ,
+	WAIT_PIPE_WRITE,
+	WAIT_FIFO_OPEN,
+	WAIT_RECEIVE,
+	WAIT_SEND,
+	WAIT_CONNECT,
+	WAIT_ACCEPT,
+	WAIT_LOCK,
+	WAIT_FILESYSTEM,
+	WAIT_DEVICE,
+	WAIT_TERMINAL,
+	WAIT_FUTEX,
+	WAIT_SEMAPHORE, /* or a message queue, of System V's */
+	WAIT_SLEEP,
+	WAIT_SIGNAL,
+	WAIT_EVENTS, /* in poll, select or epoll, on descriptors that are not known */
+	WAIT_STOPPED,
+	WAIT_FROZEN,
+	WAIT_KIND_COUNT,
+};
+
+enum wait_flag {
+	WAIT_IN_POLL = 1 << 0,	     /* so it may wake at a timeout, and may wait for more */
+	WAIT_PATH_IS_GUESS = 1 << 1, /* it was found by searching the thread's kernel stack */
+	WAIT_UNINTERRUPTIBLE = 1 << 2,
+	WAIT_ON_GPU = 1 << 3,
+};
+
+/* The low bits of the id of a pipe, a socket or a lock. */
+#define END_READS 1ULL
+#define END_WRITES 2ULL
+#define BOTH_ENDS (END_READS | END_WRITES)
+
+/* What a process's most telling thread waits for. What does not apply is 0 or empty. */
+struct wait {
+	__u64 end;     /* of the pipe, Unix socket or lock, that another process must have */
+	__u64 wakeups; /* of that thread, ever */
+	__u32 kind;
+	__u32 flags;
+	__u32 pid; /* the child, or the lock's holder */
+	__u32 padding;
+	char comm[COMM_SIZE]; /* the holder's, unless it is another user's */
+	struct endpoint local;
+	struct endpoint remote;
+	char filesystem[COMM_SIZE];
+	char source[FILE_NAME_SIZE];
+	struct short_path path;
+	struct short_path mount;
+};
+
+/* Since the process started, of all its threads. Times are ns. */
+struct counters {
+	__u64 cpu;
+	__u64 children_cpu; /* of those that it has reaped, whose I/O is in these too */
+	__u64 ticked_cpu;   /* as charged at the kernel's entries and timer ticks */
+	__u64 system_cpu;   /* of that */
+	__u64 read;
+	__u64 written;
+	__u64 writes;
+	__u64 tcp_bytes; /* on the sockets that it has now */
+};
+
+#define MAX_ENDS 64
+
+/* What a walk of a process's descriptors finds. */
+struct open_files {
+	__u64 segments;	      /* a hash of their ids */
+	__u64 ends[MAX_ENDS]; /* that some process has waited for */
+	__u32 end_count;      /* may be more than fit */
+	__u32 has_gpu;
+};
+
+enum activity_flag {
+	ACTIVITY_AT_STOP = 1 << 0, /* as Slurm stops the job; descriptors were not walked */
+	ACTIVITY_PARTIAL = 1 << 1, /* it has more threads than were looked at */
+	ACTIVITY_POLLS = 1 << 2,   /* the running thread's last call was one that polls */
+};
+
+/* How far a process gets. Each says more than the one before. */
+enum pace { PACE_IDLE, PACE_SPINS, PACE_TRANSFERS, PACE_COMPUTES };
+
+struct record_activity {
+	struct record_header header;
+	__u64 started;
+	struct counters counters;
+	struct rss rss;
+	__u64 asleep_for;   /* no thread has run for this long; 0 if that is not known */
+	__u64 message_time; /* of its last write to standard error */
+	__u32 running;	    /* threads */
+	__u32 flags;
+	char library[FILE_NAME_SIZE]; /* the file in which one of those runs */
+	struct wait wait;
+	struct open_files files;
+
+	/* user/activity/ fills these in. They hold until the process's next such record. */
+	__u64 progress_time; /* when it last computed or transferred */
+	__u32 pace;
+	__u32 padding;
 };

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Signals that end processes, as they are sent, so whether or not a handler catches them. */
+#include "activity.h"
 #include "jobs.h"
 #include "mappings.h"
 #include "oom.h"
@@ -101,8 +102,12 @@ TRACEPOINT(signal_generate)
 				   : 0);
 	if (number == SIGKILL && info != NO_INFO && (__u64)info <= LAST_SPECIAL_INFO)
 		note_kill_by_kernel((__u64)target);
+	/* Slurm sends this first when it stops a job, and it wakes nothing that waits. */
+	if (number == SIGCONT && is_roots_slurmstepd(current_task()))
+		send_activity_of_tree((__u64)target);
 	/* A timer's signal has a negative code, and is sent by whichever task was running. */
 	if (number == SIGBUS || number == SIGKILL || number == SIGTERM ||
+	    (number == SIGINT && code == SI_KERNEL) || /* Ctrl-C */
 	    (!is_own && (code == SI_USER || code == SI_TKILL) && may_end_process(number, target)))
 		report_signal(number, (__u64)info, (__u64)target, (int)context[4]);
 	return 0;

@@ -30,6 +30,28 @@ static __always_inline void set_ipv4(struct endpoint *endpoint, __be32 address)
 	words[3] = address;
 }
 
+static __always_inline void read_remote(struct endpoint *remote, struct sock *sk)
+{
+	if (BPF_CORE_READ(sk, __sk_common.skc_family) == AF_INET)
+		set_ipv4(remote, BPF_CORE_READ(sk, __sk_common.skc_daddr));
+	else if (bpf_core_field_exists(sk->__sk_common.skc_v6_daddr))
+		BPF_CORE_READ_INTO(&remote->address, sk, __sk_common.skc_v6_daddr);
+	remote->port = bpf_ntohs(BPF_CORE_READ(sk, __sk_common.skc_dport));
+	remote->known = true;
+}
+
+static __always_inline void read_own_address(struct endpoint *local, struct sock *sk)
+{
+	struct inet_sock *inet = (void *)sk;
+
+	if (BPF_CORE_READ(sk, __sk_common.skc_family) == AF_INET)
+		set_ipv4(local, BPF_CORE_READ(sk, __sk_common.skc_rcv_saddr));
+	else if (bpf_core_field_exists(sk->__sk_common.skc_v6_rcv_saddr))
+		BPF_CORE_READ_INTO(&local->address, sk, __sk_common.skc_v6_rcv_saddr);
+	local->port = bpf_ntohs(BPF_CORE_READ(inet, inet_sport));
+	local->known = true;
+}
+
 static __always_inline bool read_user_address(struct endpoint *endpoint, const void *address)
 {
 	struct {

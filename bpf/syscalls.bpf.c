@@ -14,6 +14,17 @@
 
 #define MAY_CREATE(flags) ((flags) & (O_CREAT | __O_TMPFILE))
 
+__u64 registers_offset = 0;
+
+__noinline int learn_registers_offset(__u64 registers)
+{
+	struct task_struct *task = current_task();
+
+	if (!registers_offset)
+		registers_offset = registers - (__u64)BPF_CORE_READ(task, stack);
+	return 0;
+}
+
 static __always_inline int after_mmap(const REGISTERS *regs, long result)
 {
 	__u64 length = ARGUMENT_2(regs), flags = ARGUMENT_4(regs);

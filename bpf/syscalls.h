@@ -24,7 +24,6 @@ static __always_inline bool is_out_of_space(long result)
 int keep_if_message(int fd, __u64 buffer, __u64 vectors, __u64 written);
 
 /* crashes.bpf.c */
-int learn_registers_offset(__u64 registers);
 int after_sigreturn(void);
 
 /* failures.bpf.c. This may be added to a subject. */

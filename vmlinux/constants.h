@@ -33,6 +33,7 @@ enum {
 
 #define AT_FDCWD (-100)
 #define AT_REMOVEDIR 0x200
+#define AT_EMPTY_PATH 0x1000
 #define RENAME_EXCHANGE 2
 #define O_CREAT 0100
 #define __O_TMPFILE 020000000
@@ -42,11 +43,26 @@ enum {
 #define S_IFSOCK 0140000
 #define S_IFREG 0100000
 #define S_IFCHR 0020000
+#define S_IFIFO 0010000
+#define S_IFDIR 0040000
+#define S_IFBLK 0060000
+#define F_SETLKW 7
+#define F_OFD_SETLKW 38
+#define POLLIN 0x1
 #define SB_KERNMOUNT (1 << 22)
 #define TMPFS_MAGIC 0x01021994
 #define HUGETLBFS_MAGIC 0x958458f6
 #define OVERLAYFS_SUPER_MAGIC 0x794c7630
+#define PIPEFS_MAGIC 0x50495045
+#define PROC_SUPER_MAGIC 0x9fa0
+#define ANON_INODE_FS_MAGIC 0x09041934
 #define NAME_MAX 255
+#define MAJOR(device) ((device) >> 20)
+#define TTY_MAJOR 4
+#define TTYAUX_MAJOR 5
+#define PTY_SLAVE_MAJOR 136
+#define NVIDIA_MAJOR 195
+#define DRM_MAJOR 226
 #define DEV_NULL (1 << 20 | 3)
 #define DEV_ZERO (1 << 20 | 5)
 
@@ -89,12 +105,22 @@ enum {
 #define SIGKILL 9
 #define SIGSEGV 11
 #define SIGTERM 15
+#define SIGCONT 18
 #define SI_USER 0
 #define SI_TKILL (-6)
 #define SI_KERNEL 0x80
 #define SIGNAL_GROUP_EXIT 0x4
+#define P_PID 1
+#define TASK_RUNNING 0
+#define TASK_UNINTERRUPTIBLE 0x2
+#define TASK_STOPPED 0x4
+#define TASK_TRACED 0x8
+#define TASK_FROZEN 0x8000 /* by cgroup v1, since Linux 6.1 */
+#define PF_FROZEN 0x10000  /* the same before; no user's task has this bit since */
+#define JOBCTL_TRAP_FREEZE (1 << 23) /* by cgroup v2 */
 
 #define IFF_UP 1
+#define AF_UNIX 1
 #define AF_INET 2
 #define AF_INET6 10
 #define MSG_CTRUNC 8

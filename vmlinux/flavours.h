@@ -5,7 +5,7 @@
 struct pt_regs;
 
 struct pt_regs___x86 {
-	unsigned long di, si, dx, r10, r8, ip, sp;
+	unsigned long di, si, dx, r10, r8, ax, ip, sp;
 	unsigned long orig_ax;
 };
 
@@ -48,4 +48,15 @@ struct dentry___with_d_u {
 	union {
 		struct hlist_node d_alias;
 	} d_u;
+};
+
+struct task_struct___before_5_14 {
+	long state;
+};
+
+struct file_lock___before_6_9 {
+	struct list_head fl_list;
+	struct list_head fl_blocked_requests;
+	unsigned int fl_pid;
+	struct file *fl_file;
 };

@@ -106,6 +106,8 @@ struct file_system_type {
 struct super_block {
 	__u32 s_dev;
 	struct file_system_type *s_type;
+	struct dentry *s_root;
+	struct block_device *s_bdev;
 	void *s_fs_info;
 	unsigned long s_blocksize;
 	unsigned long s_flags;
@@ -130,6 +132,7 @@ struct inode {
 	__u32 i_generation;
 	atomic_t i_count;
 	struct address_space i_data;
+	struct file_lock_context *i_flctx;
 };
 
 struct qstr {
@@ -142,6 +145,7 @@ struct dentry {
 	struct hlist_node d_alias;
 	struct inode *d_inode;
 	struct dentry *d_parent;
+	struct super_block *d_sb;
 	struct qstr d_name;
 };
 
@@ -156,6 +160,7 @@ struct mount {
 	struct vfsmount mnt;
 	struct list_head mnt_mounts;
 	struct list_head mnt_child;
+	const char *mnt_devname;
 };
 
 struct mnt_namespace {
@@ -185,6 +190,45 @@ struct file {
 	void *private_data;
 };
 
+struct filename {
+	const char *name;
+};
+
+struct nameidata {
+	struct path path;
+	struct filename *name;
+	int dfd;
+};
+
+struct file_lock_context {
+	struct list_head flc_flock;
+	struct list_head flc_posix;
+};
+
+struct file_lock_core {
+	struct list_head flc_list;
+	struct list_head flc_blocked_requests;
+	int flc_pid;
+	struct file *flc_file;
+};
+
+struct wait_queue_entry {
+	void *private;
+	struct list_head entry;
+};
+
+struct poll_table_entry {
+	struct file *filp;
+	unsigned int key;
+	struct wait_queue_entry wait;
+};
+
+struct poll_wqueues {
+	struct task_struct *polling_task;
+	int inline_index;
+	struct poll_table_entry inline_entries[1];
+};
+
 struct fdtable {
 	unsigned int max_fds;
 	struct file **fd;
@@ -212,6 +256,7 @@ struct vm_area_struct {
 	unsigned long vm_pgoff;
 	struct mm_struct *vm_mm;
 	struct file *vm_file;
+	const void *vm_ops;
 };
 
 struct maple_tree {
@@ -335,6 +380,11 @@ struct mem_cgroup {
 
 struct upid {
 	int nr;
+	struct pid_namespace *ns;
+};
+
+struct pid_namespace {
+	struct idr idr;
 };
 
 struct pid {
@@ -354,6 +404,13 @@ struct rlimit {
 	unsigned long rlim_max;
 };
 
+struct task_io_accounting {
+	__u64 rchar;
+	__u64 wchar;
+	__u64 syscw;
+	__u64 read_bytes;
+};
+
 struct signal_struct {
 	atomic_t live;
 	int nr_threads;
@@ -361,6 +418,9 @@ struct signal_struct {
 	int group_exit_code;
 	unsigned int flags;
 	unsigned long maxrss;
+	__u64 cutime;
+	__u64 cstime;
+	struct task_io_accounting ioac;
 	unsigned long long sum_sched_runtime;
 	struct rlimit rlim[16];
 };
@@ -379,7 +439,20 @@ struct sched_entity {
 	__u64 sum_exec_runtime;
 };
 
+struct sched_info {
+	unsigned long long last_arrival;
+};
+
 struct task_struct {
+	unsigned int __state;
+	unsigned int flags;
+	unsigned long jobctl;
+	struct sched_info sched_info;
+	__u64 utime;
+	__u64 stime;
+	unsigned long nvcsw;
+	struct task_io_accounting ioac;
+	struct nameidata *nameidata;
 	struct thread_info thread_info;
 	void *stack;
 	struct sched_entity se;
@@ -489,6 +562,24 @@ struct sock {
 struct inet_sock {
 	__be32 inet_saddr;
 	__be16 inet_sport;
+};
+
+struct tcp_sock {
+	__u64 bytes_received;
+	__u64 bytes_acked;
+};
+
+struct sockaddr_un {
+	char sun_path[108];
+};
+
+struct unix_address {
+	struct sockaddr_un name[1];
+};
+
+struct unix_sock {
+	struct unix_address *addr;
+	struct sock *peer;
 };
 
 typedef enum {

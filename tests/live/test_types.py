@@ -8,6 +8,8 @@ CHOICES = [
     (["mm_struct.mm_mt", "maple_"], ["mm_struct___before_6_1.", "vm_area_struct___before_6_1."]),
     (["mm_struct.rss_stat"], ["mm_struct___before_6_2.", "task_struct___before_6_2.", "mm_rss_stat.", "task_rss_stat."]),
     (["dentry.d_alias"], ["dentry___with_d_u."]),
+    (["task_struct.__state"], ["task_struct___before_5_14."]),
+    (["file_lock_core."], ["file_lock___before_6_9."]),
 ]
 READ_AS_BITFIELDS = {"sock.sk_userlocks"}
 
