@@ -561,6 +561,7 @@ struct record_activity {
 
 	/* user/activity/ fills these in. They hold until the process's next such record. */
 	__u64 progress_time; /* when it last computed or transferred */
+	__u64 write_time;    /* when it last wrote; both are 0 if it never has */
 	__u32 pace;
 	__u32 padding;
 };

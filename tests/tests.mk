@@ -79,7 +79,7 @@ test-live: live-programs
 test-recorded: all
 	$(Q)$(CASE_TESTS) tests/cases/test_recorded.py
 
-test-cases: all
+test-cases: live-programs
 	$(Q)$(CASE_TESTS) tests/cases/test_live.py
 
 # Records the scripts and the casebook again; PYTEST_ARGS='-k NAME' records a new script alone.

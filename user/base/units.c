@@ -179,6 +179,31 @@ void text_add_duration(struct text *text, __u64 ns)
 				ns / SECOND % 60);
 }
 
+void text_add_span(struct text *text, __u64 ns)
+{
+	bool in_days = ns >= 48 * HOUR;
+	__u64 rest = in_days ? ns / HOUR % 24 : ns / MINUTE % 60;
+
+	if (ns < 2 * MINUTE) {
+		text_add_format(text, "%llu s", (ns + SECOND / 2) / SECOND);
+	} else if (ns < HOUR) {
+		text_add_format(text, "%llu min", ns / MINUTE);
+	} else {
+		text_add_format(text, "%llu %s", ns / HOUR / (in_days ? 24 : 1), in_days ? "days" : "h");
+		if (rest)
+			text_add_format(text, " %llu %s", rest, in_days ? "h" : "min");
+	}
+}
+
+void text_add_slurm_time(struct text *text, __u64 ns)
+{
+	if (ns >= 24 * HOUR)
+		text_add_format(text, "%llu-%02llu:", ns / HOUR / 24, ns / HOUR % 24);
+	else if (ns >= HOUR)
+		text_add_format(text, "%llu:", ns / HOUR);
+	text_add_format(text, "%0*llu:%02llu", ns >= HOUR ? 2 : 1, ns / MINUTE % 60, ns / SECOND % 60);
+}
+
 void text_add_count(struct text *text, __u64 count)
 {
 	__u64 group = 1;

@@ -15,6 +15,10 @@ bool parse_date(const char *text, __u64 *ns);
 
 void text_add_size(struct text *text, __u64 bytes);
 void text_add_duration(struct text *text, __u64 ns);
+/* Rounded: 45 s, 58 min, 3 h 10 min, 2 days 4 h. */
+void text_add_span(struct text *text, __u64 ns);
+/* As Slurm writes a limit: 1:00, 1:00:00, 2-00:00:00. */
+void text_add_slurm_time(struct text *text, __u64 ns);
 
 /* 1,234,567 */
 void text_add_count(struct text *text, __u64 count);

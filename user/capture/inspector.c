@@ -33,6 +33,24 @@ void inspect_processes(struct inspector *inspector, const __u32 *pids, size_t co
 	}
 }
 
+void sample_processes(struct inspector *inspector, const __u32 *pids, size_t count, bool in_full)
+{
+	struct stream *stream = inspector->stream;
+
+	stream->sampler.is_thorough = in_full;
+	for (const __u32 *pid = pids; pid && pid < pids + count; pid++) {
+		__u32 needs;
+
+		inspect_processes(inspector, pid, 1, INSPECT_ACTIVITY);
+		needs = sampler_take_needs(&stream->sampler, *pid);
+		if (needs & NEEDS_MESSAGE)
+			probes_inspect_message(stream->probes, *pid);
+		if (needs & NEEDS_SAMPLE || in_full)
+			inspect_processes(inspector, pid, 1, INSPECT_SAMPLE);
+	}
+	stream->sampler.is_thorough = false;
+}
+
 /* The kernel tells of a new job's directory, but not where it lies. */
 static void find_paths(struct inspector *inspector)
 {
@@ -93,6 +111,7 @@ bool inspect_memory(struct inspector *inspector)
 		struct record_memory record = {
 			.header = make_header(RECORD_MEMORY, sizeof(record), time, job->id),
 			.use = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN},
+			.cpu = sampler_cpu_use(&stream->sampler, job->id),
 		};
 		const struct tracked_cgroup *cgroup;
 

@@ -16,6 +16,9 @@ void inspect_segments(struct inspector *inspector, const __u64 *ids, size_t coun
 void inspect_processes(struct inspector *inspector, const __u32 *pids, size_t count,
 		       enum inspection_depth depth);
 
+/* Asks what each is doing. What it holds is asked only if that has changed, or `in_full`. */
+void sample_processes(struct inspector *inspector, const __u32 *pids, size_t count, bool in_full);
+
 /* Takes a snapshot of every process in the cgroups of the live jobs that need one. */
 void inspect_jobs(struct inspector *inspector);
 

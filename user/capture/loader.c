@@ -106,6 +106,7 @@ static struct shmwatch_bpf *load_build(const struct settings *settings, bool dir
 	if (!settings->keeps_messages)
 		bpf_map__set_max_entries(bpf->maps.writers, 1);
 	bpf_program__set_autoload(bpf->progs.forget_segment, settings->keeps_jobs_apart);
+	bpf_program__set_autoload(bpf->progs.inspect_message, settings->keeps_messages);
 	leave_out_hooks(bpf, settings);
 	if (!direct)
 		preallocate_if_need_be(bpf);

@@ -147,6 +147,16 @@ void probes_name_port_holder(struct probes *probes, __u32 pid, __u32 network, __
 	close(fd);
 }
 
+void probes_inspect_message(struct probes *probes, __u32 pid)
+{
+	int fd = open_process(pid);
+
+	if (fd < 0)
+		return;
+	run_program(probes->bpf->progs.inspect_message, fd, 0, 0);
+	close(fd);
+}
+
 static enum inspection_result run_phase(struct probes *probes, int proc_fd,
 					enum inspection_phase phase, enum inspection_depth depth)
 {

@@ -35,7 +35,10 @@ void probes_list_interfaces(struct probes *probes);
 void probes_name_port_holder(struct probes *probes, __u32 pid, __u32 network, __u16 port,
 			     bool listens);
 
-/* Has the kernel send what the process holds, and drains the ring whenever it fills. */
+/* And this, as RECORD_MESSAGE, if the process has written any. */
+void probes_inspect_message(struct probes *probes, __u32 pid);
+
+/* Has the kernel send what the process holds or does, and drains the ring whenever it fills. */
 enum inspection_result probes_inspect_process(struct probes *probes, __u32 pid,
 					      enum inspection_depth depth);
 

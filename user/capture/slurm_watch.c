@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/slurm_watch.h"
 
-#include "slurm/layout.h"
-
 #include <stdio.h>
 
 /* Questions start soon after a job falls idle, and thin out as it stays so. */
@@ -14,9 +12,6 @@
 
 /* A requeued job is COMPLETING like any other until its epilogs end, and these may hang. */
 #define EPILOG_TIMEOUT (30 * SECOND)
-
-/* How long records wait for a SLUID's job id. slurmstepd has its title before it has a task. */
-#define NAMING_TIMEOUT (2 * SECOND)
 
 #define START_EARLIER                                                                              \
 	"to see the next one whole, submit it with sbatch --hold and release it once shmwatch is " \
@@ -55,17 +50,11 @@ static void scan(struct slurm_watch *watch)
 
 static bool learn_id(struct slurm_watch *watch, struct tracked_job *job)
 {
-	__u32 id;
-
-	if (job->id != NO_JOB)
-		return true;
-	id = job->daemon_pid ? layout_job_of_daemon(job->daemon_pid) : 0;
 	for_each_target (watch, target)
-		if (!id && !strcmp(target->id.sluid, job->name) && target->answer.count == 1)
-			id = target->answer.parts[0].raw_id;
-	if (id)
-		job->id = id;
-	return id;
+		if (job->id == NO_JOB && !strcmp(target->id.sluid, job->name) &&
+		    target->answer.count == 1 && target->answer.parts[0].raw_id)
+			job->id = target->answer.parts[0].raw_id;
+	return stream_learn_id(watch->stream, job);
 }
 
 /* An array element gets its raw id only as it starts, so the answer must be younger than the job.
@@ -76,26 +65,13 @@ static bool needs_fresh_answer(const struct target *target, const struct tracked
 	       target->asked < job->emptied && !target_matches(target, job);
 }
 
-static void give_up_naming(struct slurm_watch *watch, struct tracked_job *job)
-{
-	say("no slurmstepd tells the job id of the cgroup %s, so it is not watched", job->name);
-	job_table_decide(&watch->stream->jobs, job, UNWANTED);
-}
-
 static void decide(struct slurm_watch *watch, struct tracked_job *job)
 {
-	const struct stream *stream = watch->stream;
 	struct job_id *wanted_as = NULL;
 	size_t count = 0;
 
-	if (!learn_id(watch, job)) {
-		if (!job->cgroups && !stream->backlog.length)
-			job_table_decide(&watch->stream->jobs, job, UNWANTED);
-		else if (stream_waits_for(stream) == job &&
-			 now() > stream->backlog_since + NAMING_TIMEOUT)
-			give_up_naming(watch, job);
+	if (!learn_id(watch, job))
 		return;
-	}
 	for_each_target (watch, target)
 		if (needs_fresh_answer(target, job))
 			return;
@@ -167,6 +143,16 @@ static bool slurm_says_over(const struct target *target, const struct tracked_jo
 	       part->restarts > job->run;
 }
 
+static void send_end(struct slurm_watch *watch, const struct target *target,
+		     const struct tracked_job *job)
+{
+	const struct job_part *part = target_part(target, job->id);
+	struct record_slurm_state end;
+
+	if (part && part->restarts == job->run && describe_end(part, &end))
+		stream_send(watch->stream, &end.header);
+}
+
 static bool all_wanted_steps_are_over(const struct tracked_job *job)
 {
 	for (size_t i = 0; i < job->wanted_as_count; i++)
@@ -217,9 +203,12 @@ struct tracked_job *slurm_watch_step(struct slurm_watch *watch)
 			job->emptied = now();
 			return job;
 		}
-		for_each_target (watch, target)
-			if (target_matches(target, job) && is_over(watch, target, job))
+		for_each_target (watch, target) {
+			if (target_matches(target, job) && is_over(watch, target, job)) {
+				send_end(watch, target, job);
 				return job;
+			}
+		}
 	}
 	return NULL;
 }

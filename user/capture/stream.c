@@ -4,6 +4,8 @@
 #include "base/files.h"
 #include "capture/host_names.h"
 #include "record/types.h"
+#include "slurm/layout.h"
+#include "slurm/notices.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -17,9 +19,10 @@ struct origin {
 	__u64 step;
 };
 
-static void send(struct stream *stream, const void *record)
+static void send(struct stream *stream, union record *record)
 {
-	stream->consume(stream->context, record);
+	if (sampler_take(&stream->sampler, record))
+		stream->consume(stream->context, record);
 }
 
 /* The timeline is given whole records to read, whatever their own size. */
@@ -44,12 +47,23 @@ void stream_start_job(struct stream *stream, struct tracked_job *job)
 	stream_send(stream, &record.header);
 }
 
+static void deliver_notice(struct stream *stream, const struct tracked_job *job,
+			   const struct record_notice *notice)
+{
+	struct record_slurm_state state;
+
+	if (job && job->phase == LIVE && read_notice(notice, job->id, &state))
+		stream_send(stream, &state.header);
+}
+
 static void deliver(struct stream *stream, struct origin origin, const struct record_header *header)
 {
 	struct tracked_job *job = origin.job;
 	bool watched =
 		header->watched && job && job->phase != ENDED && job_wants_step(job, origin.step);
 
+	if (header->type == RECORD_NOTICE)
+		return deliver_notice(stream, job, (const void *)header);
 	if (!watched && !(record_types[header->type].flags & TYPE_FROM_ANYONE))
 		return;
 	if (watched)
@@ -91,11 +105,23 @@ static void hold(struct stream *stream, struct origin origin, const struct recor
 	text_add_bytes(&stream->backlog, (const char *)header, padded(header->size));
 }
 
-const struct tracked_job *stream_waits_for(const struct stream *stream)
+bool stream_learn_id(struct stream *stream, struct tracked_job *job)
 {
 	const struct origin *first = (const void *)stream->backlog.bytes;
+	__u32 id = job->id == NO_JOB && job->daemon_pid ? layout_job_of_daemon(job->daemon_pid) : 0;
 
-	return stream->backlog.length ? first->job : NULL;
+	if (id)
+		job->id = id;
+	if (job->id != NO_JOB)
+		return true;
+	if (!job->cgroups && !stream->backlog.length) {
+		job_table_decide(&stream->jobs, job, UNWANTED);
+	} else if (stream->backlog.length && first->job == job &&
+		   now() > stream->backlog_since + NAMING_TIMEOUT) {
+		say("no slurmstepd tells the job id of the cgroup %s, so it is not watched", job->name);
+		job_table_decide(&stream->jobs, job, UNWANTED);
+	}
+	return false;
 }
 
 void stream_release(struct stream *stream)
@@ -297,6 +323,7 @@ void stream_begin(struct stream *stream, const char *node, enum watch_subject su
 		.has_cpu_and_crashes = true,
 		.has_messages = stream->has_messages,
 		.utc_offset = utc_offset(),
+		.has_activity = true,
 	};
 
 	(void)snprintf(record.boot_id, sizeof(record.boot_id), "%s", boot_id());
@@ -309,6 +336,7 @@ void stream_close(struct stream *stream)
 {
 	job_table_free(&stream->jobs);
 	mount_views_free(&stream->views);
+	sampler_free(&stream->sampler);
 	symbols_close(&stream->symbols);
 	probes_stop(stream->probes);
 	text_free(&stream->backlog);

@@ -5,15 +5,20 @@
  */
 #pragma once
 
+#include "activity/sampler.h"
 #include "capture/job_table.h"
 #include "capture/mount_views.h"
 #include "capture/symbols.h"
+
+/* How long records wait for a SLUID's job id. slurmstepd has its title before it has a task. */
+#define NAMING_TIMEOUT (2 * SECOND)
 
 struct stream {
 	struct probes *probes;
 	struct job_table jobs;
 	struct mount_views views;
 	struct symbols symbols;
+	struct sampler sampler;
 	bool has_messages;
 	record_consumer *consume;
 	void *context;
@@ -50,8 +55,8 @@ bool stream_take_mending(struct stream *stream, __u32 job);
 /* Passes on what waited for jobs that have now been decided. */
 void stream_release(struct stream *stream);
 
-/* The undecided job that holds up the backlog, or NULL. */
-const struct tracked_job *stream_waits_for(const struct stream *stream);
+/* Whether the job has an id by now. One that will get none is decided against. */
+bool stream_learn_id(struct stream *stream, struct tracked_job *job);
 
 /* Sends a record that user space made. Nothing may be waiting in the backlog. */
 void stream_send(struct stream *stream, const struct record_header *header);

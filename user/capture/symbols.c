@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -94,21 +93,6 @@ static void ask(struct symbols *symbols, const struct record_crash *record,
 	/* If this fails, the pipe's end says so. */
 	send_symbol_request(symbols->socket, &request, ends[1]);
 	close(ends[1]);
-}
-
-static void join_short_path(struct short_path *path)
-{
-	const char *last = memrchr(path->text, '\0', min_u64(path->size, sizeof(path->text)));
-	__u32 flags = path->flags | (path->size > sizeof(path->text) ? PATH_CUT : 0);
-	struct text joined = {0};
-
-	if (last)
-		join_path(&joined, path->text, last + 1 - path->text, flags);
-	/* The end of a path tells more than its start. */
-	(void)snprintf(path->text, sizeof(path->text), "%s",
-		       text_string(&joined) + joined.length -
-			       min_u64(joined.length, sizeof(path->text) - 1));
-	text_free(&joined);
 }
 
 void symbols_take_crash(struct symbols *symbols, struct record_crash *record)

@@ -5,6 +5,7 @@
 int command_watch(int argc, char **argv);
 int command_run(int argc, char **argv);
 int command_ls(int argc, char **argv);
+int command_top(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_daemon(int argc, char **argv);

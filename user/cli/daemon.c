@@ -14,6 +14,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define MIB (1ULL << 20)
 #define DAY (24 * 3600 * SECOND)
@@ -140,6 +141,20 @@ static bool write_first_metrics(const struct daemon *daemon)
 	return written;
 }
 
+/* So that a user can ask about a running job without knowing --dir. */
+static void link_directory(const struct daemon *daemon)
+{
+	char *link = node_link_path(daemon->node), *target = realpath(daemon->options->directory, NULL);
+
+	make_directories(LINK_DIRECTORY);
+	unlink(link);
+	if (!target || symlink(target, link))
+		say("cannot make the link %s (%s), so `report -j` of a running job needs --dir", link,
+		    strerror(errno));
+	free(link);
+	free(target);
+}
+
 static bool start(struct daemon *daemon)
 {
 	const struct daemon_options *options = daemon->options;
@@ -154,6 +169,7 @@ static bool start(struct daemon *daemon)
 	daemon->network = namespace_of("/proc/self", "net");
 	if (!disk_open(&daemon->disk, options->directory, daemon->node, options->limits))
 		return false;
+	link_directory(daemon);
 	read_ledgers(&daemon->ledger, options->directory, daemon->node);
 	daemon->publisher = (struct publisher){.path = options->publish, .disk = &daemon->disk};
 	daemon->disk.publisher = options->publish ? &daemon->publisher : NULL;

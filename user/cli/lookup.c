@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli/lookup.h"
 
+#include "cli/unrecorded.h"
+#include "slurm/squeue.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -59,33 +62,54 @@ static bool has_one_owner(const struct found *found, size_t first, const char *i
 	return true;
 }
 
-bool find_job_recordings(struct found *found, const char *directory, const struct job_id *id)
+/* Gives an errno if the directory cannot be read. */
+static int search_for_job(struct found *found, const char *directory, const struct job_id *id)
 {
 	struct search search = {.found = found, .directory = directory, .id = id};
 	int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	size_t before = found->count;
-	struct text text = {0};
-	bool done;
 
 	if (fd < 0)
-		return complain(
-			"cannot read %s (%s); give --dir the directory that shmwatch daemon "
-			"records or publishes in",
-			directory, strerror(errno));
+		return errno;
 	for_each_recording(fd, NO_JOB, recording_shard(&(struct recording_name){.id = *id}),
 			   add_if_of_job, &search);
 	/* An array's elements lie with the array, whatever their raw ids. */
 	if (found->count == before)
 		for_each_recording(fd, NO_JOB, NO_JOB, add_if_of_job, &search);
 	close(fd);
-	text_add_job_id(&text, id);
-	if (found->count > before)
-		done = has_one_owner(found, before, text_string(&text));
+	return 0;
+}
+
+static void explain_absence(const char *directory, int error, const char *id)
+{
+	if (error)
+		say("cannot read %s (%s); give --dir the directory that shmwatch daemon records or "
+		    "publishes in",
+		    directory, strerror(error));
 	else
-		done = complain(
-			"%s has no recording of job %s that you may read; it may be another "
-			"user's, have run on other nodes, or be too old",
-			directory, text_string(&text));
+		say("%s has no recording of job %s that you may read; it may be another user's, have "
+		    "run on other nodes, or be too old",
+		    directory, id);
+}
+
+bool find_job_recordings(struct found *found, const char *directory, bool may_look_on_node,
+			 const struct job_id *id)
+{
+	size_t before = found->count;
+	int error = search_for_job(found, directory, id);
+	struct text text = {0};
+	bool done;
+
+	if (found->count == before && may_look_on_node && slurm_given_node()) {
+		char *link = node_link_path(slurm_given_node());
+
+		search_for_job(found, link, id);
+		free(link);
+	}
+	text_add_job_id(&text, id);
+	done = found->count > before && has_one_owner(found, before, text_string(&text));
+	if (found->count == before && !explain_unfinished(id))
+		explain_absence(directory, error, text_string(&text));
 	text_free(&text);
 	return done;
 }

@@ -14,6 +14,7 @@ static const struct {
 } commands[] = {
 	{"run", command_run},	    {"ls", command_ls},		{"report", command_report},
 	{"export", command_export}, {"daemon", command_daemon}, {"check", command_check},
+	{"top", command_top},
 };
 
 int main(int argc, char **argv)

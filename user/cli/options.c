@@ -65,6 +65,25 @@ void parse_job_ids(struct job_id **ids, size_t *count, char *list)
 				    text);
 }
 
+__u64 parse_interval(const char *text)
+{
+	__u64 ns;
+
+	if (!parse_duration(text, &ns) || ns < SHORTEST_INTERVAL)
+		usage_error("--interval cannot be '%s'; give 10ms or more, as in 0.5 or 10s", text);
+	return ns;
+}
+
+__u64 parse_watch_duration(const char *text)
+{
+	__u64 ns;
+
+	if (!parse_duration(text, &ns) || !ns)
+		usage_error("--duration cannot be '%s'; give a time such as 90, 90s, 5m or 1:30:00",
+			    text);
+	return ns;
+}
+
 static enum unlink_policy parse_unlinks(const char *text)
 {
 	static const char *const names[] = {
@@ -105,11 +124,7 @@ static error_t parse_capture_option(int key, char *argument, struct argp_state *
 
 	switch (key) {
 	case KEY_INTERVAL:
-		if (!parse_duration(argument, &options->interval) ||
-		    options->interval < SHORTEST_INTERVAL)
-			usage_error(
-				"--interval cannot be '%s'; give 10ms or more, as in 0.5 or 10s",
-				argument);
+		options->interval = parse_interval(argument);
 		return 0;
 	case KEY_UNLINKS:
 		options->unlinks = parse_unlinks(argument);
@@ -133,7 +148,7 @@ static error_t parse_capture_option(int key, char *argument, struct argp_state *
 
 static const struct argp_option capture_option_list[] = {
 	{"interval", KEY_INTERVAL, "TIME", 0,
-	 "Between samples of memory and descriptors (1s; daemon 5s)", 2},
+	 "Between samples of memory, CPU and waits (1s; daemon 5s)", 2},
 	{"unlinks", KEY_UNLINKS, "WHICH", 0,
 	 "Whose names leave the kernel: all (the default), failed (and shm), or shm", 2},
 	{"ring-size", KEY_RING_SIZE, "SIZE", 0, "The kernel's buffer for events (8M; daemon 32M)",
@@ -159,10 +174,7 @@ static error_t parse_live_option(int key, char *argument, struct argp_state *sta
 		state->child_inputs[1] = &options->output;
 		return 0;
 	case KEY_DURATION:
-		if (!parse_duration(argument, &options->duration) || !options->duration)
-			usage_error("--duration cannot be '%s'; give a time such as 90, 90s, 5m or "
-				    "1:30:00",
-				    argument);
+		options->duration = parse_watch_duration(argument);
 		return 0;
 	case KEY_RECORD:
 		if (!strcmp(argument, "-") && isatty(STDOUT_FILENO))

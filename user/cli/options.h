@@ -38,6 +38,10 @@ void usage_error(const char *format, ...) __attribute__((format(printf, 1, 2), n
 /* The next item of a list with commas or spaces between, or NULL. Changes the list. */
 char *next_item(char **list);
 
+/* These exit with a usage error rather than fail. */
+__u64 parse_interval(const char *text);
+__u64 parse_watch_duration(const char *text);
+
 /* These add to what was given before, or exit with a usage error. */
 void set_output_path(struct output_options *options, enum output output, const char *path);
 void parse_columns(struct table_options *table, struct columns columns, char *list);

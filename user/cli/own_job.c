@@ -42,6 +42,7 @@ static int await_command(struct session *session, const struct own_cgroup *cgrou
 
 	while (waitpid(pid, &status, WNOHANG) == 0) {
 		if (kill_at == NEVER && session_should_stop(session)) {
+			upkeep_sample(&session->upkeep, true);
 			if (!signals_came_from_terminal())
 				kill(pid,
 				     signals_stop_request() ? signals_stop_request() : SIGTERM);

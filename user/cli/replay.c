@@ -61,6 +61,7 @@ static void check_options(struct replay_options *options)
 		if (!options->ids[i].number || options->ids[i].step != NO_STEP)
 			usage_error("recordings are of whole jobs, by number; give an id such as "
 				    "123, 123_4 or 123+1");
+	options->has_directory = options->directory;
 	if (!options->directory)
 		options->directory = usual && *usual ? usual : DEFAULT_DIRECTORY;
 }
@@ -299,7 +300,7 @@ int replay(struct replay_options *options)
 	(void)signal(SIGXFSZ, SIG_IGN);
 	allow_many_files();
 	for (size_t i = 0; i < options->id_count && !status; i++)
-		status = find_job_recordings(&found, options->directory, &options->ids[i])
+		status = find_job_recordings(&found, options->directory, !options->has_directory, &options->ids[i])
 				 ? 0
 				 : EXIT_FAILURE;
 	/* One that the daemon could not write is among the nodes that the report says are missing.

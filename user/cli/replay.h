@@ -11,6 +11,7 @@ struct replay_options {
 	struct job_id *ids;
 	size_t id_count;
 	const char *directory;
+	bool has_directory; /* from --dir */
 };
 
 /* Its input is a struct replay_options. It takes the arguments. */

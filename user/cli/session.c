@@ -21,6 +21,8 @@ static void take_record(void *context, const union record *record)
 	struct session *session = context;
 	struct writer *writer = &session->outputs.writer;
 
+	if (!timeline_is_changed_by(session->timeline, record))
+		return;
 	if (writer->out)
 		writer_put(writer, record);
 	timeline_put(session->timeline, record);

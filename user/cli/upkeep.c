@@ -13,6 +13,9 @@
 #define SAMPLING_PERCENT 5
 /* A process that forks during its snapshot leaves a child that needs one too. */
 #define SNAPSHOT_ROUNDS 3
+/* One look at a rank of a healthy MPI job may well find it waiting, so such ranks get more. */
+#define SECOND_LOOKS 4
+#define SECOND_LOOK_INTERVAL (250 * MILLISECOND)
 #define SETTLE_TIMEOUT (200 * MILLISECOND)
 
 /* These ask the kernel, take the answers, and give how many were asked about. */
@@ -80,6 +83,19 @@ void upkeep_resolve_doubts(struct upkeep *upkeep)
 	}
 }
 
+static void look_at_spinning(struct upkeep *upkeep)
+{
+	__u32 pids[SECOND_LOOKS];
+	size_t count;
+
+	if (now() < upkeep->next_second_look)
+		return;
+	upkeep->next_second_look = now() + SECOND_LOOK_INTERVAL;
+	count = sampler_select_spinning(&upkeep->inspector->stream->sampler, upkeep->job, pids,
+					SECOND_LOOKS);
+	sample_processes(upkeep->inspector, pids, count, false);
+}
+
 void upkeep_catch_up(struct upkeep *upkeep)
 {
 	bool mends = stream_take_mending(upkeep->inspector->stream, upkeep->job);
@@ -93,17 +109,22 @@ void upkeep_catch_up(struct upkeep *upkeep)
 	for (int round = 0; round < SNAPSHOT_ROUNDS; round++)
 		if (!ask_of_processes(upkeep, PROCESSES_TO_SNAPSHOT, INSPECT_SNAPSHOT))
 			break;
+	look_at_spinning(upkeep);
 }
 
 void upkeep_sample(struct upkeep *upkeep, bool must)
 {
 	__u64 began;
+	size_t count;
+	__u32 *pids;
 
 	if (!must && now() < upkeep->next_full_sample)
 		return;
 	began = read_clock(CLOCK_THREAD_CPUTIME_ID);
 	upkeep->inspector->asker = upkeep->job;
-	ask_of_processes(upkeep, PROCESSES_ALL, INSPECT_SAMPLE);
+	pids = timeline_select_processes(upkeep->timeline, PROCESSES_ALL, &count);
+	sample_processes(upkeep->inspector, pids, count, must);
+	free(pids);
 	ask_of_segments(upkeep, SEGMENTS_ALL);
 	upkeep->next_full_sample =
 		now() + (read_clock(CLOCK_THREAD_CPUTIME_ID) - began) * 100 / SAMPLING_PERCENT;

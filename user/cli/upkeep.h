@@ -13,6 +13,7 @@ struct upkeep {
 	__u32 job; /* that the timeline has; NO_JOB if it has all */
 	__u64 next_sweep;
 	__u64 next_full_sample;
+	__u64 next_second_look;
 
 	/* Sets `left_by` in a tmpfs's files where it can. Optional. */
 	void (*name_jobs)(void *context, struct inventory *inventory, __u32 device);

@@ -26,7 +26,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		if (job_id_parse(argument, &id))
 			usage_error("a job id needs -j before it; write -j %s", argument);
 		usage_error(
-			"'%s' is not a command here; use shmwatch -j JOBID, or run, ls, report, "
+			"'%s' is not a command here; use shmwatch -j JOBID, or run, top, ls, report, "
 			"export, daemon or check",
 			argument);
 	case ARGP_KEY_END:
@@ -48,7 +48,7 @@ static const struct argp argp = {
 		},
 	.parser = parse_option,
 	.args_doc =
-		"-j JOBID\nrun [--mem SIZE] -- COMMAND...\nls [-j JOBID] [--leftover] [--json]\n"
+		"-j JOBID\nrun [--mem SIZE] -- COMMAND...\ntop [-j JOBID] [--json]\nls [-j JOBID] [--leftover] [--json]\n"
 		"report [--json] RECORDING... | -j JOBID\n"
 		"export [--csv FILE]... RECORDING... | -j JOBID\n"
 		"daemon [--dir DIR] [--textfile FILE]\ncheck",

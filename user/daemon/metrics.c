@@ -2,6 +2,8 @@
 /* Prometheus metrics, for node_exporter's textfile collector. */
 #include "daemon/daemon.h"
 
+#include "findings/status.h"
+
 static const char *const loss_labels[LOSS_COUNT] = {
 	[LOSS_RING] = "ring",
 	[LOSS_CGROUP_TABLE] = "cgroup_table",
@@ -92,6 +94,23 @@ static void add_figure(struct text *text, const struct daemon *daemon, enum figu
 	free(name);
 }
 
+static void add_idle_jobs(struct text *text, const struct daemon *daemon)
+{
+	__u64 time = read_clock(CLOCK_REALTIME), count = 0;
+
+	if (daemon->options->job_labels && daemon->recorders)
+		add_head(text, "job_idle_seconds", "How long the job has made no progress; 0 if it works.");
+	for (const struct recorder *at = daemon->recorders; at; at = at->hh.next) {
+		__u64 idle = job_idle_time(at->analysis, at->job, time);
+
+		count += idle > 0;
+		if (daemon->options->job_labels)
+			text_add_format(text, "shmwatch_job_idle_seconds{jobid=\"%u\"} %llu\n", at->job,
+					idle / SECOND);
+	}
+	add_metric(text, "idle_jobs", "Running jobs that have made no progress for 20 s or more.", count);
+}
+
 static void add_own_health(struct text *text, const struct daemon *daemon)
 {
 	struct counts counts = daemon->counts;
@@ -126,6 +145,7 @@ void text_add_metrics(struct text *text, const struct daemon *daemon)
 	for (const struct item *item = daemon->ledger.items; item; item = item->hh.next)
 		leftover += item->resident;
 	add_metric(text, "jobs", "Jobs being recorded.", HASH_COUNT(daemon->recorders));
+	add_idle_jobs(text, daemon);
 	add_metric(text, "recorded_jobs_total", "Jobs that were recorded to their end.",
 		   daemon->jobs_recorded);
 	for (int figure = 0; figure < FIGURE_COUNT; figure++)

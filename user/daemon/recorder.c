@@ -48,7 +48,7 @@ static void take_report(void *context, const struct report *report)
 		return;
 	count_findings(recorder->daemon, report);
 	recorder->daemon->jobs_recorded++;
-	if (report->outcome != OUTCOME_FAILED &&
+	if (report->outcome != OUTCOME_FAILED && strcmp(report->end.state, "TIMEOUT") != 0 &&
 	    !(report->finding_count && report->findings[0].severity != NOTE))
 		return;
 	text_add_brief(&line, report);
@@ -125,7 +125,7 @@ static void deliver(void *context, const union record *record)
 		record = &start;
 	}
 	record = record_for_owner(record, recorder->job, recorder->name.owner);
-	if (!record)
+	if (!record || !timeline_is_changed_by(recorder->timeline, record))
 		return;
 	recorder->has_ended |= record->header.type == RECORD_JOB_END;
 	if (recorder->has_ended)

@@ -5,12 +5,9 @@
  */
 #include "daemon/daemon.h"
 
-#include "slurm/layout.h"
-
 #include <malloc.h>
 #include <stdio.h>
 
-#define NAMING_TIMEOUT (2 * SECOND)
 /* A short job's end waits this long for the first answer, as nothing else tells an array's id. */
 #define WAIT_FOR_ID (30 * SECOND)
 #define SOONEST_QUESTION (100 * MILLISECOND)
@@ -42,30 +39,12 @@ static void want_whole(struct daemon *daemon, struct tracked_job *job)
 	job_table_decide(&daemon->stream.jobs, job, WANTED);
 }
 
-static void decide(struct daemon *daemon, struct tracked_job *job)
-{
-	const struct stream *stream = &daemon->stream;
-	__u32 id = job->id == NO_JOB && job->daemon_pid ? layout_job_of_daemon(job->daemon_pid) : 0;
-
-	if (id)
-		job->id = id;
-	if (job->id != NO_JOB) {
-		want_whole(daemon, job);
-	} else if (!job->cgroups && !stream->backlog.length) {
-		job_table_decide(&daemon->stream.jobs, job, UNWANTED);
-	} else if (stream_waits_for(stream) == job &&
-		   now() > stream->backlog_since + NAMING_TIMEOUT) {
-		say("no slurmstepd tells the job id of the cgroup %s, so it is not recorded",
-		    job->name);
-		job_table_decide(&daemon->stream.jobs, job, UNWANTED);
-	}
-}
-
 static void apply_answer(struct daemon *daemon, struct tracked_job *job,
 			 const struct job_part *part)
 {
 	struct recorder *recorder = find_recorder(daemon, job->id);
 	struct record_allocation allocation;
+	struct record_slurm_state end;
 
 	if (!recorder)
 		return;
@@ -84,6 +63,8 @@ static void apply_answer(struct daemon *daemon, struct tracked_job *job,
 		job->allocation_sent = true;
 		stream_send(&daemon->stream, &allocation.header);
 	}
+	if (part && part->restarts == recorder->name.run && describe_end(part, &end))
+		stream_send(&daemon->stream, &end.header);
 	job->slurm_says_over = !part || part->state == PART_FINISHED ||
 			       part->state == PART_PENDING ||
 			       (job->answered && part->restarts > job->restarts);
@@ -287,7 +268,8 @@ __u64 roster_step(struct daemon *daemon)
 	for_each_job (daemon, job) {
 		if (job->interest == UNDECIDED) {
 			end_earlier_run(daemon, job);
-			decide(daemon, job);
+			if (stream_learn_id(stream, job))
+				want_whole(daemon, job);
 		}
 	}
 	stream_release(stream);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Takes each row to its job's analysis, and to the rules that want it. */
+#include "findings/hangs.h"
 #include "findings/propagation.h"
 #include "findings/rules.h"
 
@@ -51,6 +52,7 @@ static void job_free(struct job_analysis *job)
 	while (job->processes)
 		remove_process_state(job, job->processes);
 	failures_free(job->failures);
+	progress_free(job->progress);
 	free(job->work);
 	free(job->findings);
 	free(job->states);
@@ -58,13 +60,27 @@ static void job_free(struct job_analysis *job)
 	free(job);
 }
 
+static void take_end(struct job_end *best, const struct job_end *end)
+{
+	if (end->source > best->source) {
+		best->source = end->source;
+		memcpy(best->state, end->state, sizeof(best->state));
+	}
+	if (best->status == UNKNOWN)
+		best->status = end->status;
+	if (!best->stop_time)
+		best->stop_time = end->stop_time;
+}
+
 static void conclude(struct analysis *analysis, struct job_analysis **nodes, size_t count)
 {
-	struct conclusion conclusion = {0};
+	struct standstill standstill = {0};
+	struct conclusion conclusion = {.end.status = UNKNOWN, .standstill = &standstill};
 	bool all_format_1 = true;
 
 	for (size_t at = 0; at < count; at++) {
 		nodes[at]->conclusion = &conclusion;
+		take_end(&conclusion.end, &nodes[at]->summary.end);
 		all_format_1 &= is_format_1(nodes[at]);
 		if (nodes[at]->summary.peaks.limit != UNKNOWN)
 			conclusion.largest_limit =
@@ -75,7 +91,11 @@ static void conclude(struct analysis *analysis, struct job_analysis **nodes, siz
 		for (size_t i = 0; i < rule_count; i++)
 			if (rules[i]->conclude)
 				rules[i]->conclude(nodes[at], nodes[at]->states[i]);
+	add_hang(&standstill, nodes, count);
+	add_time_limit(&standstill, nodes, count);
+	add_cpu_overasked(nodes, count);
 	deliver_report(analysis, nodes, count);
+	standstill_free(&standstill);
 	for (size_t at = 0; at < count; at++)
 		job_free(nodes[at]);
 }
@@ -86,10 +106,7 @@ static void close_job_analysis(struct job_analysis *job, const struct job_summar
 
 	job->summary = *summary;
 	job->summary.pile = NULL;
-	if (summary->allocation) {
-		job->summary.allocation = job->allocation = allocate(sizeof(*job->allocation));
-		*job->allocation = *summary->allocation;
-	}
+	job->summary.allocation = job->allocation;
 	TABLE_DELETE(analysis->open, job);
 	analysis->latest = NULL;
 	if (analysis->merges)
@@ -104,6 +121,7 @@ static void take_event(struct job_analysis *job, const struct event *event)
 	if (event->of.facts->is_thinned && event->type != EVENT_OOM_KILL)
 		return;
 	follow_processes(job, event);
+	follow_progress(job, ROW_EVENT, event);
 	if (event_is_removal(event) && !event->error)
 		note_deletion(job->analysis, event);
 	else if ((event->type == EVENT_LISTEN || event->type == EVENT_CONNECT) && !event->error)
@@ -124,6 +142,11 @@ void analysis_put(void *context, enum row_kind kind, const void *row)
 		take_event(job, row);
 		return;
 	}
+	if (kind == ROW_ALLOCATION && !job->allocation) {
+		job->allocation = allocate(sizeof(*job->allocation));
+		*job->allocation = *((const struct allocation_row *)row)->allocation;
+	}
+	follow_progress(job, kind, row);
 	for (size_t i = 0; i < rule_count; i++)
 		if (rules[i]->rows & BIT(kind))
 			rules[i]->on_row(job, job->states[i], kind, row);

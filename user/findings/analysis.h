@@ -19,11 +19,12 @@ struct job_analysis {
 	__u64 last_progress;		 /* of any of them */
 	struct failures *failures;
 	struct work *work;
+	struct progress *progress; /* NULL in a recording without samples of activity */
 	void **states; /* of each rule */
 
 	/* Once the job, or its watch, is over. */
 	struct job_summary summary;
-	struct record_allocation *allocation;
+	struct record_allocation *allocation; /* as soon as it is known */
 	const struct conclusion *conclusion;
 	__u64 suggested_mem;
 	struct finding *findings;
@@ -38,6 +39,9 @@ struct conclusion {
 	const struct failure *failure; /* the job's first; may be NULL */
 	bool script_succeeded;
 	bool all_work_succeeded;
+	struct job_end end; /* from the node that knows best */
+	bool hit_time_limit;
+	struct standstill *standstill; /* what it was doing when it was stopped, or last seen */
 	__u64 largest_limit; /* of memory, on any node; 0 if none is known */
 };
 

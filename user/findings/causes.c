@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which failure is the job's: the first of its real work, on any node, that nothing made up for. */
+#include "findings/hangs.h"
 #include "findings/importance.h"
 #include "findings/patterns.h"
 #include "findings/propagation.h"
@@ -24,6 +25,7 @@ struct choice {
 	bool has_ended;
 	bool saw_everything;
 	__u64 until; /* later failures come from tearing the job down */
+	const struct standstill *standstill;
 	struct candidate *list;
 	size_t count;
 };
@@ -55,6 +57,50 @@ static void survey(struct choice *choice)
 					? failures->stop.event.time
 					: failures->script_ended + CLOCK_SKEW;
 	}
+}
+
+/* When the job was stopped; NEVER if it was not. Slurm's word serves where no signal was seen. */
+static __u64 time_of_stop(const struct choice *choice, const struct job_end *end)
+{
+	__u64 first = NEVER;
+
+	for (size_t i = 0; choice->was_stopped && i < choice->node_count; i++) {
+		const struct job_analysis *node = choice->nodes[i];
+		const struct event *stop = &node->failures->stop.event;
+
+		if (stop->event && was_stopped(node) &&
+		    (!choice->script_node || node == choice->script_node))
+			first = min_u64(first, stop->time);
+	}
+	return first == NEVER && end->stop_time ? end->stop_time : first;
+}
+
+/* Where Slurm's word is missing, a stop that came just when the limit was due is probably that. */
+static bool hit_time_limit(const struct choice *choice, const struct conclusion *conclusion)
+{
+	const struct standstill *still = conclusion->standstill;
+	const struct record_allocation *allocation = choice->nodes[0]->allocation;
+	__u64 limit = allocation ? allocation->request.time_limit : 0;
+
+	if (conclusion->end.source)
+		return !strcmp(conclusion->end.state, "TIMEOUT");
+	return limit && still->was_stopped && still->time + SECOND >= still->started + limit &&
+	       still->time < still->started + limit + TIME_LIMIT_SLACK;
+}
+
+static void find_stop(struct choice *choice, struct conclusion *conclusion)
+{
+	__u64 time = time_of_stop(choice, &conclusion->end);
+
+	if (time != NEVER && !choice->was_stopped) {
+		choice->was_stopped = true;
+		choice->script_failed = false;
+		choice->until = time;
+	}
+	if (time != NEVER || !choice->has_ended)
+		find_standstill(conclusion->standstill, choice->nodes, choice->node_count, time);
+	choice->standstill = conclusion->standstill;
+	conclusion->hit_time_limit = hit_time_limit(choice, conclusion);
 }
 
 static int compare_times(const void *left, const void *right)
@@ -117,6 +163,8 @@ static bool may_be_cause(const struct choice *choice, const struct candidate *ca
 	bool is_failed_task =
 		failure->is_task && failure->role == ROLE_PROGRAM && !failure->stopped_by;
 
+	if (led_to_hang(choice->standstill, failure))
+		return true;
 	if (candidate->is_recovered)
 		return false;
 	if (!choice->script_node && failure->reached_top)
@@ -297,6 +345,7 @@ void find_causes(struct conclusion *conclusion, struct job_analysis **nodes, siz
 	struct candidate *cause, of_script;
 
 	survey(&choice);
+	find_stop(&choice, conclusion);
 	gather(&choice);
 	cause = first_real_failure(&choice);
 	if (choice.script_failed) {
@@ -319,7 +368,7 @@ void find_causes(struct conclusion *conclusion, struct job_analysis **nodes, siz
 	if (cause)
 		add_cause(&choice, cause);
 	for (size_t i = 0; !cause && i < count; i++)
-		add_hang(nodes[i], conclusion->outcome, NEVER);
+		add_stuck_call(nodes[i], conclusion->outcome, NEVER);
 	if (cause || conclusion->outcome != OUTCOME_FAILED)
 		add_hidden_failure(&choice, cause);
 	free(choice.list);

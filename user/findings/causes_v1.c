@@ -111,8 +111,8 @@ static void add_findings(struct job_analysis *job, struct job_analysis *first)
 {
 	const struct v1_causes *causes = causes_of(job);
 
-	if (only_followed(job->failures->hang, job, first))
-		set_failure(&job->failures->hang, NULL);
+	if (only_followed(job->failures->stuck_call, job, first))
+		set_failure(&job->failures->stuck_call, NULL);
 	for (enum severity severity = CAUSE; severity <= WARNING; severity++) {
 		for (enum finding_code code = 0; code < FINDING_CODE_COUNT; code++) {
 			const struct failure *failure = causes->examples[code][severity];
@@ -121,7 +121,7 @@ static void add_findings(struct job_analysis *job, struct job_analysis *first)
 				add_failure(job, failure, code, severity);
 		}
 		if (severity == CAUSE)
-			add_hang(job, outcome_of(job), causes->first ? causes->first->time : NEVER);
+			add_stuck_call(job, outcome_of(job), causes->first ? causes->first->time : NEVER);
 	}
 }
 

@@ -122,10 +122,15 @@ static void add_lines(struct text *text, const char *raw, size_t width)
 	free(copy);
 }
 
+void text_add_quoted_lines(struct text *text, const char *raw)
+{
+	add_lines(text, raw, LONGEST_QUOTED_LINE);
+}
+
 void text_add_quote(struct text *text, const struct failure *failure)
 {
 	if (failure->quote.lines.length)
-		add_lines(text, failure->quote.lines.bytes, LONGEST_QUOTED_LINE);
+		text_add_quoted_lines(text, failure->quote.lines.bytes);
 }
 
 static void explain(struct job_analysis *job, const struct failure *failure,

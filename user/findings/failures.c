@@ -244,12 +244,16 @@ static void reason_from_message(struct failure *failure)
 
 static enum sender sender_of(const struct process_state *process, const struct event *exit)
 {
+	const struct record_watch_start *start = &exit->of.facts->start;
 	const struct event *signal = &process->signal.event;
 
 	if (signal->event && exit->time < signal->time + TEARDOWN_TIME)
 		return signal->signal.sender;
-	/* Ctrl-C comes from the terminal, and is not seen as it is sent. */
-	return killing_signal(exit) == SIGINT ? SENDER_MANAGER : SENDER_NONE;
+	/* Where Ctrl-C was not recorded, any SIGINT may have been one. */
+	return killing_signal(exit) == SIGINT &&
+			       (!start->has_activity || start->missing_hooks & HOOK_BIT(HOOK_SIGNALS))
+		       ? SENDER_MANAGER
+		       : SENDER_NONE;
 }
 
 bool is_stop_signal(const struct event *signal)

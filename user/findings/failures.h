@@ -94,6 +94,7 @@ bool code_of(const struct failure *failure, enum finding_code *code);
 struct finding *add_failure(struct job_analysis *job, const struct failure *failure,
 			    enum finding_code code, enum severity severity);
 /* Escaped, each line with its newline. */
+void text_add_quoted_lines(struct text *text, const char *raw);
 void text_add_quote(struct text *text, const struct failure *failure);
 
 /* crash.c and killed.c write the message and the advice. */

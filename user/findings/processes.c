@@ -40,9 +40,7 @@ static struct process_state *process_of(struct job_analysis *job, const struct e
 		process->started = process->pipeline_started = event->time;
 		take_names(job, process, event);
 		if (event->type != EVENT_FORK && event->type != EVENT_EXEC)
-			process->role = strcmp(process->comm, "slurm_script")
-						? role_of(process->program)
-						: ROLE_SHELL;
+			process->role = role_of_found(process->program);
 		TABLE_ADD(job->processes, pid, process);
 	}
 	return process;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "findings/propagation.h"
 
+#include "findings/progress.h"
 #include "findings/work.h"
 
 #include <sys/wait.h>
@@ -203,7 +204,7 @@ static void on_top_failure(struct job_analysis *job, const struct process_state 
 	    (follows_stop && !(has_own_reason(root) && root->time < stop->time))) {
 		if (!stop->event) {
 			keep_event(&failures->stop, exit);
-			find_hang(job, &(struct event){0}, exit->time);
+			find_stuck_call(job, &(struct event){0}, exit->time);
 		}
 		failures->script_was_stopped |= is_script(exit);
 		return;
@@ -262,11 +263,14 @@ static void on_stop_signal(struct job_analysis *job, const struct event *event)
 	if (event->time > failures->last_stop_signal + SLOW_EXIT_TIME &&
 	    !(stop->event && event->time < stop->time + TEARDOWN_TIME)) {
 		kept_event_free(&failures->stop);
-		find_hang(job, event, event->time);
+		find_stuck_call(job, event, event->time);
 	}
 	failures->last_stop_signal = event->time;
-	if (event->is_top && !stop->event)
+	if (event->is_top && (!stop->event || (is_script(event) && !failures->script_was_stopped &&
+					       event->time > stop->time + STOP_SKEW))) {
 		keep_event(&failures->stop, event);
+		note_stop(job, event->time);
+	}
 	failures->script_was_stopped |= is_script(event);
 }
 
@@ -325,7 +329,7 @@ void failures_free(struct failures *failures)
 		release_failure(failures->list[i]);
 	release_failure(failures->last_cascading);
 	release_failure(failures->of_script);
-	release_failure(failures->hang);
+	release_failure(failures->stuck_call);
 	kept_event_free(&failures->stop);
 	v1_causes_free(failures->v1);
 	free(failures);

@@ -17,7 +17,7 @@ struct failures {
 	__u64 script_status;
 	__u64 script_ended; /* 0 until it has */
 
-	struct failure *hang;	/* what the job was waiting on when it was stopped */
+	struct failure *stuck_call; /* that the job was waiting on when it was stopped */
 	struct kept_event stop; /* Slurm's signal to the script or a step's task */
 	__u64 last_stop_signal; /* to any process */
 	bool script_was_stopped;
@@ -40,10 +40,10 @@ void keep_first(struct failure **kept, struct failure *other);
 bool was_stopped(const struct job_analysis *job);
 void failures_free(struct failures *failures);
 
-/* hangs.c. `end` is the signal that stopped the job, or an empty event. */
-void find_hang(struct job_analysis *job, const struct event *end, __u64 time);
+/* stuck_calls.c. `end` is the signal that stopped the job, or an empty event. */
+void find_stuck_call(struct job_analysis *job, const struct event *end, __u64 time);
 /* Adds what a job that was stopped, or is still running, was waiting on. */
-void add_hang(struct job_analysis *job, enum outcome outcome, __u64 first_failure);
+void add_stuck_call(struct job_analysis *job, enum outcome outcome, __u64 first_failure);
 
 /* causes_v1.c */
 bool v1_passes_on(const struct process_state *process, struct failure *own);

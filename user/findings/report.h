@@ -17,7 +17,7 @@ extern const char *const outcome_names[];
 struct finding {
 	enum finding_code code;
 	enum severity severity;
-	struct text message;
+	struct text message; /* may have several lines */
 	struct text quote; /* the lines of a process's message that matter, each with a newline */
 	struct text stderr_tail; /* all that was kept of it, in the same form */
 	struct text advice;
@@ -37,6 +37,10 @@ struct report {
 	__u64 started;
 	const struct record_allocation *allocation; /* may be NULL */
 	enum outcome outcome;
+	struct job_end end;
+	__u64 elapsed;
+	__u64 cpu;  /* may be UNKNOWN */
+	__u64 idle; /* before its stop, or until now; UNKNOWN if it ended by itself */
 	bool complete;
 	__u64 lost_events;
 	__u64 suggested_mem;	   /* UNKNOWN if there is none */

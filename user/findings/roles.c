@@ -13,19 +13,12 @@ static const char *const names[] = {
 		"rustc cmake mpicc mpicxx mpic++ mpif90 mpifort pip conftest",
 	[ROLE_HELPER] =
 		"[ test true false which type command grep egrep fgrep zgrep rg cmp diff ls stat "
-		"find "
-		"file readlink realpath dirname basename pwd rm rmdir unlink mkdir mktemp mkfifo "
-		"touch "
-		"cp mv ln chmod chown chgrp truncate sync cat tee head tail wc seq yes echo printf "
-		"expr "
-		"date sleep usleep hostname uname whoami id nproc lscpu free df du ps top pgrep "
-		"pkill "
-		"pidof kill killall watch vmstat iostat lsof getconf getent printenv locale tput "
-		"tty "
-		"ldd ldconfig git curl wget ping nc ss ip mail sendmail logger nvidia-smi rocm-smi "
-		"ibstat module ml lmod modulecmd conda mamba activate deactivate spack pyenv "
-		"squeue "
-		"scontrol sinfo sacct sstat seff scancel sbatch resource_tracker",
+		"find file readlink realpath dirname basename pwd rm rmdir unlink mkdir mktemp "
+		"mkfifo touch cp mv ln chmod chown chgrp truncate sync cat tee head wc seq yes "
+		"echo printf expr hostname uname whoami id nproc lscpu du pkill pidof kill killall "
+		"getconf getent printenv locale tput tty ldd ldconfig git curl wget ping nc ss ip "
+		"mail sendmail logger ibstat module ml lmod modulecmd conda mamba activate "
+		"deactivate spack pyenv sinfo seff scancel sbatch resource_tracker",
 	[ROLE_LAUNCHER] = "srun mpirun mpiexec orterun orted prterun prted hydra_pmi_proxy "
 			  "hydra_bstrap_proxy "
 			  "torchrun torch.distributed.run torch.distributed.launch accelerate "
@@ -62,7 +55,28 @@ enum role role_of(const char *program)
 	for (enum role role = ROLE_TOOL; *program && role <= ROLE_SHELL; role++)
 		if (is_listed(names[role], program))
 			return role;
-	return ROLE_PROGRAM;
+	return is_monitor(program) ? ROLE_HELPER : ROLE_PROGRAM;
+}
+
+enum role role_of_found(const char *program)
+{
+	return strcmp(program, "slurm_script") ? role_of(program) : ROLE_SHELL;
+}
+
+bool is_monitor(const char *program)
+{
+	return is_listed("sleep usleep date tail watch ps top htop pgrep lsof free df uptime vmstat "
+			 "iostat mpstat pidstat sar dstat nvidia-smi rocm-smi squeue sstat sacct "
+			 "scontrol shmwatch",
+			 program);
+}
+
+bool is_server(const char *program)
+{
+	return is_listed("jupyter jupyter-lab jupyter-notebook jupyter-server jupyterhub-singleuser "
+			 "batchspawner-singleuser jupyterlab notebook marimo rserver rsession "
+			 "code-server sshd Xvnc Xtigervnc pvserver ollama tmux screen",
+			 program);
 }
 
 bool is_interpreter(const char *program)

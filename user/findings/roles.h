@@ -14,5 +14,14 @@ enum role {
 
 enum role role_of(const char *program);
 
+/* For a process whose exec was not seen, so that a batch script's #! line is not known. */
+enum role role_of_found(const char *program);
+
+/* A helper that only looks on or waits, and so is never the job's progress. */
+bool is_monitor(const char *program);
+
+/* It waits for a person, as a notebook does. */
+bool is_server(const char *program);
+
 /* A process keeps an interpreter's name only if its code was given inline. */
 bool is_interpreter(const char *program);

@@ -32,6 +32,9 @@ const char *const finding_codes[FINDING_CODE_COUNT] = {
 	[CODE_DISK_FULL] = "disk-full",
 	[CODE_KILLED] = "killed",
 	[CODE_HIDDEN_FAILURE] = "hidden-failure",
+	[CODE_HANG] = "hang",
+	[CODE_TIME_LIMIT] = "time-limit",
+	[CODE_CPU_OVERASKED] = "cpu-overasked",
 };
 
 const size_t rule_count = ARRAY_SIZE(rules);

@@ -23,6 +23,9 @@ bool is_disk_full(const struct job_analysis *job, const struct event *event);
 /* oom.c: whether it was by the job's or a step's own limit. */
 bool is_own_oom(const struct event *kill);
 
+/* cpu_use.c: of the job on all its nodes. */
+void add_cpu_overasked(struct job_analysis **nodes, size_t count);
+
 /* sizing.c */
 /* Call with any figure of shared memory that a finding gives, so that the report's peaks agree. */
 void note_shared_peak(struct job_analysis *job, __u64 bytes);

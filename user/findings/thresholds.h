@@ -2,7 +2,7 @@
 /* Every limit of time or share by which a rule decides, with its reason. */
 #pragma once
 
-#include "base/base.h"
+#include "activity/sampler.h"
 
 #define MIB (1ULL << 20)
 #define GIB (1ULL << 30)
@@ -29,6 +29,23 @@
 /* The kernel sends a SYN again after this. A program that gives up sooner was not waiting. */
 #define LONG_CONNECT SECOND
 #define FEWEST_RETRIES 3
+
+/* Hangs. user/activity/ has what counts as progress. */
+
+/* A time without progress is a hang from this length, if it is also this share of the run... */
+#define SHORTEST_HANG (20 * SECOND)
+#define HANG_SHARE 25
+/* ...or from this length, however long the job has run. */
+#define SURE_HANG (10 * 60 * SECOND)
+/* How much sooner than the script a task on another node may be stopped. */
+#define STOP_SKEW SECOND
+/* The controller looks at time limits every 30 s, and a job's clock starts before its prologs. */
+#define TIME_LIMIT_SLACK (90 * SECOND)
+
+/* A shorter job is mostly start-up, and has too few samples. */
+#define SHORTEST_FOR_CPU_ADVICE (10 * SECOND)
+/* What a busy thread's helpers take, without needing a CPU of their own. */
+#define SPARE_CPU 0.2
 
 /* Work, which is measured as CPU time. */
 

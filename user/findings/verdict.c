@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One report from the analyses of a job's nodes. */
-#include "findings/failures.h"
+#include "findings/hangs.h"
 
 #include "record/hooks.h"
 #include "slurm/hostlist.h"
@@ -81,7 +81,7 @@ static void add_why_hidden(struct report *report, const struct job_analysis *nod
 	if (node->key.facts->start.subject == WATCH_OF_COMMAND)
 		add_sentence(&report->verdict,
 			     "The command hid the failure, and exited with status 0.");
-	else if (report->findings && report->finding_count &&
+	else if (!report->end.source && report->findings && report->finding_count &&
 		 (report->findings[0].code == CODE_OOM_KILL ||
 		  report->findings[0].code == CODE_OOM_OUTSIDE || !node->conclusion->failure))
 		add_sentence(&report->verdict, "The script went on and exited with status 0, so "
@@ -94,6 +94,41 @@ static void add_why_hidden(struct report *report, const struct job_analysis *nod
 			"With `set -eo pipefail` at its top, a script stops when a command fails.");
 }
 
+static void add_what_it_did(struct text *verdict, const struct standstill *still, bool has_cause)
+{
+	const char *idle = span_word(still->time - still->since);
+	bool is_past = still->was_stopped;
+	const struct vertex *gravest = still->chains.gravest;
+
+	if (still->doing == DOING_WORK && !has_cause)
+		add_sentence(verdict, is_past ? "it was still working." : "it is working.");
+	if (still->doing == DOING_NOTHING_HERE)
+		add_sentence(verdict, "here it %s only waiting for its other nodes.", is_past ? "was" : "is");
+	if (still->doing < DOING_NOTHING_YET || still->doing == DOING_NOTHING_HERE)
+		return;
+	add_sentence(verdict, "it %s done nothing for the last %s.", is_past ? "had" : "has", idle);
+	if (still->doing == DOING_HANG || has_cause || !gravest)
+		return;
+	add_sentence(verdict, "%s %s.", vertex_word(&still->graph, gravest),
+		     wait_phrase(&still->graph, gravest));
+	if (still->doing == DOING_NOTHING_BY_DESIGN)
+		add_sentence(verdict, "an interactive job, a server or a suspended job does that.");
+}
+
+static void add_state(struct report *report)
+{
+	const struct job_end *end = &report->end;
+
+	if (!end->source)
+		return;
+	/* After a stop, the status only shows Slurm's own signal. */
+	if (end->status == UNKNOWN || end->stop_time || !strcmp(end->state, "COMPLETED"))
+		add_sentence(&report->verdict, "Slurm shows %s.", name_word(end->state));
+	else
+		add_sentence(&report->verdict, "Slurm shows %s: the script %s.", name_word(end->state),
+			     ending_word(end->status));
+}
+
 static void write_verdict(struct report *report, const struct job_analysis *node)
 {
 	const struct conclusion *conclusion = node->conclusion;
@@ -101,14 +136,19 @@ static void write_verdict(struct report *report, const struct job_analysis *node
 		report->findings && report->finding_count && report->findings[0].severity == CAUSE;
 	struct text *verdict = &report->verdict;
 
-	if (report->outcome == OUTCOME_FAILED && conclusion->script_succeeded)
+	add_what_it_did(verdict, conclusion->standstill, has_cause);
+	if (report->outcome == OUTCOME_FAILED && conclusion->script_succeeded &&
+	    (!report->end.source || !strcmp(report->end.state, "COMPLETED")))
 		add_why_hidden(report, node);
+	else
+		add_state(report);
 	if (has_cause)
 		return;
-	if (report->outcome == OUTCOME_CANCELLED)
-		add_sentence(verdict,
-			     "it was stopped from outside, as by scancel or its time limit, and "
-			     "nothing that shmwatch saw was holding it up.");
+	if (report->outcome == OUTCOME_CANCELLED && !report->end.source)
+		add_sentence(verdict, "it was stopped from outside%s.",
+			     node->key.facts->start.subject == WATCH_OF_COMMAND
+				     ? ""
+				     : ", and Slurm's reason was not recorded");
 	if (report->outcome != OUTCOME_FAILED)
 		return;
 	add_sentence(verdict, "no cause was seen.");
@@ -193,11 +233,14 @@ static __u64 suggestion(const struct report *report, struct job_analysis **nodes
 
 void deliver_report(struct analysis *analysis, struct job_analysis **nodes, size_t count)
 {
+	const struct standstill *still = nodes[0]->conclusion->standstill;
 	struct report report = {
 		.job = nodes[0]->summary.of.job,
 		.run = nodes[0]->summary.of.run,
 		.outcome = nodes[0]->conclusion->outcome,
+		.end = nodes[0]->conclusion->end,
 		.started = NEVER,
+		.cpu = UNKNOWN,
 		.complete = true,
 		.nodes = allocate(count * sizeof(*report.nodes)),
 		.node_count = count,
@@ -210,9 +253,14 @@ void deliver_report(struct analysis *analysis, struct job_analysis **nodes, size
 		if (!report.allocation)
 			report.allocation = nodes[i]->allocation;
 		report.complete &= saw_whole_job(&nodes[i]->summary);
+		if (nodes[i]->summary.cpu != UNKNOWN)
+			report.cpu = (report.cpu == UNKNOWN ? 0 : report.cpu) + nodes[i]->summary.cpu;
+		report.elapsed = max_u64(report.elapsed, nodes[i]->summary.elapsed);
 		report.lost_events += lost_events(&nodes[i]->summary);
 	}
 	qsort(report.nodes, count, sizeof(*report.nodes), compare_nodes);
+	report.idle = still->doing == DOING_UNKNOWN ? UNKNOWN
+		      : still->doing == DOING_WORK ? 0 : still->time - still->since;
 	find_missing_nodes(&report);
 	report.complete &= !report.missing_nodes.length;
 	report.suggested_mem = suggestion(&report, nodes);

@@ -41,6 +41,18 @@ const char *time_word(__u64 ns)
 	return WORD(text_add_duration, ns);
 }
 
+const char *span_word(__u64 ns)
+{
+	return WORD(text_add_span, ns);
+}
+
+const char *clock_word(__u64 time, int utc_offset)
+{
+	__u64 local = time / SECOND + utc_offset;
+
+	return phrase("%02llu:%02llu:%02llu", local / 3600 % 24, local / 60 % 60, local % 60);
+}
+
 const char *count_word(__u64 count)
 {
 	return WORD(text_add_count, count);

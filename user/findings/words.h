@@ -9,6 +9,10 @@
 
 const char *size_word(__u64 bytes);
 const char *time_word(__u64 ns);
+/* Rounded, for a long time: "45 s", "58 min", "3 h 10 min". */
+const char *span_word(__u64 ns);
+/* "14:03:27", in a time zone that many seconds east. */
+const char *clock_word(__u64 time, int utc_offset);
 const char *count_word(__u64 count);
 /* "1 file", "1,200 files"; a plural in -es may be given as "process/es". */
 const char *counted(__u64 count, const char *noun);

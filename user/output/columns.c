@@ -6,6 +6,8 @@
 #include <string.h>
 #include <time.h>
 
+#define SHORT_TEXT_WIDTH 16
+
 /* clang-format off */
 #define COLUMN(name, type, field, width) {name, offsetof(struct ROW, field), CELL_##type, width}
 #define JOB_COLUMNS \
@@ -99,6 +101,7 @@ static const struct column memory_columns[] = {
 	COLUMN("cache", NUMBER, use.cache, 0),
 	COLUMN("kernel", NUMBER, use.kernel, 0),
 	COLUMN("limit", NUMBER, use.limit, 0),
+	COLUMN("cpu", SECONDS, cpu, 0),
 };
 #undef ROW
 
@@ -123,8 +126,6 @@ static const struct column holder_columns[] = {
 };
 #undef ROW
 /* clang-format on */
-
-#define COLUMNS(list) ((struct columns){list, ARRAY_SIZE(list)})
 
 struct columns columns_of(enum row_kind kind)
 {
@@ -182,6 +183,10 @@ static void add_numeric(struct text *text, enum cell_type type, __u64 value)
 	case CELL_SECONDS:
 		text_add_number(text, value / SECOND, 1);
 		return add_fraction(text, value);
+	case CELL_HUNDREDTHS:
+		return text_add_format(text, "%llu.%02llu", value / 100, value % 100);
+	case CELL_SPAN:
+		return text_add_span(text, value);
 	case CELL_SIZE:
 		return text_add_size(text, value);
 	case CELL_TIME:
@@ -203,6 +208,22 @@ static void add_numeric(struct text *text, enum cell_type type, __u64 value)
 	}
 }
 
+static void add_text(struct text *text, enum cell_type type, const char *value, const char *also)
+{
+	struct text whole = {0};
+
+	if (type == CELL_TEXT)
+		return text_add_escaped(text, value, also);
+	if (type == CELL_SHORT_TEXT) {
+		text_add_escaped(&whole, value, also);
+		text_cut(&whole, SHORT_TEXT_WIDTH);
+		text_add(text, text_string(&whole));
+		return text_free(&whole);
+	}
+	for (; *value; value++)
+		(strchr(also, *value) ? text_add_escaped_byte : text_add_char)(text, *value);
+}
+
 void text_add_cell(struct text *text, const struct column *column, const void *row,
 		   const char *also)
 {
@@ -210,11 +231,9 @@ void text_add_cell(struct text *text, const struct column *column, const void *r
 
 	if (column->type == CELL_ENDPOINT) {
 		text_add_endpoint(text, field);
-	} else if (column->type == CELL_TEXT) {
-		const char *raw = *(const char *const *)field;
-
-		if (raw)
-			text_add_escaped(text, raw, also);
+	} else if (column->type >= CELL_TEXT && column->type <= CELL_ESCAPED) {
+		if (*(const char *const *)field)
+			add_text(text, column->type, *(const char *const *)field, also);
 	} else if (*(const __u64 *)field != UNKNOWN) {
 		add_numeric(text, column->type, *(const __u64 *)field);
 	}

@@ -9,9 +9,13 @@ enum cell_type {
 	/* Numbers, in JSON too. */
 	CELL_NUMBER,
 	CELL_SECONDS,
+	CELL_HUNDREDTHS,
 	/* Strings. */
+	CELL_SPAN, /* for people: 58 min */
 	CELL_SIZE, /* for people: 1.5 GiB */
 	CELL_TEXT,
+	CELL_SHORT_TEXT, /* for people: a long one is cut */
+	CELL_ESCAPED,	 /* a text that is escaped already */
 	CELL_TIME,
 	CELL_STEP,
 	CELL_ADDRESS,
@@ -33,6 +37,8 @@ struct columns {
 	const struct column *list;
 	size_t count;
 };
+
+#define COLUMNS(list) ((struct columns){list, ARRAY_SIZE(list)})
 
 struct columns columns_of(enum row_kind kind);
 

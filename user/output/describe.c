@@ -75,10 +75,15 @@ static void describe_oom_kill(struct text *text, const struct event *event)
 	text_add_size(text, event->bytes);
 }
 
+static void add_ending(struct text *text, const char *before, __u64 status)
+{
+	text_add_format(text, "%s%s ", before, WIFSIGNALED((int)status) ? "killed by" : "status");
+	text_add_status(text, status);
+}
+
 static void describe_exit(struct text *text, const struct event *event)
 {
-	text_add(text, WIFSIGNALED((int)event->status) ? "killed by " : "status ");
-	text_add_status(text, event->status);
+	add_ending(text, "", event->status);
 	text_add(text, " after ");
 	text_add_duration(text, event->duration);
 }
@@ -91,6 +96,10 @@ static void describe_job(struct text *text, const struct event *event)
 	if (event->type == EVENT_JOB_END) {
 		text_add(text, "after ");
 		text_add_duration(text, event->elapsed);
+		if (event->status != UNKNOWN)
+			add_ending(text, ", ", event->status);
+		text_add(text, event->detail ? ", " : "");
+		text_add_escaped(text, event->detail ? event->detail : "", "");
 		return;
 	}
 	text_add(text, "on ");

@@ -8,7 +8,7 @@
 static json_object *value_of(const struct column *column, const char *cell)
 {
 	/* Given its text, json-c writes a number digit for digit. */
-	if (column->type == CELL_NUMBER || column->type == CELL_SECONDS)
+	if (column->type <= CELL_HUNDREDTHS)
 		return json_object_new_double_s(strtod(cell, NULL), cell);
 	return json_object_new_string(cell);
 }

@@ -48,7 +48,7 @@ struct totals {
 
 struct columns listing_columns(void)
 {
-	return (struct columns){all_columns, ARRAY_SIZE(all_columns)};
+	return COLUMNS(all_columns);
 }
 
 static struct totals totals_of(const struct inventory *inventory)
@@ -140,50 +140,6 @@ static void add_totals(struct text *text, const struct inventory *inventory,
 	}
 }
 
-/* Each is as wide as its widest cell, unless the user gave a width. */
-static void fit_widths(struct column *columns, size_t column_count, const struct listing_row *rows,
-		       size_t count)
-{
-	struct text cell = {0};
-
-	for (struct column *column = columns; column < columns + column_count; column++) {
-		size_t width = strlen(column->name);
-
-		for (size_t i = 0; i < count && !column->width; i++) {
-			cell.length = 0;
-			text_add_cell(&cell, column, &rows[i], "");
-			width = max_u64(width, display_width(text_string(&cell)));
-		}
-		if (!column->width)
-			column->width = (int)width;
-	}
-	text_free(&cell);
-}
-
-static void add_table(struct text *text, const struct listing_row *rows, size_t count,
-		      const struct table_options *options)
-{
-	struct columns columns = {options->columns, options->column_count};
-	struct column *fitted;
-	struct table table;
-
-	if (!columns.count)
-		columns = options->parsable ? listing_columns()
-					    : (struct columns){columns_for_people,
-							       ARRAY_SIZE(columns_for_people)};
-	fitted = reallocate(NULL, columns.count, sizeof(*fitted));
-	columns.list = memcpy(fitted, columns.list, columns.count * sizeof(*fitted));
-	if (!options->parsable)
-		fit_widths(fitted, columns.count, rows, count);
-	table_init(&table, options, 0, false);
-	if (!options->no_header)
-		table_add_columns(text, &table, columns, NULL);
-	for (size_t i = 0; i < count; i++)
-		table_add_columns(text, &table, columns, &rows[i]);
-	table_free(&table);
-	free(fitted);
-}
-
 void text_add_listing(struct text *text, const struct inventory *inventory,
 		      const struct item **chosen, size_t count,
 		      const struct listing_options *options)
@@ -195,7 +151,8 @@ void text_add_listing(struct text *text, const struct inventory *inventory,
 	if (options->json)
 		add_json(text, inventory, rows, count);
 	else
-		add_table(text, rows, count, &options->table);
+		table_add_rows(text, &options->table,
+ options->table.parsable ? listing_columns() : COLUMNS(columns_for_people), rows, sizeof(*rows), count);
 	if (!for_scripts && !options->table.no_header)
 		add_totals(text, inventory, rows, count);
 	listing_rows_free(rows, count);

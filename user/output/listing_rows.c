@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/listing_rows.h"
 
-#include <pwd.h>
+#include "base/users.h"
+
 
 /* Two alike may as well be read one by one. */
 #define SMALLEST_GROUP 3
@@ -68,25 +69,6 @@ static int compare_holders(const void *a, const void *b)
 	return compare_numbers(((const struct holder *)a)->pid, ((const struct holder *)b)->pid);
 }
 
-/* Asking a directory server is slow, and a node has few owners. */
-static char *name_of_user(__u32 uid)
-{
-	static struct {
-		bool known;
-		__u32 uid;
-		char name[64];
-	} recent[64];
-	typeof(&recent[0]) entry = &recent[uid % ARRAY_SIZE(recent)];
-
-	if (!entry->known || entry->uid != uid) {
-		const struct passwd *user = getpwuid(uid);
-
-		*entry = (typeof(*entry)){.known = true, .uid = uid};
-		strncpy(entry->name, user ? user->pw_name : "", sizeof(entry->name) - 1);
-	}
-	return *entry->name ? duplicate(entry->name) : formatted("%u", uid);
-}
-
 static void describe_holders(struct listing_row *row, const struct entry *entries)
 {
 	struct holder *holders = NULL;
@@ -123,7 +105,7 @@ static struct listing_row row_of(const struct entry *entries, size_t count)
 		.name = duplicate(count > 1 ? entries[0].pattern : first->name),
 		.kind = first->kind,
 		.state = state_of(first),
-		.owner = name_of_user(first->owner),
+		.owner = user_name(first->owner),
 		.uid = first->owner,
 		.count = count,
 		.device = count > 1 || !first->key.device ? UNKNOWN : first->key.device,

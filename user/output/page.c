@@ -222,7 +222,8 @@ static void put_sample(struct picture *picture, const struct memory_row *row)
 {
 	struct curve *curve;
 
-	if (row->use.anon == UNKNOWN)
+	/* The page makes its own estimate for a job that had no sample. */
+	if (row->use.anon == UNKNOWN || row->shmem_deleted == UNKNOWN)
 		return;
 	HASH_FIND_STR(picture->curves, row->of.node, curve);
 	if (!curve) {

@@ -5,6 +5,8 @@
 #include "record/hooks.h"
 
 #include <json-c/json.h>
+#include <stdlib.h>
+#include <sys/wait.h>
 
 /* Takes the text over. */
 static json_object *string_of(struct text *text)
@@ -31,6 +33,17 @@ static void put_number(json_object *object, const char *key, __u64 number)
 		json_put(object, key, json_object_new_uint64(number));
 }
 
+static void put_seconds(json_object *object, const char *key, __u64 ns)
+{
+	char *digits = formatted("%.3f", (double)ns / SECOND);
+
+	if (ns == UNKNOWN)
+		json_object_object_add(object, key, NULL);
+	else
+		json_put(object, key, json_object_new_double_s((double)ns / SECOND, digits));
+	free(digits);
+}
+
 static json_object *json_of_node(const struct job_summary *summary)
 {
 	json_object *node = or_out_of_memory(json_object_new_object()), *hooks;
@@ -40,6 +53,7 @@ static json_object *json_of_node(const struct job_summary *summary)
 	put_number(node, "peak", summary->peaks.at_least);
 	put_number(node, "peak_anon", summary->peaks.anon);
 	put_number(node, "peak_shmem", summary->peaks.shmem);
+	put_seconds(node, "cpu", summary->cpu);
 	json_put(node, "joined_late", json_object_new_boolean(summary->joined_late));
 	json_put(node, "cut_short", json_object_new_boolean(summary->cut_short));
 	hooks = json_put(node, "missing_hooks", json_object_new_array());
@@ -105,6 +119,23 @@ static void put_request(json_object *job, const struct report *report)
 	put_number(asked, "seconds", request->time_limit ? request->time_limit / SECOND : UNKNOWN);
 }
 
+static void put_end(json_object *job, const struct job_end *end)
+{
+	int status = (int)end->status;
+	struct text signal = {0};
+
+	put_string(job, "state", end->state);
+	if (end->status == UNKNOWN)
+		put_number(job, "exit_status", UNKNOWN);
+	else
+		put_number(job, "exit_status",
+			   WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+	if (end->status != UNKNOWN && WIFSIGNALED(status))
+		text_add_status(&signal, end->status);
+	put_string(job, "exit_signal", text_string(&signal));
+	text_free(&signal);
+}
+
 json_object *json_of_report(const struct report *report)
 {
 	json_object *job = or_out_of_memory(json_object_new_object());
@@ -116,6 +147,10 @@ json_object *json_of_report(const struct report *report)
 	put_number(job, "run", report->run);
 	put_request(job, report);
 	json_put(job, "outcome", json_object_new_string(outcome_names[report->outcome]));
+	put_end(job, &report->end);
+	put_seconds(job, "elapsed", report->elapsed);
+	put_seconds(job, "cpu", report->cpu);
+	put_seconds(job, "idle", report->idle);
 	text_add_headline(&text, report);
 	text_add_format(&text, "%s%s", report->verdict.length ? " " : "", report->verdict.bytes);
 	json_put(job, "verdict", string_of(&text));

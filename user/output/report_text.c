@@ -14,6 +14,8 @@
 
 #define EVIDENCE_LINES 4
 #define NARROWEST_NAME 24
+/* For prologs, the controller's next look at the limit, and the job's last steps. */
+#define LIMIT_SLACK (3 * 60 * SECOND)
 
 /* Up to the next space that is not within a command. */
 static size_t word_length(const char *words, bool has_commands)
@@ -63,7 +65,15 @@ static void add_hosts(struct text *text, const char *const *names, size_t count)
 	free(copy);
 }
 
-void text_add_headline(struct text *text, const struct report *report)
+/* A limit may have been changed since Slurm was asked. */
+static bool ran_for_its_limit(const struct report *report)
+{
+	__u64 limit = report->allocation ? report->allocation->request.time_limit : 0;
+
+	return limit && report->elapsed + LIMIT_SLACK > limit && report->elapsed < limit + LIMIT_SLACK;
+}
+
+static void add_ending(struct text *text, const struct report *report)
 {
 	static const char *const verbs[] = {
 		[OUTCOME_COMPLETED] = "completed",
@@ -71,13 +81,32 @@ void text_add_headline(struct text *text, const struct report *report)
 		[OUTCOME_CANCELLED] = "was cancelled",
 		[OUTCOME_FAILED] = "failed",
 	};
+	static const char *const stops[][2] = {
+		{"TIMEOUT", "hit its time limit"},
+		{"PREEMPTED", "was preempted by another job"},
+		{"NODE_FAIL", "was stopped by the failure of a node"},
+		{"REQUEUED", "was requeued"},
+	};
+	const char *verb = verbs[report->outcome];
+
+	for (size_t i = 0; i < ARRAY_SIZE(stops); i++)
+		if (report->outcome == OUTCOME_CANCELLED && !strcmp(report->end.state, stops[i][0]))
+			verb = stops[i][1];
+	if (verb == stops[0][1] && ran_for_its_limit(report)) {
+		text_add_format(text, " %s of ", verb);
+		text_add_slurm_time(text, report->allocation->request.time_limit);
+	} else {
+		text_add_format(text, " %s after %s", verb, time_word(report->elapsed));
+	}
+}
+
+void text_add_headline(struct text *text, const struct report *report)
+{
 	const char **names = allocate(report->node_count * sizeof(*names));
 	bool ended = true, cut_short = false;
-	__u64 elapsed = 0;
 
 	for (size_t i = 0; i < report->node_count; i++) {
 		names[i] = report->nodes[i]->of.node;
-		elapsed = max_u64(elapsed, report->nodes[i]->elapsed);
 		ended &= report->nodes[i]->ended;
 		cut_short |= report->nodes[i]->cut_short;
 	}
@@ -87,12 +116,12 @@ void text_add_headline(struct text *text, const struct report *report)
 	text_add(text, "on ");
 	add_hosts(text, names, report->node_count);
 	if (ended)
-		text_add_format(text, " %s after ", verbs[report->outcome]);
+		add_ending(text, report);
 	else
-		text_add_format(text, " %s%s after ",
+		text_add_format(text, " %s%s after %s",
 				report->outcome == OUTCOME_FAILED ? "has had a failure, and " : "",
-				cut_short ? "was last seen running" : verbs[OUTCOME_RUNNING]);
-	text_add_duration(text, elapsed);
+				cut_short ? "was last seen running" : "is still running",
+				time_word(report->elapsed));
 	text_add_char(text, '.');
 	free(names);
 }
@@ -225,14 +254,13 @@ static void add_evidence(struct text *text, const struct report *report,
 			add_event(text, report, &finding->evidence[i].event, width);
 }
 
-static void add_quote(struct text *text, const char *quote, size_t width)
+static void add_lines(struct text *text, const char *indent, const char *lines, size_t width,
+		      bool has_commands)
 {
-	char *copy = duplicate(quote);
+	char *copy = duplicate(lines);
 
-	if (*quote)
-		text_add(text, "  It wrote:\n");
 	for (char *rest = copy; rest;)
-		add_paragraph(text, "      ", strsep(&rest, "\n"), width, false);
+		add_paragraph(text, indent, strsep(&rest, "\n"), width, has_commands);
 	free(copy);
 }
 
@@ -251,8 +279,9 @@ static void add_finding(struct text *text, const struct report *report,
 		add_hosts(text, finding->nodes, 1);
 	}
 	text_add_char(text, '\n');
-	add_paragraph(text, "  ", finding->message.bytes, width, true);
-	add_quote(text, finding->quote.bytes, width);
+	add_lines(text, "  ", finding->message.bytes, width, true);
+	text_add(text, finding->quote.length ? "  It wrote:\n" : "");
+	add_lines(text, "      ", finding->quote.bytes, width, false);
 	add_paragraph(text, "  ", advice, width, true);
 	/* A single event says nothing that the message has not. */
 	if (finding == report->findings && finding->severity != NOTE && finding->evidence_count > 1)

@@ -4,6 +4,7 @@
 #include "base/units.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -68,7 +69,8 @@ static void end_line(struct text *line, size_t start)
 	text_add_char(line, '\n');
 }
 
-void table_add_columns(struct text *line, struct table *table, struct columns columns,
+/* A row of any kind, or the header if it is NULL. */
+static void add_columns(struct text *line, struct table *table, struct columns columns,
 		       const void *row)
 {
 	size_t start = line->length;
@@ -91,11 +93,51 @@ void table_add_columns(struct text *line, struct table *table, struct columns co
 	end_line(line, table->options.parsable ? line->length : start);
 }
 
+/* Each is as wide as its widest cell, unless the user gave a width. */
+static void fit_widths(struct column *columns, size_t column_count, const char *rows,
+		       size_t row_size, size_t count)
+{
+	struct text cell = {0};
+
+	for (struct column *column = columns; column < columns + column_count; column++) {
+		size_t width = strlen(column->name);
+
+		for (size_t i = 0; i < count && !column->width; i++) {
+			cell.length = 0;
+			text_add_cell(&cell, column, rows + i * row_size, "");
+			width = max_u64(width, display_width(text_string(&cell)));
+		}
+		if (!column->width)
+			column->width = (int)width;
+	}
+	text_free(&cell);
+}
+
+void table_add_rows(struct text *text, const struct table_options *options, struct columns usual,
+		    const void *rows, size_t row_size, size_t count)
+{
+	struct columns columns =
+		options->column_count ? (struct columns){options->columns, options->column_count} : usual;
+	struct column *fitted = reallocate(NULL, columns.count, sizeof(*fitted));
+	struct table table;
+
+	columns.list = memcpy(fitted, columns.list, columns.count * sizeof(*fitted));
+	if (!options->parsable)
+		fit_widths(fitted, columns.count, rows, row_size, count);
+	table_init(&table, options, 0, false);
+	if (!options->no_header)
+		add_columns(text, &table, columns, NULL);
+	for (size_t i = 0; i < count; i++)
+		add_columns(text, &table, columns, (const char *)rows + i * row_size);
+	table_free(&table);
+	free(fitted);
+}
+
 static void add_chosen_columns(struct text *line, struct table *table, const struct event *event)
 {
 	struct columns chosen = {table->options.columns, table->options.column_count};
 
-	table_add_columns(line, table, chosen.count ? chosen : columns_of(ROW_EVENT), event);
+	add_columns(line, table, chosen.count ? chosen : columns_of(ROW_EVENT), event);
 }
 
 static void put_place(struct text *line, struct table *table)

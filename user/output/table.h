@@ -37,6 +37,6 @@ void table_add_header(struct text *line, struct table *table);
 void table_add_event(struct text *line, struct table *table, const struct event *event,
 		     __u64 count);
 
-/* A row of any kind, or the header if it is NULL. No cell is ever cut. */
-void table_add_columns(struct text *line, struct table *table, struct columns columns,
-		       const void *row);
+/* A whole table of an array of rows, with the chosen columns or else the usual ones. */
+void table_add_rows(struct text *text, const struct table_options *options, struct columns usual,
+		    const void *rows, size_t row_size, size_t count);

@@ -122,6 +122,20 @@ static void add_memory(struct text *text, const struct report *report,
 	}
 }
 
+static void add_cpu(struct text *text, const struct report *report)
+{
+	__u32 cpus = report->allocation && !report->missing_nodes.length ? report->allocation->cpus : 0;
+
+	if (report->cpu == UNKNOWN)
+		return;
+	text_add(text, "\n  CPU time   ");
+	text_add_duration(text, report->cpu);
+	if (cpus && report->elapsed && report->complete)
+		text_add_format(text, ", %.0f%% of %u CPU%s",
+				100 * (double)report->cpu / (double)report->elapsed / cpus, cpus,
+				cpus > 1 ? "s" : "");
+}
+
 /* Three lines of blocks, against the limit if the job came near it. */
 static void add_chart(struct text *text, const struct job_summary *summary, size_t columns)
 {
@@ -205,6 +219,7 @@ void text_add_totals(struct text *text, const struct report *report, size_t widt
 	add_chart(text, summary, width);
 	if (summary->oom.time)
 		add_oom_account(text, &summary->oom);
+	add_cpu(text, report);
 	if (summary->processes)
 		add_label(text, "processes", summary->processes);
 	add_part(text, summary->events[EVENT_OOM_KILL], "killed for lack of memory");

@@ -73,6 +73,22 @@ const char *join_path(struct text *path, const char *text, size_t size, __u32 fl
 	return text_string(path);
 }
 
+void join_short_path(struct short_path *path)
+{
+	const char *last = memrchr(path->text, '\0', min_u64(path->size, sizeof(path->text)));
+	__u32 flags = path->flags | (path->size > sizeof(path->text) ? PATH_CUT : 0);
+	struct text joined = {0};
+
+	if (last)
+		join_path(&joined, path->text, last + 1 - path->text, flags);
+	/* The end of a path tells more than its start. strncpy clears what the kernel left after it. */
+	strncpy(path->text,
+		text_string(&joined) + joined.length - min_u64(joined.length, sizeof(path->text) - 1),
+		sizeof(path->text) - 1);
+	path->text[sizeof(path->text) - 1] = '\0';
+	text_free(&joined);
+}
+
 const char *record_full_path(const struct record_path *record, struct text *path)
 {
 	return join_path(path, record->text,

@@ -28,6 +28,7 @@
 #define JOB_NAME_LENGTH 64
 #define USER_NAME_SIZE 64
 #define SYMBOL_SIZE 160
+#define SLURM_STATE_SIZE 24
 
 /* Recordings hold these numbers too. */
 /* clang-format off */
@@ -47,6 +48,7 @@ enum user_record_type {
 	RECORD_CHECKPOINT_END,   /* record_bare */
 	RECORD_TOTALS,           /* record_totals */
 	RECORD_SYMBOL,           /* record_symbol */
+	RECORD_SLURM_STATE,      /* record_slurm_state */
 };
 /* clang-format on */
 
@@ -62,6 +64,7 @@ struct record_watch_start {
 	__u16 has_cpu_and_crashes; /* format 1 has neither */
 	__u16 has_messages;
 	__s32 utc_offset; /* of the node's time zone, in seconds */
+	__u32 has_activity; /* and with it Slurm's state, and Ctrl-C as a signal */
 };
 
 struct record_watch_end {
@@ -97,6 +100,23 @@ struct record_allocation {
 	__u32 node_count;
 	char nodes[NODE_LIST_SIZE]; /* a host list; empty if it is too long */
 	struct job_request request;
+};
+
+/* A later one is trusted over an earlier one. */
+enum state_source {
+	STATE_UNKNOWN,
+	STATE_OF_STEP,	 /* slurmstepd's notice that it stops a step */
+	STATE_OF_SCRIPT, /* what Slurm makes of the script's exit status; never in a record */
+	STATE_OF_JOB,	 /* slurmstepd's notice about the job */
+	STATE_OF_CONTROLLER,
+};
+
+/* How Slurm says that the job ends. */
+struct record_slurm_state {
+	struct record_header header;
+	__u32 source;
+	__u32 wait_status; /* plus one; 0 if it is not known */
+	char state[SLURM_STATE_SIZE];
 };
 
 /* The function and the line of a crash's code_location. What the file does not have is empty. */
@@ -138,6 +158,7 @@ struct record_totals {
 	__u64 connects;
 	__u64 freed;
 	__u64 peak;
+	__u64 cpu; /* of the processes that have ended */
 };
 
 struct record_lost {
@@ -157,9 +178,16 @@ struct memory_use {
 	__u64 limit;
 };
 
+/* Of the job's living processes, as last sampled. */
+struct cpu_use {
+	__u64 time;
+	__u64 running; /* threads that compute or spin, whether or not each has a CPU */
+};
+
 struct record_memory {
 	struct record_header header;
 	struct memory_use use;
+	struct cpu_use cpu;
 };
 
 /* Room for any record. */
@@ -171,6 +199,9 @@ union record {
 	struct record_message message;
 	struct record_crash crash;
 	struct record_symbol symbol;
+	struct record_activity activity;
+	struct record_notice notice;
+	struct record_slurm_state slurm_state;
 	struct record_exit exit;
 	struct record_oom_kill oom_kill;
 	struct record_segment segment;
@@ -208,6 +239,9 @@ struct record_header make_header(int type, size_t size, __u64 time, __u32 job);
 
 /* Replaces the text with the path whose parts are laid out as in a record_path. */
 const char *join_path(struct text *path, const char *text, size_t size, __u32 flags);
+
+/* Makes a string of a path as the kernel sent it. */
+void join_short_path(struct short_path *path);
 
 /* Replaces the text with the record's whole path. "..." stands where a part is missing. */
 const char *record_full_path(const struct record_path *record, struct text *path);

@@ -12,6 +12,9 @@
 #define RSS(of) N(of.rss.anon), N(of.rss.shmem), N(of.rss.file)
 #define TEXT N(path.flags), F(PATH, path.text)
 #define LOCATION(of) N(of.offset), N(of.inode), F(STRING, of.path.text)
+#define WAIT(of) N(of.kind), N(of.flags), N(of.end), N(of.pid), F(STRING, of.comm), \
+	ENDPOINT(of.local), ENDPOINT(of.remote), F(STRING, of.path.text), \
+	F(STRING, of.mount.text), F(STRING, of.filesystem), F(STRING, of.source)
 
 #define FIELDS(...) .fields = (const struct field[]){__VA_ARGS__, {FIELD_END, 0, 0}}
 #define LAYOUT(member, ...) .size = sizeof(((union record *)0)->member), FIELDS(__VA_ARGS__)
@@ -108,6 +111,13 @@ const struct record_type_info record_types[256] = {
 			N(process.peak_rss), N(process.is_snapshot), N(process.may_share_memory))},
 	[RECORD_DESCRIPTOR] = {IS(OF_OWN_JOB, TYPE_LOCAL_IF_NUMBERED), SEGMENT_LAYOUT},
 	[RECORD_PROCESS_DONE] = {IS(OF_OWN_JOB, TYPE_LOCAL), BARE},
+	[RECORD_ACTIVITY] = {IS(OF_OWNER_ONLY, TYPE_LOCAL),
+		LAYOUT(activity, N(activity.started), N(activity.pace), N(activity.progress_time),
+			N(activity.write_time), N(activity.flags), N(activity.counters.cpu),
+			N(activity.counters.read), N(activity.counters.written),
+			N(activity.counters.tcp_bytes), F(STRING, activity.library),
+			WAIT(activity.wait), N(activity.files.has_gpu), N(activity.files.end_count),
+			F(NUMBERS, activity.files.ends))},
 	[RECORD_INTERFACE] = {IS(OF_ANYONE, TYPE_FACT | TYPE_FROM_ANYONE),
 		LAYOUT(interface, ENDPOINT(interface.address), N(interface.network),
 			F(STRING, interface.name), F(STRING, interface.host))},
@@ -119,7 +129,8 @@ const struct record_type_info record_types[256] = {
 		LAYOUT(watch_start, N(watch_start.clock_offset), N(watch_start.subject),
 			F(STRING, watch_start.node), F(STRING, watch_start.boot_id),
 			N(watch_start.missing_hooks), N(watch_start.has_cpu_and_crashes),
-			N(watch_start.has_messages), N(watch_start.utc_offset))},
+			N(watch_start.has_messages), N(watch_start.utc_offset),
+			N(watch_start.has_activity))},
 	[RECORD_WATCH_END] = {IS(OF_ANYONE, 0), LAYOUT(watch_end, N(watch_end.cut_short))},
 	[RECORD_JOB_START] = {IS(OF_OWN_JOB, 0),
 		LAYOUT(job_start, N(job_start.run), N(job_start.joined_late),
@@ -127,7 +138,8 @@ const struct record_type_info record_types[256] = {
 	[RECORD_JOB_END] = {IS(OF_OWN_JOB, 0), BARE},
 	[RECORD_MEMORY] = {IS(OF_OWN_JOB, TYPE_LOCAL | TYPE_ALWAYS_KEPT),
 		LAYOUT(memory, N(memory.use.anon), N(memory.use.shmem), N(memory.use.cache),
-			N(memory.use.kernel), N(memory.use.limit))},
+			N(memory.use.kernel), N(memory.use.limit), N(memory.cpu.time),
+			N(memory.cpu.running))},
 	[RECORD_PROCESS_GONE] = {IS(OF_OWN_JOB, 0), BARE},
 	[RECORD_LIST_HOLDERS] = {IS(OF_ANYONE, 0), BARE},
 	[RECORD_LOST] = {IS(OF_ANYONE, TYPE_ALWAYS_KEPT), LAYOUT(lost, F(LOSSES, lost.counts))},
@@ -148,10 +160,13 @@ const struct record_type_info record_types[256] = {
 	[RECORD_TOTALS] = {IS(OF_OWN_JOB, TYPE_FACT),
 		LAYOUT(totals, F(NUMBERS, totals.events), F(NUMBERS, totals.failures),
 			N(totals.processes), N(totals.segments), N(totals.connects), N(totals.freed),
-			N(totals.peak))},
+			N(totals.peak), N(totals.cpu))},
 	[RECORD_SYMBOL] = {IS(OF_OWNER_ONLY, TYPE_FACT | TYPE_FAILURE),
 		LAYOUT(symbol, N(symbol.inode), N(symbol.offset), N(symbol.line),
 			F(STRING, symbol.function), F(STRING, symbol.file))},
+	[RECORD_SLURM_STATE] = {IS(OF_OWN_JOB, TYPE_FACT | TYPE_ALWAYS_KEPT),
+		LAYOUT(slurm_state, N(slurm_state.source), N(slurm_state.wait_status),
+			F(STRING, slurm_state.state))},
 };
 /* clang-format on */
 

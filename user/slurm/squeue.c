@@ -6,6 +6,8 @@
 #include "slurm/hostlist.h"
 
 #include <limits.h>
+#include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +23,7 @@
 static const char job_format[] =
 	"JobID:0|,ArrayTaskID:0|,HetJobOffset:0|,State:0|,RestartCnt:0|,NodeList:0|,UserID:0|,"
 	"NumCPUs:0|,NumNodes:0|,ArrayJobID:0|,HetJobID:0|,UserName:0|,MinMemory:0|,"
-	"tres-alloc:0|,TimeLimit:0|,Name:64";
+	"tres-alloc:0|,TimeLimit:0|,exit_code:0|,Name:64";
 _Static_assert(JOB_NAME_LENGTH == 64, "job_format has it too");
 enum {
 	RAW_ID,
@@ -39,6 +41,7 @@ enum {
 	MEMORY,
 	TRES,
 	TIME_LIMIT,
+	EXIT_CODE,
 	NAME,
 	FIELD_COUNT
 };
@@ -85,6 +88,12 @@ static bool includes_this_node(const char *nodes, const char *node_names)
 	return found;
 }
 
+void squeue_start_for(struct command *command, const char *ids)
+{
+	command_start(command, (const char *[]){"squeue", "--noheader", "--all", "--states=all",
+						"--Format", job_format, "--jobs", ids, NULL});
+}
+
 void squeue_start(struct command *command, const struct job_id *id)
 {
 	struct job_id job = *id;
@@ -94,9 +103,7 @@ void squeue_start(struct command *command, const struct job_id *id)
 	job.step = NO_STEP;
 	job.het_offset = NO_PART;
 	text_add_job_id(&text, &job);
-	command_start(command,
-		      (const char *[]){"squeue", "--noheader", "--all", "--states=all", "--Format",
-				       job_format, "--jobs", text_string(&text), NULL});
+	squeue_start_for(command, text_string(&text));
 	text_free(&text);
 }
 
@@ -159,6 +166,18 @@ static void read_request(struct job_part *part, char *fields[FIELD_COUNT])
 		request->memory_unit = unit_of(part, fields[TRES]);
 }
 
+/* Older versions print the status as wait() gives it, and newer ones "CODE:SIGNAL". */
+static __u64 wait_status_of(const char *field)
+{
+	__u32 first, signal;
+	const char *rest = scan_u32(field, &first);
+
+	if (rest && *rest == ':' && scan_u32(rest + 1, &signal))
+		first = first << 8 | signal;
+	/* Slurm has marks of its own, as for lack of memory, that no process exits with. */
+	return rest && first <= UINT16_MAX && (first & 0x7f) < NSIG ? first : UNKNOWN;
+}
+
 /* Cuts the next row off the output. Any newline within a name's width is the name's own. */
 static char *next_row(char **rest)
 {
@@ -195,6 +214,7 @@ static void read_row(char *line, const struct job_id *id, const char *node_names
 	scan_u32(fields[OWNER], &part.owner);
 	scan_u32(fields[CPUS], &part.cpus);
 	scan_u32(fields[NODE_COUNT], &part.node_count);
+	part.wait_status = wait_status_of(fields[EXIT_CODE]);
 	if (fields[NAME])
 		read_request(&part, fields);
 	part.state = state_of(fields[STATE], fields[NODES], node_names);
@@ -291,4 +311,16 @@ bool describe_allocation(const struct job_part *part, struct record_allocation *
 	if (strlen(part->nodes) < sizeof(allocation->nodes))
 		memcpy(allocation->nodes, part->nodes, strlen(part->nodes));
 	return part->state != PART_PENDING;
+}
+
+bool describe_end(const struct job_part *part, struct record_slurm_state *end)
+{
+	*end = (struct record_slurm_state){
+		.header = make_header(RECORD_SLURM_STATE, sizeof(*end), now(), part->raw_id),
+		.source = STATE_OF_CONTROLLER,
+		.wait_status = part->wait_status + 1,
+	};
+	(void)snprintf(end->state, sizeof(end->state), "%s", part->slurm_state);
+	/* These hide the final state for as long as they last. */
+	return part->state == PART_FINISHED && !has_word("COMPLETING STAGE_OUT", end->state, " ");
 }

@@ -24,6 +24,7 @@ struct job_part {
 	struct job_request request;
 	enum part_state state;
 	char *slurm_state;
+	__u64 wait_status; /* may be UNKNOWN */
 	char *nodes;
 };
 
@@ -33,6 +34,8 @@ struct squeue_answer {
 };
 
 void squeue_start(struct command *command, const struct job_id *id);
+/* The ids have commas between them. */
+void squeue_start_for(struct command *command, const char *ids);
 
 /* Reads a finished command. False if Slurm could not be asked; squeue_failure() then says why. */
 bool squeue_read(struct command *command, const struct job_id *id, const char *node_names,
@@ -46,3 +49,5 @@ enum part_state squeue_step_state(__u32 raw_id, const struct job_id *id, const c
 
 /* False while the job has no nodes. */
 bool describe_allocation(const struct job_part *part, struct record_allocation *allocation);
+/* False until the job has its final state. */
+bool describe_end(const struct job_part *part, struct record_slurm_state *end);

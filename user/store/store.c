@@ -21,6 +21,11 @@ char *recording_file_name(const struct recording_name *name)
 	return (char *)text_string(&text);
 }
 
+char *node_link_path(const char *node)
+{
+	return formatted(LINK_DIRECTORY "/%s", node);
+}
+
 __u32 recording_shard(const struct recording_name *name)
 {
 	return name->id.number / JOBS_IN_A_SHARD;

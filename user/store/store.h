@@ -13,6 +13,8 @@
 
 #define DEFAULT_DIRECTORY "/var/lib/shmwatch"
 #define STATE_FOLDER "state"
+/* Has a link, named for the node, to the directory of the daemon that runs there. */
+#define LINK_DIRECTORY "/run/shmwatch"
 
 struct recording_name {
 	__u32 owner;
@@ -26,6 +28,7 @@ struct recording_name {
 /* To be freed. The path is from the directory. */
 char *recording_file_name(const struct recording_name *name);
 char *recording_path(const struct recording_name *name);
+char *node_link_path(const char *node);
 __u32 recording_shard(const struct recording_name *name);
 
 /* Fills in all but the owner. False if it is no such name. */

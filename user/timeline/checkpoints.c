@@ -148,6 +148,8 @@ static void restate_process(struct restating *out, const struct process *process
 	}
 	begin_about(out, RECORD_PROCESS_DONE, sizeof(struct record_bare), process->job, who);
 	send(out);
+	if (read_activity(process, &out->record))
+		send(out);
 }
 
 static void restate_connection(struct restating *out, const struct connection *connection)
@@ -228,6 +230,7 @@ void timeline_state_totals(const struct timeline *timeline, __u32 id, record_con
 	record->segments = job->summary.segments;
 	record->connects = job->summary.connects;
 	record->freed = job->summary.freed;
+	record->cpu = job->ended_cpu;
 	record->peak = job->summary.peaks.at_least;
 	send(&out);
 }
@@ -244,6 +247,7 @@ void on_totals(struct timeline *timeline, const struct record_totals *record)
 	job->summary.segments = record->segments;
 	job->summary.connects = record->connects;
 	job->summary.freed = record->freed;
+	job->ended_cpu = max_u64(job->ended_cpu, record->cpu);
 	raise_peak(&job->summary.peaks.at_least, record->peak);
 }
 

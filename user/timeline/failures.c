@@ -3,6 +3,7 @@
 #include "timeline/model.h"
 
 #include <errno.h>
+#include <signal.h>
 
 static const char *name_of_call(__u32 call)
 {
@@ -126,8 +127,9 @@ static enum sender sender_of(struct timeline *timeline, const struct job *job,
 	const char *manager =
 		timeline->node.start.subject == WATCH_OF_COMMAND ? "shmwatch" : "slurmstepd";
 
+	/* The kernel's SIGINT is the terminal's Ctrl-C, which stops a job as scancel does. */
 	if (record->sender == SENT_BY_KERNEL)
-		return SENDER_KERNEL;
+		return record->number == SIGINT ? SENDER_MANAGER : SENDER_KERNEL;
 	if (sender)
 		return sender->job == job ? SENDER_JOB : SENDER_OUTSIDER;
 	return strncmp(record->sender_comm, manager, COMM_SIZE) ? SENDER_OUTSIDER : SENDER_MANAGER;

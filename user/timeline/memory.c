@@ -53,6 +53,25 @@ void on_memory(struct timeline *timeline, struct job *job, const struct record_m
 		.use = record->use,
 		/* A page is charged to whoever touched it first, who may have been an outsider. */
 		.shmem_deleted = min_u64(deleted_bytes(timeline, job), record->use.shmem),
+		.cpu = note_cpu_use(timeline, job, record->cpu),
+	};
+	timeline->consume(timeline->context, ROW_MEMORY, &job->memory);
+}
+
+/* Its cgroup is gone, but each exit has told the process's peak and the job's limit. */
+void add_only_memory_row(struct timeline *timeline, struct job *job)
+{
+	const struct peaks *peaks = &job->summary.peaks;
+
+	if (job->memory.time || !timeline->node.start.has_activity)
+		return;
+	job->memory = (struct memory_row){
+		.of = job->summary.of,
+		.time = timeline->time,
+		.use = {peaks->anon == UNKNOWN ? peaks->at_least : peaks->anon, peaks->shmem, UNKNOWN,
+			UNKNOWN, peaks->limit},
+		.shmem_deleted = UNKNOWN,
+		.cpu = job->summary.cpu,
 	};
 	timeline->consume(timeline->context, ROW_MEMORY, &job->memory);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What a process leaves behind when it ends badly: its last words, and where it crashed. */
+/* What a process leaves behind when it ends badly or hangs: its last words, and where it crashed. */
 #include "timeline/model.h"
 
 void on_message(struct timeline *timeline, const struct record_message *record)
@@ -10,6 +10,7 @@ void on_message(struct timeline *timeline, const struct record_message *record)
 		return;
 	process->message = reallocate(process->message, 1, sizeof(*record));
 	*process->message = *record;
+	tell_message(timeline, process);
 }
 
 void on_crash(struct timeline *timeline, const struct record_crash *record)

@@ -39,6 +39,16 @@ struct piled {
 	__u64 measured; /* when, for a shortage */
 };
 
+/* The evidence for a job_end. Times are 0 until the thing has happened. */
+struct ending {
+	struct record_slurm_state said[STATE_OF_CONTROLLER + 1]; /* by its source */
+	__u64 continued;	/* Slurm's last SIGCONT */
+	__u64 script_signalled; /* by Slurm, to stop */
+	__u64 script_ended;
+	bool has_batch_script;
+	bool is_out_of_memory;
+};
+
 struct job {
 	__u32 id;
 	__u64 started;
@@ -51,6 +61,9 @@ struct job {
 	__u64 waiting_listed;
 	struct record_oom_kill last_oom_kill;
 	struct job_summary summary;
+	struct ending ending;
+	__u64 ended_cpu; /* of the processes that are gone */
+	__u64 rate_time, rate_cpu; /* the sample from which the next rate is taken */
 	struct memory_row memory; /* the last sample */
 	UT_hash_handle hh;
 };
@@ -150,6 +163,7 @@ struct process {
 	/* From the last sample. */
 	bool sampled;
 	struct rss rss;
+	struct text activity; /* its record, encoded, as that takes a tenth of the room */
 	__u64 *descriptors; /* the ids of segments */
 	size_t descriptor_count;
 
@@ -286,6 +300,23 @@ void on_crash(struct timeline *timeline, const struct record_crash *record);
 /* Its texts are valid until the next call. */
 struct message read_message(struct timeline *timeline, const struct record_message *record);
 
+/* activity.c */
+
+void on_activity(struct timeline *timeline, const struct record_activity *record);
+/* Call when a living process's message has come. */
+void tell_message(struct timeline *timeline, const struct process *process);
+/* False if it has none. */
+bool read_activity(const struct process *process, union record *record);
+/* Gives the job's CPU time so far. */
+__u64 note_cpu_use(struct timeline *timeline, struct job *job, struct cpu_use use);
+
+/* endings.c */
+
+void on_slurm_state(struct timeline *timeline, const struct record_slurm_state *record);
+/* Takes the execs, signals and exits of the processes that Slurm started. */
+void follow_script(struct job *job, const struct event *event);
+void finish_ending(struct timeline *timeline, struct job *job);
+
 /* inspections.c */
 
 void on_process(struct timeline *timeline, const struct record_process *record);
@@ -296,6 +327,8 @@ void list_holders(struct timeline *timeline, struct job *job);
 /* memory.c */
 
 void on_memory(struct timeline *timeline, struct job *job, const struct record_memory *record);
+/* For a job that ended before its first sample. */
+void add_only_memory_row(struct timeline *timeline, struct job *job);
 void on_oom_kill(struct timeline *timeline, const struct record_oom_kill *record);
 
 /* failures.c */
@@ -318,6 +351,7 @@ void release_use(struct timeline *timeline, struct use *use);
 
 void on_segment(struct timeline *timeline, const struct record_path *record);
 void on_resize(struct timeline *timeline, const struct record_segment *record);
+bool sample_is_news(struct timeline *timeline, const struct record_segment *record);
 void on_sample(struct timeline *timeline, const struct record_segment *record);
 void on_free(struct timeline *timeline, const struct record_segment *record);
 void free_unseen(struct timeline *timeline, struct segment *segment);

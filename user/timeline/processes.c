@@ -24,8 +24,11 @@ static void close_process(struct timeline *timeline, struct process *process)
 {
 	leave_address_space(timeline, process, NULL);
 	end_span(process->job, &process->span, process->row.peak_rss + process->kernel_memory);
+	if (process->row.cpu != UNKNOWN)
+		process->job->ended_cpu += process->row.cpu;
 	timeline->consume(timeline->context, ROW_PROCESS, &process->row);
 	TABLE_DELETE(timeline->processes, process);
+	text_free(&process->activity);
 	free(process->descriptors);
 	free(process->message);
 	free(process->crash);
@@ -191,6 +194,8 @@ void on_exec(struct timeline *timeline, const struct record_path *record)
 	if (record->flags & PATH_OF_32_BIT_PROGRAM)
 		process->job->summary.programs_of_32_bits++;
 	leave_address_space(timeline, process, "exec");
+	free(process->message);
+	process->message = NULL;
 	process->needs_snapshot = process->in_snapshot = false;
 	record_full_path(record, &timeline->path);
 	if (!process->is_named_for_exec)

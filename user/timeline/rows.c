@@ -18,8 +18,9 @@ const char *const event_names[EVENT_TYPE_COUNT] = {
 
 bool event_is_failure(const struct event *event)
 {
-	return event->error || (event->status != UNKNOWN && event->status) ||
-	       event->type == EVENT_OOM_KILL;
+	/* A job's status repeats its script's. */
+	return event->error || event->type == EVENT_OOM_KILL ||
+	       (event->status != UNKNOWN && event->status && event->type != EVENT_JOB_END);
 }
 
 bool event_is_removal(const struct event *event)

@@ -80,7 +80,7 @@ enum sender {
 	SENDER_NONE,
 	SENDER_KERNEL,
 	SENDER_JOB,
-	SENDER_MANAGER, /* slurmstepd, or `shmwatch run` */
+	SENDER_MANAGER, /* slurmstepd, `shmwatch run`, or the terminal */
 	SENDER_OUTSIDER,
 };
 
@@ -204,6 +204,11 @@ struct waiting_row {
 	__u64 time;
 };
 
+struct allocation_row {
+	struct row_job of;
+	const struct record_allocation *allocation;
+};
+
 struct process_row {
 	struct row_job of;
 	struct row_process process;
@@ -220,6 +225,19 @@ struct memory_row {
 	__u64 time;
 	struct memory_use use;
 	__u64 shmem_deleted;
+	__u64 cpu; /* of the job on this node, so far */
+};
+
+/* A change in what a process does; or what it has written, when it is stuck or ends badly. */
+struct activity_row {
+	struct row_job of;
+	struct row_process process;
+	__u64 time;
+	__u64 started;
+	__u64 progress_time; /* these two are 0 if it never has */
+	__u64 write_time;
+	const struct record_activity *activity; /* one of these two is NULL */
+	const struct message *message;
 };
 
 /* One hold of one process on a segment; or a segment that none of the job's processes holds. */
@@ -282,6 +300,14 @@ struct memory_curve {
 	__u64 bytes[CURVE_POINTS];
 };
 
+/* How Slurm ended the job, as far as this node knows. */
+struct job_end {
+	enum state_source source;
+	char state[SLURM_STATE_SIZE]; /* empty if it is not known */
+	__u64 status;		      /* the script's, as from wait() */
+	__u64 stop_time;	      /* when Slurm said that it stops the job; 0 if it did not */
+};
+
 struct job_summary {
 	struct row_job of;
 	bool ended;
@@ -290,6 +316,9 @@ struct job_summary {
 	bool cut_short;				    /* its recording is */
 	const struct record_allocation *allocation; /* may be NULL */
 	const struct pile *pile;
+	struct job_end end;
+	__u64 cpu;
+	double peak_cpus; /* the most that it used, or had threads ready for, between two samples */
 	struct peaks peaks;
 	struct memory_curve curve;
 	__u64 time;
@@ -315,6 +344,8 @@ enum row_kind {
 	ROW_MEMORY,
 	ROW_HOLDER,
 	ROW_WAITING,
+	ROW_ACTIVITY,
+	ROW_ALLOCATION,
 	ROW_SUMMARY,
 };
 

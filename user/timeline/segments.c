@@ -315,6 +315,22 @@ void on_resize(struct timeline *timeline, const struct record_segment *record)
 	}
 }
 
+bool sample_is_news(struct timeline *timeline, const struct record_segment *record)
+{
+	const struct segment_state *state = &record->segment;
+	const struct segment *segment = find_segment(timeline, state->id);
+	const struct use *use;
+
+	if (!segment)
+		return false;
+	LL_FOREACH (segment->uses, use)
+		if (state->resident > use->row.peak_resident)
+			return true;
+	return state->flags & SEGMENT_NAMES_FOLLOW || segment->fatal_unlink.pid ||
+	       state->bytes != segment->bytes || state->resident != segment->resident ||
+	       (state->links ? segment->found_nameless : segment->named);
+}
+
 void on_sample(struct timeline *timeline, const struct record_segment *record)
 {
 	struct segment *segment = find_segment(timeline, record->segment.id);

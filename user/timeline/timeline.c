@@ -106,6 +106,8 @@ void emit(struct timeline *timeline, struct job *job, const struct event *event)
 {
 	job->summary.events[event->type]++;
 	job->summary.failures[event->type] += event_is_failure(event);
+	if (event->is_top)
+		follow_script(job, event);
 	timeline->consume(timeline->context, ROW_EVENT, event);
 }
 
@@ -123,11 +125,18 @@ void close_job(struct timeline *timeline, struct job *job, bool ended)
 	close_segments(timeline, job);
 	finish_peaks(job);
 	job->summary.ended = ended;
+	job->summary.cpu = timeline->node.start.has_cpu_and_crashes
+				   ? max_u64(job->summary.cpu, job->ended_cpu)
+				   : UNKNOWN;
 	job->summary.time = timeline->time;
 	job->summary.elapsed = timeline->time - job->started;
+	add_only_memory_row(timeline, job);
+	finish_ending(timeline, job);
 	if (ended) {
 		struct event event = begin_event(timeline, job, EVENT_JOB_END);
 
+		event.status = job->summary.end.status;
+		event.detail = job->summary.end.source ? job->summary.end.state : NULL;
 		emit(timeline, job, &event);
 	}
 	timeline->consume(timeline->context, ROW_SUMMARY, &job->summary);
@@ -162,6 +171,7 @@ static void on_job_start(struct timeline *timeline, const struct record_job_star
 		(struct row_job){timeline->node.start.node, job->id, record->run, &timeline->node};
 	job->summary.only_some_steps = record->only_some_steps;
 	job->summary.peaks = (struct peaks){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
+	job->summary.end.status = UNKNOWN;
 	job->summary.joined_late = record->joined_late;
 	TABLE_ADD(timeline->jobs, id, job);
 	event = begin_event(timeline, job, EVENT_JOB_START);
@@ -177,6 +187,8 @@ static void on_allocation(struct timeline *timeline, const struct record_allocat
 		return;
 	job->summary.allocation = job->allocation = allocate(sizeof(*record));
 	*job->allocation = *record;
+	timeline->consume(timeline->context, ROW_ALLOCATION,
+			  &(struct allocation_row){job->summary.of, job->allocation});
 }
 
 /* Unless it is known whose records they were, every running job is told. */
@@ -230,10 +242,17 @@ static void take_fact(struct timeline *timeline, const union record *record)
 		timeline->clock_offset = record->watch_start.clock_offset;
 	if (record->header.type == RECORD_ALLOCATION)
 		on_allocation(timeline, &record->allocation);
+	else if (record->header.type == RECORD_SLURM_STATE)
+		on_slurm_state(timeline, &record->slurm_state);
 	else if (record->header.type == RECORD_TOTALS)
 		on_totals(timeline, &record->totals);
 	else
 		node_facts_take(&timeline->node, record);
+}
+
+bool timeline_is_changed_by(struct timeline *timeline, const union record *record)
+{
+	return record->header.type != RECORD_SAMPLE || sample_is_news(timeline, &record->segment);
 }
 
 void timeline_put(struct timeline *timeline, const union record *record)
@@ -309,6 +328,8 @@ void timeline_put(struct timeline *timeline, const union record *record)
 		return on_adopt(timeline);
 	case RECORD_PROCESS:
 		return on_process(timeline, &record->process);
+	case RECORD_ACTIVITY:
+		return on_activity(timeline, &record->activity);
 	case RECORD_DESCRIPTOR:
 		return on_descriptor(timeline, &record->segment);
 	case RECORD_PROCESS_DONE:

@@ -122,11 +122,17 @@ function groupingText(job) {
   return parts.length ? `Grouped by likeness and time, and left out of the tables: ${parts.join(", ")}. The CSV files of shmwatch export have every one.` : "";
 }
 
+function cpuText({ cpu, elapsed, complete, request }) {
+  if (cpu === null) return "";
+  const share = complete && request.cpus && elapsed ? `, ${Math.round((100 * cpu) / elapsed / request.cpus)}% of what it had` : "";
+  return `It used ${timeText(cpu)} of CPU time${share}.`;
+}
+
 function selectJob(job) {
   const [headline, ...rest] = job.report.verdict.split(/(?<=\.) /);
   state.job = job;
   document.title = byId("headline").textContent = headline;
-  byId("verdict").textContent = [...rest, job.report.description].join(" ");
+  byId("verdict").textContent = [...rest, job.report.description, cpuText(job.report)].join(" ");
   byId("findings").replaceChildren(...job.report.findings.map(findingCard));
   byId("grouped").textContent = groupingText(job);
   byId("node").replaceChildren(...[...new Set(job.report.nodes.map(item => item.node))].map(node => html("option", { value: node }, node)));

@@ -48,7 +48,7 @@ function processRow(job, process, marks) {
   const from = secondsIn(job, process.started, 0);
   const to = secondsIn(job, process.ended, spanOf(job));
   const ending = process.status === undefined ? "not seen to end" : `ended with ${process.status}`;
-  const tip = lines(`pid ${process.pid} ${process.comm}, child of ${process.ppid}`, `${timeText(from)} to ${timeText(to)}, ${ending}`, process.peak_rss && `peak ${sizeText(process.peak_rss)}`);
+  const tip = lines(`pid ${process.pid} ${process.comm}, child of ${process.ppid}`, `${timeText(from)} to ${timeText(to)}, ${ending}`, process.peak_rss && `peak ${sizeText(process.peak_rss)}`, process.cpu !== undefined && `CPU time ${timeText(process.cpu)}`);
   const exit = process.status && process.status !== "0" ? [{ at: to, failed: true, tip }] : [];
   return { label: `${process.comm} ${process.pid}`, depth: 1, bars: [{ from, to, look: "private", tip }], marks: [...exit, ...marks] };
 }

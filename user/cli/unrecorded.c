@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "cli/unrecorded.h"
+
+#include "base/files.h"
+#include "findings/words.h"
+#include "slurm/squeue.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* srun takes a program's bare name from PATH, as the user's shell did. */
+static char *own_command(void)
+{
+	char *path = strchr(program_invocation_name, '/') ? realpath("/proc/self/exe", NULL) : NULL;
+
+	if (path && is_safe_to_paste(path))
+		return path;
+	free(path);
+	return duplicate("shmwatch");
+}
+
+static void explain_running(const char *id, const struct job_part *part)
+{
+	char *nodes = escaped(part->nodes), *command = own_command();
+
+	if (getuid() && getuid() != part->owner)
+		say("job %s is still running on %s, and only its owner and root may read about it", id,
+		    nodes);
+	else if (getenv("SLURMD_NODENAME") && part->state == PART_HERE)
+		say("job %s is still running here, but no shmwatch daemon has recorded it; ask the "
+		    "administrators whether one runs on %s",
+		    id, nodes);
+	else
+		say("job %s is still running on %s, and its recording is published only when it ends. "
+		    "To see what it is doing now%s, run:\n"
+		    "  srun --jobid=%u --overlap --nodes=1 --ntasks=1 %s report -j %s",
+		    id, nodes, part->node_count > 1 ? " on one node (--nodelist chooses it)" : "",
+		    part->raw_id, command, id);
+	free(nodes);
+	free(command);
+}
+
+static bool explain_part(const struct job_part *part)
+{
+	struct text id = {0};
+	bool is_ending = !strcmp(part->slurm_state, "COMPLETING");
+
+	text_add_job_id(&id, &part->id);
+	if (part->state == PART_PENDING)
+		say("job %s has not started yet, so there is nothing to report; squeue says why",
+		    text_string(&id));
+	else if (is_ending)
+		say("job %s is just ending; try again in a moment", text_string(&id));
+	else if (part->state != PART_FINISHED)
+		explain_running(text_string(&id), part);
+	text_free(&id);
+	return is_ending || part->state != PART_FINISHED;
+}
+
+bool explain_unfinished(const struct job_id *id)
+{
+	const char *node = slurm_given_node();
+	const struct job_part *part = NULL;
+	struct squeue_answer answer = {0};
+	struct command command;
+	bool explained;
+
+	/* An Epilog runs on every node of every job, and must leave the controller alone. */
+	if (getenv("SLURM_SCRIPT_CONTEXT"))
+		return false;
+	squeue_start(&command, id);
+	command_wait(&command);
+	squeue_read(&command, id, node ? node : "", &answer);
+	/* Of an array, one that runs. */
+	for (size_t i = 0; i < answer.count; i++)
+		if (!part || part->state == PART_PENDING || part->state == PART_FINISHED)
+			part = &answer.parts[i];
+	explained = part && explain_part(part);
+	squeue_answer_free(&answer);
+	command_free(&command);
+	return explained;
+}
