@@ -23,7 +23,8 @@ __noinline int blocks_others(__u64 node, __u64 own_file)
 /* A network filesystem queues its waiters on the server, so there no lock is seen to block. */
 __noinline __u64 find_blocking_lock(__u64 list_head, __u64 own_file)
 {
-	struct list_head *head = (void *)list_head, *first = BPF_CORE_READ(head, next), *node = first;
+	struct list_head *head = (void *)list_head, *first = BPF_CORE_READ(head, next),
+			 *node = first;
 
 	for (int i = 0; i < MAX_LOCKS_OF_FILE && node && node != head; i++) {
 		if (blocks_others((__u64)node, own_file))
@@ -61,7 +62,8 @@ __noinline int describe_lock(__u32 owner, __u64 thread_address, __u64 file_addre
 
 	if (!node)
 		return 0;
-	/* The process that took it may have exited, as the flock command does, and left it to others. */
+	/* The process that took it may have exited, as the flock command does, and left it to
+	 * others. */
 	await_end(owner, end_id((void *)read_word(LOCK_FIELD(node, file)), 0), BOTH_ENDS);
 	read_kernel(&tgid, sizeof(tgid), LOCK_FIELD(node, pid));
 	return name_lock_holder(owner, thread_address, tgid);

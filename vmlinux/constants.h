@@ -115,8 +115,8 @@ enum {
 #define TASK_UNINTERRUPTIBLE 0x2
 #define TASK_STOPPED 0x4
 #define TASK_TRACED 0x8
-#define TASK_FROZEN 0x8000 /* by cgroup v1, since Linux 6.1 */
-#define PF_FROZEN 0x10000  /* the same before; no user's task has this bit since */
+#define TASK_FROZEN 0x8000	     /* by cgroup v1, since Linux 6.1 */
+#define PF_FROZEN 0x10000	     /* the same before; no user's task has this bit since */
 #define JOBCTL_TRAP_FREEZE (1 << 23) /* by cgroup v2 */
 
 #define IFF_UP 1

@@ -67,8 +67,8 @@ int main(int argc, char **argv)
 	char options[96];
 
 	sources[1].fd = device = CHECK(open("/dev/fuse", O_RDWR));
-	CHECK(snprintf(options, sizeof(options), "fd=%d,rootmode=40000,user_id=0,group_id=0,allow_other",
-		       device));
+	CHECK(snprintf(options, sizeof(options),
+		       "fd=%d,rootmode=40000,user_id=0,group_id=0,allow_other", device));
 	CHECK(mount("dead", argv[argc - 1], "fuse", 0, options));
 	/* The kernel sends no other request until its first, FUSE_INIT, has an answer. */
 	CHECK(read(device, buffer, sizeof(buffer)));

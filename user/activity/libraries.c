@@ -7,12 +7,15 @@
 
 /* The starts of their file names. */
 static const char *const prefixes[] = {
-	[LIBRARY_COMMON] = "libc. libc- libpthread librt. librt- ld-linux ld-2. [vdso] libgomp libomp "
-			   "libiomp libevent",
-	[LIBRARY_OF_MPI] = "libmpi. libmpi_ libmpich libopen-pal libopen-rte libmca_ mca_ libpmi "
-			   "libucp libuct libucs libucc. libfabric libpsm libmlx libibverbs libhcoll "
-			   "libefa libcxi",
-	[LIBRARY_OF_GPU] = "libcuda. libcudart libnccl librccl libamdhip libhsa-runtime libze_intel",
+	[LIBRARY_COMMON] =
+		"libc. libc- libpthread librt. librt- ld-linux ld-2. [vdso] libgomp libomp "
+		"libiomp libevent",
+	[LIBRARY_OF_MPI] =
+		"libmpi. libmpi_ libmpich libopen-pal libopen-rte libmca_ mca_ libpmi "
+		"libucp libuct libucs libucc. libfabric libpsm libmlx libibverbs libhcoll "
+		"libefa libcxi",
+	[LIBRARY_OF_GPU] =
+		"libcuda. libcudart libnccl librccl libamdhip libhsa-runtime libze_intel",
 };
 
 enum library_kind library_kind_of(const char *file_name)

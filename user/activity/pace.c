@@ -131,7 +131,8 @@ void measure_pace(struct pace_meter *meter, const struct record_activity *record
 	if (pace == PACE_COMPUTES)
 		meter->computed = last_ran;
 	/* It may have computed until a moment before it was first seen to spin. */
-	if (pace >= PACE_TRANSFERS || (pace == PACE_SPINS && (meter->pace == PACE_COMPUTES || !span)))
+	if (pace >= PACE_TRANSFERS ||
+	    (pace == PACE_SPINS && (meter->pace == PACE_COMPUTES || !span)))
 		meter->progressed = last_ran;
 	if (has_written(record, before))
 		meter->wrote = last_ran;

@@ -189,7 +189,8 @@ void text_add_span(struct text *text, __u64 ns)
 	} else if (ns < HOUR) {
 		text_add_format(text, "%llu min", ns / MINUTE);
 	} else {
-		text_add_format(text, "%llu %s", ns / HOUR / (in_days ? 24 : 1), in_days ? "days" : "h");
+		text_add_format(text, "%llu %s", ns / HOUR / (in_days ? 24 : 1),
+				in_days ? "days" : "h");
 		if (rest)
 			text_add_format(text, " %llu %s", rest, in_days ? "h" : "min");
 	}
@@ -201,7 +202,8 @@ void text_add_slurm_time(struct text *text, __u64 ns)
 		text_add_format(text, "%llu-%02llu:", ns / HOUR / 24, ns / HOUR % 24);
 	else if (ns >= HOUR)
 		text_add_format(text, "%llu:", ns / HOUR);
-	text_add_format(text, "%0*llu:%02llu", ns >= HOUR ? 2 : 1, ns / MINUTE % 60, ns / SECOND % 60);
+	text_add_format(text, "%0*llu:%02llu", ns >= HOUR ? 2 : 1, ns / MINUTE % 60,
+			ns / SECOND % 60);
 }
 
 void text_add_count(struct text *text, __u64 count)

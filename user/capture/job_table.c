@@ -172,6 +172,11 @@ static void change_step(const struct tracked_cgroup *within, __u64 time,
 			change(cgroup, time);
 }
 
+void job_abandon_step(struct tracked_job *job, __u32 step, __u64 time)
+{
+	change_step(&(struct tracked_cgroup){.job = job, .step = step}, time, close_step);
+}
+
 static struct tracked_cgroup *add_cgroup(struct job_table *table, __u64 key, __u64 parent_key,
 					 const char *name, const char *path, __u64 time)
 {

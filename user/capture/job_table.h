@@ -91,6 +91,9 @@ void job_table_forget_gone(struct job_table *table);
 /* Adds to its `losses` what the kernel has counted against it since. */
 void job_table_read_losses(struct job_table *table, struct tracked_job *job);
 
+/* It is over, although its directory stays. */
+void job_abandon_step(struct tracked_job *job, __u32 step, __u64 time);
+
 bool job_wants_step(const struct tracked_job *job, __u32 step);
 
 /* Whether the step that the id names is here now; and whether it has been here and has gone. */

@@ -29,7 +29,8 @@ static void take_answer(struct node_watch *watch)
 	if (!squeue_read(&watch->question, &any, "", &answer)) {
 		char *why = escaped(squeue_failure(&watch->question));
 
-		say("Slurm cannot be asked (%s), so jobs are shown without their names and CPUs", why);
+		say("Slurm cannot be asked (%s), so jobs are shown without their names and CPUs",
+		    why);
 		free(why);
 	}
 	for (size_t i = 0; i < answer.count; i++)
@@ -79,8 +80,8 @@ void node_watch_step(struct node_watch *watch)
 		ask_of_new_jobs(watch);
 }
 
-void node_watch_begin(struct node_watch *watch, struct stream *stream, const struct targets *targets,
-		      const struct hierarchies *hierarchies)
+void node_watch_begin(struct node_watch *watch, struct stream *stream,
+		      const struct targets *targets, const struct hierarchies *hierarchies)
 {
 	*watch = (struct node_watch){.stream = stream, .targets = targets, .question.fd = -1};
 	stream->jobs.only_node = slurm_given_node();

@@ -12,8 +12,8 @@ struct node_watch {
 	bool is_asking;
 };
 
-void node_watch_begin(struct node_watch *watch, struct stream *stream, const struct targets *targets,
-		      const struct hierarchies *hierarchies);
+void node_watch_begin(struct node_watch *watch, struct stream *stream,
+		      const struct targets *targets, const struct hierarchies *hierarchies);
 /* Call after each drain. */
 void node_watch_step(struct node_watch *watch);
 void node_watch_close(struct node_watch *watch);

@@ -47,11 +47,14 @@ void stream_start_job(struct stream *stream, struct tracked_job *job)
 	stream_send(stream, &record.header);
 }
 
-static void deliver_notice(struct stream *stream, const struct tracked_job *job,
+static void deliver_notice(struct stream *stream, struct tracked_job *job,
 			   const struct record_notice *notice)
 {
+	__u32 abandoned = read_abandoned_step(notice);
 	struct record_slurm_state state;
 
+	if (job && abandoned != NO_STEP)
+		job_abandon_step(job, abandoned, notice->header.time);
 	if (job && job->phase == LIVE && read_notice(notice, job->id, &state))
 		stream_send(stream, &state.header);
 }
@@ -118,7 +121,8 @@ bool stream_learn_id(struct stream *stream, struct tracked_job *job)
 		job_table_decide(&stream->jobs, job, UNWANTED);
 	} else if (stream->backlog.length && first->job == job &&
 		   now() > stream->backlog_since + NAMING_TIMEOUT) {
-		say("no slurmstepd tells the job id of the cgroup %s, so it is not watched", job->name);
+		say("no slurmstepd tells the job id of the cgroup %s, so it is not watched",
+		    job->name);
 		job_table_decide(&stream->jobs, job, UNWANTED);
 	}
 	return false;

@@ -144,13 +144,14 @@ static bool write_first_metrics(const struct daemon *daemon)
 /* So that a user can ask about a running job without knowing --dir. */
 static void link_directory(const struct daemon *daemon)
 {
-	char *link = node_link_path(daemon->node), *target = realpath(daemon->options->directory, NULL);
+	char *link = node_link_path(daemon->node),
+	     *target = realpath(daemon->options->directory, NULL);
 
 	make_directories(LINK_DIRECTORY);
 	unlink(link);
 	if (!target || symlink(target, link))
-		say("cannot make the link %s (%s), so `report -j` of a running job needs --dir", link,
-		    strerror(errno));
+		say("cannot make the link %s (%s), so `report -j` of a running job needs --dir",
+		    link, strerror(errno));
 	free(link);
 	free(target);
 }

@@ -87,7 +87,8 @@ static void explain_absence(const char *directory, int error, const char *id)
 		    "publishes in",
 		    directory, strerror(error));
 	else
-		say("%s has no recording of job %s that you may read; it may be another user's, have "
+		say("%s has no recording of job %s that you may read; it may be another user's, "
+		    "have "
 		    "run on other nodes, or be too old",
 		    directory, id);
 }

@@ -300,7 +300,8 @@ int replay(struct replay_options *options)
 	(void)signal(SIGXFSZ, SIG_IGN);
 	allow_many_files();
 	for (size_t i = 0; i < options->id_count && !status; i++)
-		status = find_job_recordings(&found, options->directory, !options->has_directory, &options->ids[i])
+		status = find_job_recordings(&found, options->directory, !options->has_directory,
+					     &options->ids[i])
 				 ? 0
 				 : EXIT_FAILURE;
 	/* One that the daemon could not write is among the nodes that the report says are missing.

@@ -69,7 +69,8 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		options->verbose = true;
 		return 0;
 	case ARGP_KEY_ARG:
-		usage_error("top takes no argument such as '%s'; for one job's processes, write -j JOBID",
+		usage_error("top takes no argument such as '%s'; for one job's processes, write -j "
+			    "JOBID",
 			    argument);
 	case ARGP_KEY_END:
 		finish_options(options);
@@ -95,7 +96,8 @@ static const struct argp argp = {
 	.options = option_list,
 	.parser = parse_option,
 	.args_doc = "top",
-	.doc = "Show each job on this node: its CPU and memory, and what it waits for if it is idle. "
+	.doc = "Show each job on this node: its CPU and memory, and what it waits for if it is "
+	       "idle. "
 	       "On a terminal it refreshes until Ctrl-C; elsewhere it prints once. Needs root.",
 };
 
@@ -124,7 +126,8 @@ static bool are_all_here(const struct top_run *run, const struct targets *target
 		if (is_live(run, at))
 			continue;
 		if (!at->answered || (at->answer.count && at->answer.parts[0].state <= PART_HERE))
-			say("job %s has no process on %s now; shmwatch top lists the jobs that have",
+			say("job %s has no process on %s now; shmwatch top lists the jobs that "
+			    "have",
 			    at->text, node);
 		else
 			target_explain_absence(at, node, "shmwatch report -j tells how it went");
@@ -135,7 +138,8 @@ static bool are_all_here(const struct top_run *run, const struct targets *target
 
 static void wait_until(struct top_run *run, __u64 deadline, bool only_for_slurm)
 {
-	while (now() < deadline && !signals_stop_request() && (!only_for_slurm || run->watch.is_asking)) {
+	while (now() < deadline && !signals_stop_request() &&
+	       (!only_for_slurm || run->watch.is_asking)) {
 		session_wait(&run->session, run->watch.question.fd, deadline);
 		node_watch_step(&run->watch);
 	}

@@ -25,14 +25,15 @@ static void explain_running(const char *id, const struct job_part *part)
 	char *nodes = escaped(part->nodes), *command = own_command();
 
 	if (getuid() && getuid() != part->owner)
-		say("job %s is still running on %s, and only its owner and root may read about it", id,
-		    nodes);
+		say("job %s is still running on %s, and only its owner and root may read about it",
+		    id, nodes);
 	else if (getenv("SLURMD_NODENAME") && part->state == PART_HERE)
 		say("job %s is still running here, but no shmwatch daemon has recorded it; ask the "
 		    "administrators whether one runs on %s",
 		    id, nodes);
 	else
-		say("job %s is still running on %s, and its recording is published only when it ends. "
+		say("job %s is still running on %s, and its recording is published only when it "
+		    "ends. "
 		    "To see what it is doing now%s, run:\n"
 		    "  srun --jobid=%u --overlap --nodes=1 --ntasks=1 %s report -j %s",
 		    id, nodes, part->node_count > 1 ? " on one node (--nodelist chooses it)" : "",

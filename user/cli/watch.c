@@ -25,10 +25,10 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	case ARGP_KEY_ARG:
 		if (job_id_parse(argument, &id))
 			usage_error("a job id needs -j before it; write -j %s", argument);
-		usage_error(
-			"'%s' is not a command here; use shmwatch -j JOBID, or run, top, ls, report, "
-			"export, daemon or check",
-			argument);
+		usage_error("'%s' is not a command here; use shmwatch -j JOBID, or run, top, ls, "
+			    "report, "
+			    "export, daemon or check",
+			    argument);
 	case ARGP_KEY_END:
 		if (!options->id_count)
 			usage_error("nothing to watch; use shmwatch -j JOBID, or shmwatch run -- "
@@ -47,11 +47,11 @@ static const struct argp argp = {
 			{0},
 		},
 	.parser = parse_option,
-	.args_doc =
-		"-j JOBID\nrun [--mem SIZE] -- COMMAND...\ntop [-j JOBID] [--json]\nls [-j JOBID] [--leftover] [--json]\n"
-		"report [--json] RECORDING... | -j JOBID\n"
-		"export [--csv FILE]... RECORDING... | -j JOBID\n"
-		"daemon [--dir DIR] [--textfile FILE]\ncheck",
+	.args_doc = "-j JOBID\nrun [--mem SIZE] -- COMMAND...\ntop [-j JOBID] [--json]\nls [-j "
+		    "JOBID] [--leftover] [--json]\n"
+		    "report [--json] RECORDING... | -j JOBID\n"
+		    "export [--csv FILE]... RECORDING... | -j JOBID\n"
+		    "daemon [--dir DIR] [--textfile FILE]\ncheck",
 	.doc = "Stream a Slurm job's shared memory, unlinks, TCP connects, processes and OOM kills "
 	       "on this node, and say why it failed. All but report and export need root, and each "
 	       "has a --help of its own.\v"

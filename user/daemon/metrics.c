@@ -99,16 +99,18 @@ static void add_idle_jobs(struct text *text, const struct daemon *daemon)
 	__u64 time = read_clock(CLOCK_REALTIME), count = 0;
 
 	if (daemon->options->job_labels && daemon->recorders)
-		add_head(text, "job_idle_seconds", "How long the job has made no progress; 0 if it works.");
+		add_head(text, "job_idle_seconds",
+			 "How long the job has made no progress; 0 if it works.");
 	for (const struct recorder *at = daemon->recorders; at; at = at->hh.next) {
 		__u64 idle = job_idle_time(at->analysis, at->job, time);
 
 		count += idle > 0;
 		if (daemon->options->job_labels)
-			text_add_format(text, "shmwatch_job_idle_seconds{jobid=\"%u\"} %llu\n", at->job,
-					idle / SECOND);
+			text_add_format(text, "shmwatch_job_idle_seconds{jobid=\"%u\"} %llu\n",
+					at->job, idle / SECOND);
 	}
-	add_metric(text, "idle_jobs", "Running jobs that have made no progress for 20 s or more.", count);
+	add_metric(text, "idle_jobs", "Running jobs that have made no progress for 20 s or more.",
+		   count);
 }
 
 static void add_own_health(struct text *text, const struct daemon *daemon)

@@ -20,7 +20,7 @@ struct job_analysis {
 	struct failures *failures;
 	struct work *work;
 	struct progress *progress; /* NULL in a recording without samples of activity */
-	void **states; /* of each rule */
+	void **states;		   /* of each rule */
 
 	/* Once the job, or its watch, is over. */
 	struct job_summary summary;
@@ -42,7 +42,7 @@ struct conclusion {
 	struct job_end end; /* from the node that knows best */
 	bool hit_time_limit;
 	struct standstill *standstill; /* what it was doing when it was stopped, or last seen */
-	__u64 largest_limit; /* of memory, on any node; 0 if none is known */
+	__u64 largest_limit;	       /* of memory, on any node; 0 if none is known */
 };
 
 struct analysis {

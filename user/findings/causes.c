@@ -72,7 +72,7 @@ static __u64 time_of_stop(const struct choice *choice, const struct job_end *end
 		    (!choice->script_node || node == choice->script_node))
 			first = min_u64(first, stop->time);
 	}
-	return first == NEVER && end->stop_time ? end->stop_time : first;
+	return end->stop_time ? min_u64(end->stop_time, first) : first;
 }
 
 /* Where Slurm's word is missing, a stop that came just when the limit was due is probably that. */
@@ -163,7 +163,7 @@ static bool may_be_cause(const struct choice *choice, const struct candidate *ca
 	bool is_failed_task =
 		failure->is_task && failure->role == ROLE_PROGRAM && !failure->stopped_by;
 
-	if (led_to_hang(choice->standstill, failure))
+	if (led_to_hang(choice->standstill, failure, candidate->is_recovered))
 		return true;
 	if (candidate->is_recovered)
 		return false;

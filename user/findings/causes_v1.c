@@ -121,7 +121,8 @@ static void add_findings(struct job_analysis *job, struct job_analysis *first)
 				add_failure(job, failure, code, severity);
 		}
 		if (severity == CAUSE)
-			add_stuck_call(job, outcome_of(job), causes->first ? causes->first->time : NEVER);
+			add_stuck_call(job, outcome_of(job),
+				       causes->first ? causes->first->time : NEVER);
 	}
 }
 

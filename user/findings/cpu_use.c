@@ -32,12 +32,14 @@ void add_cpu_overasked(struct job_analysis **nodes, size_t count)
 		     "to need more than %s.",
 		     counted(allocation->cpus, "CPU"), mean, 100 * mean / allocation->cpus,
 		     count_word(enough));
-	add_sentence(&finding->advice,
-		     "If it should run in parallel, check its settings for threads and ranks. If not, "
-		     "ask for %s, with a lower `--cpus-per-task` or `--ntasks`, and the job may start "
-		     "sooner.",
-		     counted(enough, "CPU"));
+	add_sentence(
+		&finding->advice,
+		"If it should run in parallel, check its settings for threads and ranks. If not, "
+		"ask for %s, with a lower `--cpus-per-task` or `--ntasks`, and the job may start "
+		"sooner.",
+		counted(enough, "CPU"));
 	if (allocation->request.memory_unit != MEMORY_PER_NODE)
-		add_sentence(&finding->advice,
-			     "Its memory is given for each CPU, so then ask for that with `--mem`.");
+		add_sentence(
+			&finding->advice,
+			"Its memory is given for each CPU, so then ask for that with `--mem`.");
 }

@@ -250,8 +250,8 @@ static enum sender sender_of(const struct process_state *process, const struct e
 	if (signal->event && exit->time < signal->time + TEARDOWN_TIME)
 		return signal->signal.sender;
 	/* Where Ctrl-C was not recorded, any SIGINT may have been one. */
-	return killing_signal(exit) == SIGINT &&
-			       (!start->has_activity || start->missing_hooks & HOOK_BIT(HOOK_SIGNALS))
+	return killing_signal(exit) == SIGINT && (!start->has_activity ||
+						  start->missing_hooks & HOOK_BIT(HOOK_SIGNALS))
 		       ? SENDER_MANAGER
 		       : SENDER_NONE;
 }

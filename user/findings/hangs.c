@@ -39,7 +39,8 @@ static bool is_idle_by_design(const struct wait_graph *graph)
 	return telling ? servers == telling : sleepers > 0;
 }
 
-bool waits_for_other_nodes(const struct wait_graph *graph, const struct record_allocation *allocation)
+bool waits_for_other_nodes(const struct wait_graph *graph,
+			   const struct record_allocation *allocation)
 {
 	bool has_launcher = !graph->count;
 
@@ -64,7 +65,8 @@ static enum doing doing_of(const struct standstill *still, const struct job_anal
 	return is_long(still) ? DOING_HANG : DOING_NOTHING_YET;
 }
 
-void find_standstill(struct standstill *still, struct job_analysis **nodes, size_t count, __u64 time)
+void find_standstill(struct standstill *still, struct job_analysis **nodes, size_t count,
+		     __u64 time)
 {
 	bool is_sampled = false;
 
@@ -86,7 +88,8 @@ void find_standstill(struct standstill *still, struct job_analysis **nodes, size
 			return;
 		/* What a node did after its recording ends is not known. */
 		if (!stall || (!summary->ended && summary->time + SHORTEST_HANG < still->time)) {
-			still->since = max_u64(still->since, summary->ended ? summary->time : still->time);
+			still->since =
+				max_u64(still->since, summary->ended ? summary->time : still->time);
 			continue;
 		}
 		is_sampled = true;
@@ -109,8 +112,10 @@ void standstill_free(struct standstill *still)
 	text_free(&still->chains.lines);
 }
 
-bool led_to_hang(const struct standstill *still, const struct failure *failure)
+bool led_to_hang(const struct standstill *still, const struct failure *failure, bool is_recovered)
 {
+	bool has_program = false;
+
 	if (still->doing != DOING_HANG || !still->was_stopped || failure->role != ROLE_PROGRAM ||
 	    failure->only_follows || failure->stopped_by || failure->stderr_is_discarded)
 		return false;
@@ -119,10 +124,14 @@ bool led_to_hang(const struct standstill *still, const struct failure *failure)
 	    !((is_grave(failure) || has_own_reason(failure)) &&
 	      failure->ended + TEARDOWN_TIME > still->since))
 		return false;
-	for_each_vertex (&still->graph, vertex)
-		if (is_telling(vertex) && vertex->waiter->started < failure->ended + EXIT_TIME)
-			return vertex->waiter->started < failure->ended || !failure->is_check;
-	return false;
+	for_each_vertex (&still->graph, vertex) {
+		/* A program that was started later may be the script's way round the failure. */
+		if (is_telling(vertex) && vertex->waiter->started < failure->ended)
+			return true;
+		has_program |=
+			is_telling(vertex) && vertex->waiter->started > failure->ended + EXIT_TIME;
+	}
+	return !has_program && !is_recovered && !failure->is_check;
 }
 
 static bool may_use_gpu(const struct standstill *still)
@@ -145,7 +154,7 @@ static void add_complaint(const struct standstill *still, struct finding *findin
 			first = vertex;
 	if (!first)
 		return;
-	text_add_format(&finding->message, "\n%s complained, and then got no further.",
+	text_add_format(&finding->message, "\nJust before, %s had complained.",
 			vertex_word(&still->graph, first));
 	text_add_quoted_lines(&finding->quote, first->waiter->complaint);
 }
@@ -158,13 +167,17 @@ static void write_message(const struct standstill *still, struct finding *findin
 	add_sentence(&finding->message, "the job %s nothing %s %s, %s after it started.",
 		     still->was_stopped ? "did" : "has done", still->was_stopped ? "from" : "since",
 		     clock_word(still->since, node->key.facts->start.utc_offset),
-		     span_word(still->since - min_u64(still->since, still->started)));
+		     still->since < still->started + SECOND
+			     ? "just"
+			     : span_word(still->since - still->started));
 	if (still->chains.is_deadlock)
-		add_sentence(&finding->message, "It is a deadlock: its processes wait for each other.");
+		add_sentence(&finding->message,
+			     "It is a deadlock: its processes wait for each other.");
 	if (may_use_gpu(still))
 		add_sentence(&finding->message, "shmwatch cannot see whether its GPU was working.");
 	if (still->lacks_nodes && node->allocation)
-		add_sentence(&finding->message, "Its other nodes were not seen, and may be working.");
+		add_sentence(&finding->message,
+			     "Its other nodes were not seen, and may be working.");
 	text_add_format(&finding->message, "\n%.*s", (int)lines->length - 1, lines->bytes);
 	add_complaint(still, finding);
 }
@@ -193,12 +206,14 @@ void add_hang(const struct standstill *still, struct job_analysis **nodes, size_
 	if (cause) {
 		time = max_u64(time, cause->time + 1);
 		add_sentence(&cause->message, "Then the job %s idle for %s.",
-			     still->was_stopped ? "sat" : "has sat", span_word(still->time - still->since));
+			     still->was_stopped ? "sat" : "has sat",
+			     span_word(still->time - still->since));
 	}
 	finding = add_finding((struct job_analysis *)gravest->node, CODE_HANG,
 			      still->was_stopped ? CAUSE : WARNING, time);
 	write_message(still, finding);
-	finding->is_doubtful = may_use_gpu(still) || (still->lacks_nodes && gravest->node->allocation);
+	finding->is_doubtful =
+		may_use_gpu(still) || (still->lacks_nodes && gravest->node->allocation);
 	for (size_t i = 0; i < count; i++)
 		finding->is_doubtful |= lost_events(&nodes[i]->summary) > 0;
 	if (has_cause) {
@@ -206,7 +221,8 @@ void add_hang(const struct standstill *still, struct job_analysis **nodes, size_
 		return;
 	}
 	/* A sleep may end, and a server may come back. */
-	if (!finding->is_doubtful && (still->chains.is_deadlock || gravest->waiter->pace == PACE_SPINS))
+	if (!finding->is_doubtful &&
+	    (still->chains.is_deadlock || gravest->waiter->pace == PACE_SPINS))
 		add_sentence(&finding->advice, "More time will not help.");
 	add_wait_advice(&finding->advice, gravest);
 }

@@ -27,17 +27,21 @@ struct standstill {
 };
 
 /* `time` is when it was stopped; NEVER if it still runs. */
-void find_standstill(struct standstill *still, struct job_analysis **nodes, size_t count, __u64 time);
+void find_standstill(struct standstill *still, struct job_analysis **nodes, size_t count,
+		     __u64 time);
 void standstill_free(struct standstill *still);
 
 /* Whether the job hung for want of what this process would have done. */
-bool led_to_hang(const struct standstill *still, const struct failure *failure);
+bool led_to_hang(const struct standstill *still, const struct failure *failure, bool is_recovered);
 
 /* Whether nothing but launchers and shells is here, and the job has other nodes. */
-bool waits_for_other_nodes(const struct wait_graph *graph, const struct record_allocation *allocation);
+bool waits_for_other_nodes(const struct wait_graph *graph,
+			   const struct record_allocation *allocation);
 
 /* Call after all other causes have been added. */
 void add_hang(const struct standstill *still, struct job_analysis **nodes, size_t count);
 
 /* time_limit.c */
+/* Of a job that works. */
+bool is_mostly_waiting(const struct standstill *still);
 void add_time_limit(const struct standstill *still, struct job_analysis **nodes, size_t count);

@@ -12,7 +12,7 @@
 
 /* How far a process's doings are the job's progress. */
 enum weight {
-	NEVER_COUNTS, /* a monitor */
+	NEVER_COUNTS, /* a monitor; or srun, whose tasks speak for themselves */
 	COUNTS_ALONE, /* a script's loop, which beside a program is probably a monitor too */
 	ALWAYS_COUNTS,
 	WEIGHT_COUNT,
@@ -131,7 +131,7 @@ static bool is_program(enum role role)
 
 static enum weight weight_of(const struct waiter *waiter, bool is_adopted)
 {
-	if (is_monitor(waiter->program))
+	if (is_monitor(waiter->program) || !strcmp(waiter->program, "srun"))
 		return NEVER_COUNTS;
 	/* Somebody who logs in to see why the job is stuck does not make it less so. */
 	if (is_adopted)
@@ -182,6 +182,7 @@ static struct waiter *new_waiter(const struct job_analysis *job, const struct ac
 		.listens = state && state->listens,
 		.has_gpu = activity->files.has_gpu,
 		.pace = min_u64(activity->pace, PACE_COMPUTES),
+		.time = row->time,
 		.started = row->started,
 		.progress_time = row->progress_time,
 		.write_time = row->write_time,
@@ -239,7 +240,8 @@ static void on_activity(struct job_analysis *job, const struct activity_row *row
 	progress->has_samples = true;
 }
 
-/* Only what it wrote towards the end of its progress: not a warning from its start, or its death. */
+/* Only what it wrote towards the end of its progress: not a warning from its start, or its death.
+ */
 static void on_message(struct progress *progress, const struct activity_row *row)
 {
 	const struct sampled *process = find_sampled(progress, row->process.pid);
@@ -247,11 +249,12 @@ static void on_message(struct progress *progress, const struct activity_row *row
 	struct waiter *waiter = process ? process->waiter : NULL;
 	struct quote quote = {0};
 
-	if (!waiter || waiter->complaint || message->errors_time > waiter->write_time + EXIT_TIME ||
+	if (!waiter || waiter->complaint || message->errors_time > waiter->time ||
 	    message->errors_time + COMPLAINT_TIME < waiter->progress_time)
 		return;
 	find_quote(&quote, message->errors);
-	if (quote.lines.length &&
+	/* srun passes on Slurm's notice of the stop itself. */
+	if (quote.lines.length && !strstr(quote.lines.bytes, " CANCELLED AT ") &&
 	    (quote.is_error ||
 	     has_any(quote.lines.bytes, "warn|wait|retry|timed out|timeout|fail|cannot|could not")))
 		waiter->complaint = duplicate(quote.lines.bytes);

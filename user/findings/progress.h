@@ -18,6 +18,7 @@ struct waiter {
 	bool listens;
 	bool has_gpu;
 	enum pace pace;
+	__u64 time; /* of the look */
 	__u64 started;
 	__u64 progress_time;
 	__u64 write_time;

@@ -18,8 +18,8 @@ struct failures {
 	__u64 script_ended; /* 0 until it has */
 
 	struct failure *stuck_call; /* that the job was waiting on when it was stopped */
-	struct kept_event stop; /* Slurm's signal to the script or a step's task */
-	__u64 last_stop_signal; /* to any process */
+	struct kept_event stop;	    /* Slurm's signal to the script or a step's task */
+	__u64 last_stop_signal;	    /* to any process */
 	bool script_was_stopped;
 	struct v1_causes *v1;
 };

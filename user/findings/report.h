@@ -18,7 +18,7 @@ struct finding {
 	enum finding_code code;
 	enum severity severity;
 	struct text message; /* may have several lines */
-	struct text quote; /* the lines of a process's message that matter, each with a newline */
+	struct text quote;   /* the lines of a process's message that matter, each with a newline */
 	struct text stderr_tail; /* all that was kept of it, in the same form */
 	struct text advice;
 	struct kept_event evidence[MAX_EVIDENCE];

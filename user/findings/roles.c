@@ -65,18 +65,20 @@ enum role role_of_found(const char *program)
 
 bool is_monitor(const char *program)
 {
-	return is_listed("sleep usleep date tail watch ps top htop pgrep lsof free df uptime vmstat "
-			 "iostat mpstat pidstat sar dstat nvidia-smi rocm-smi squeue sstat sacct "
-			 "scontrol shmwatch",
-			 program);
+	return is_listed(
+		"sleep usleep date tail watch ps top htop pgrep lsof free df uptime vmstat "
+		"iostat mpstat pidstat sar dstat nvidia-smi rocm-smi squeue sstat sacct "
+		"scontrol shmwatch",
+		program);
 }
 
 bool is_server(const char *program)
 {
-	return is_listed("jupyter jupyter-lab jupyter-notebook jupyter-server jupyterhub-singleuser "
-			 "batchspawner-singleuser jupyterlab notebook marimo rserver rsession "
-			 "code-server sshd Xvnc Xtigervnc pvserver ollama tmux screen",
-			 program);
+	return is_listed(
+		"jupyter jupyter-lab jupyter-notebook jupyter-server jupyterhub-singleuser "
+		"batchspawner-singleuser jupyterlab notebook marimo rserver rsession "
+		"code-server sshd Xvnc Xtigervnc pvserver ollama tmux screen",
+		program);
 }
 
 bool is_interpreter(const char *program)

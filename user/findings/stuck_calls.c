@@ -40,5 +40,6 @@ void add_stuck_call(struct job_analysis *job, enum outcome outcome, __u64 first_
 		 job->summary.events[EVENT_OOM_KILL])
 		return;
 	if (failures->stuck_call)
-		add_failure(job, failures->stuck_call, failures->stuck_call->call->kind->code, severity);
+		add_failure(job, failures->stuck_call, failures->stuck_call->call->kind->code,
+			    severity);
 }

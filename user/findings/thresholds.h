@@ -37,6 +37,8 @@
 #define HANG_SHARE 25
 /* ...or from this length, however long the job has run. */
 #define SURE_HANG (10 * 60 * SECOND)
+/* Of one CPU. A job that gets somewhere on less is mostly waiting, and may only be polling. */
+#define SLOW_CPUS 0.1
 /* How much sooner than the script a task on another node may be stopped. */
 #define STOP_SKEW SECOND
 /* The controller looks at time limits every 30 s, and a job's clock starts before its prologs. */

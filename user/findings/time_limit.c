@@ -2,9 +2,6 @@
 /* time-limit: the job was still working when its time ran out. */
 #include "findings/hangs.h"
 
-/* Of one CPU. Below it the job was mostly waiting, and more time is not the only remedy. */
-#define SLOW_CPUS 0.1
-
 static const struct vertex *busiest(const struct wait_graph *graph)
 {
 	const struct vertex *best = NULL;
@@ -20,12 +17,15 @@ static const struct vertex *busiest(const struct wait_graph *graph)
 	return best;
 }
 
-static bool has_gpu(const struct wait_graph *graph)
+bool is_mostly_waiting(const struct standstill *still)
 {
-	for_each_vertex (graph, vertex)
-		if (vertex->waiter->has_gpu)
-			return true;
-	return false;
+	const struct vertex *vertex = busiest(&still->graph);
+
+	for_each_vertex (&still->graph, at)
+		if (at->waiter->has_gpu)
+			return false;
+	/* If it waits for nothing, the node is crowded. */
+	return still->recent_cpus < SLOW_CPUS && vertex && vertex->waiter->kind != WAIT_NONE;
 }
 
 static __u64 silent_for(const struct standstill *still)
@@ -43,22 +43,27 @@ static void add_how_busy(const struct standstill *still, const struct record_all
 {
 	const struct vertex *vertex = busiest(&still->graph);
 
-	add_sentence(&finding->message, "Towards the end it used %.*f%s%s.",
-		     still->recent_cpus < SLOW_CPUS ? 2 : 1, still->recent_cpus,
-		     allocation && allocation->cpus && !still->lacks_nodes
-			     ? phrase(" of its %s", counted(allocation->cpus, "CPU"))
-			     : " CPUs",
-		     still->lacks_nodes && allocation ? " on the nodes that were seen" : "");
+	if (allocation && allocation->cpus && !still->lacks_nodes)
+		add_sentence(&finding->message, "Towards the end it used %.0f%% of its %s.",
+			     100 * still->recent_cpus / allocation->cpus,
+			     counted(allocation->cpus, "CPU"));
+	else
+		add_sentence(&finding->message, "Towards the end it used %.1f CPUs%s.",
+			     still->recent_cpus,
+			     allocation && still->lacks_nodes ? " on the nodes that were seen"
+							      : "");
 	if (!vertex)
 		return;
-	if (vertex->waiter->pace == PACE_COMPUTES)
-		add_sentence(&finding->message, "%s was computing.", vertex_word(&still->graph, vertex));
-	else if (vertex->waiter->kind == WAIT_FILESYSTEM && *vertex->waiter->mount)
+	if (!is_mostly_waiting(still))
+		add_sentence(&finding->message, "The busiest process was %s.",
+			     vertex_word(&still->graph, vertex));
+	else if (vertex->waiter->kind != WAIT_FILESYSTEM)
+		add_sentence(&finding->message, "It read or wrote a little, but mostly %s %s.",
+			     vertex_word(&still->graph, vertex),
+			     wait_phrase(&still->graph, vertex));
+	else if (*vertex->waiter->mount)
 		add_sentence(&finding->message, "%s was mostly waiting for files in %s.",
 			     vertex_word(&still->graph, vertex), name_word(vertex->waiter->mount));
-	else if (vertex->waiter->kind != WAIT_NONE && vertex->waiter->kind != WAIT_FILESYSTEM)
-		add_sentence(&finding->message, "Between a little reading or writing, %s %s.",
-			     vertex_word(&still->graph, vertex), wait_phrase(&still->graph, vertex));
 }
 
 static void explain(const struct standstill *still, const struct record_allocation *allocation,
@@ -70,9 +75,10 @@ static void explain(const struct standstill *still, const struct record_allocati
 
 	if (still->doing == DOING_NOTHING_YET) {
 		finding->is_doubtful = true;
-		add_sentence(&finding->message,
-			     "the job worked until %s before its time ran out. Then it was waiting:",
-			     span_word(still->time - still->since));
+		add_sentence(
+			&finding->message,
+			"the job worked until %s before its time ran out. Then it was waiting:",
+			span_word(still->time - still->since));
 		text_add_format(&finding->message, "\n%.*s", (int)still->chains.lines.length - 1,
 				still->chains.lines.bytes);
 		add_sentence(&finding->advice, "Check whether that wait would have ended.");
@@ -80,14 +86,17 @@ static void explain(const struct standstill *still, const struct record_allocati
 	}
 	add_sentence(&finding->message, "the job was still working when its time ran out.");
 	add_how_busy(still, allocation, finding);
-	if (!computes && still->recent_cpus < SLOW_CPUS && !has_gpu(&still->graph)) {
-		add_sentence(&finding->advice, "It spent nearly all its time waiting, so first check in "
-					       "its output that it was getting anywhere.");
+	if (is_mostly_waiting(still)) {
+		add_sentence(&finding->advice,
+			     "It spent nearly all its time waiting, so first check in "
+			     "its output that it was getting anywhere.");
 	} else if (computes && silence >= SURE_HANG &&
 		   is_at_least(silence, HANG_SHARE, still->time - still->started)) {
-		add_sentence(&finding->message, "It had written nothing for %s.", span_word(silence));
-		add_sentence(&finding->advice,
-			     "If it should have written something, first look for an endless loop.");
+		add_sentence(&finding->message, "It had written nothing for %s.",
+			     span_word(silence));
+		add_sentence(
+			&finding->advice,
+			"If it should have written something, first look for an endless loop.");
 	}
 }
 
@@ -106,8 +115,9 @@ void add_time_limit(const struct standstill *still, struct job_analysis **nodes,
 	finding = add_finding(node, CODE_TIME_LIMIT, CAUSE, still->time);
 	finding->is_doubtful = !nodes[0]->conclusion->end.source;
 	explain(still, allocation, finding);
-	add_sentence(&finding->advice,
-		     "%saise `--time`, or have the program save checkpoints and go on from the last "
-		     "one in a new job.",
-		     finding->advice.length ? "If it only needs longer, r" : "R");
+	add_sentence(
+		&finding->advice,
+		"%saise `--time`, or have the program save checkpoints and go on from the last "
+		"one in a new job.",
+		finding->advice.length ? "If it only needs longer, r" : "R");
 }

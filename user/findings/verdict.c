@@ -101,9 +101,11 @@ static void add_what_it_did(struct text *verdict, const struct standstill *still
 	const struct vertex *gravest = still->chains.gravest;
 
 	if (still->doing == DOING_WORK && !has_cause)
-		add_sentence(verdict, is_past ? "it was still working." : "it is working.");
+		add_sentence(verdict, "it %s working%s.", is_past ? "was still" : "is",
+			     is_mostly_waiting(still) ? " or polling, with next to no CPU" : "");
 	if (still->doing == DOING_NOTHING_HERE)
-		add_sentence(verdict, "here it %s only waiting for its other nodes.", is_past ? "was" : "is");
+		add_sentence(verdict, "here it %s only waiting for its other nodes.",
+			     is_past ? "was" : "is");
 	if (still->doing < DOING_NOTHING_YET || still->doing == DOING_NOTHING_HERE)
 		return;
 	add_sentence(verdict, "it %s done nothing for the last %s.", is_past ? "had" : "has", idle);
@@ -112,7 +114,11 @@ static void add_what_it_did(struct text *verdict, const struct standstill *still
 	add_sentence(verdict, "%s %s.", vertex_word(&still->graph, gravest),
 		     wait_phrase(&still->graph, gravest));
 	if (still->doing == DOING_NOTHING_BY_DESIGN)
-		add_sentence(verdict, "an interactive job, a server or a suspended job does that.");
+		add_sentence(verdict, "that is usual for %s.",
+			     gravest->waiter->kind == WAIT_FROZEN ? "a suspended job"
+			     : gravest->waiter->kind == WAIT_ACCEPT
+				     ? "a server, unless a client should have connected"
+				     : "a job that waits for its user");
 }
 
 static void add_state(struct report *report)
@@ -125,8 +131,8 @@ static void add_state(struct report *report)
 	if (end->status == UNKNOWN || end->stop_time || !strcmp(end->state, "COMPLETED"))
 		add_sentence(&report->verdict, "Slurm shows %s.", name_word(end->state));
 	else
-		add_sentence(&report->verdict, "Slurm shows %s: the script %s.", name_word(end->state),
-			     ending_word(end->status));
+		add_sentence(&report->verdict, "Slurm shows %s: the script %s.",
+			     name_word(end->state), ending_word(end->status));
 }
 
 static void write_verdict(struct report *report, const struct job_analysis *node)
@@ -254,13 +260,15 @@ void deliver_report(struct analysis *analysis, struct job_analysis **nodes, size
 			report.allocation = nodes[i]->allocation;
 		report.complete &= saw_whole_job(&nodes[i]->summary);
 		if (nodes[i]->summary.cpu != UNKNOWN)
-			report.cpu = (report.cpu == UNKNOWN ? 0 : report.cpu) + nodes[i]->summary.cpu;
+			report.cpu =
+				(report.cpu == UNKNOWN ? 0 : report.cpu) + nodes[i]->summary.cpu;
 		report.elapsed = max_u64(report.elapsed, nodes[i]->summary.elapsed);
 		report.lost_events += lost_events(&nodes[i]->summary);
 	}
 	qsort(report.nodes, count, sizeof(*report.nodes), compare_nodes);
 	report.idle = still->doing == DOING_UNKNOWN ? UNKNOWN
-		      : still->doing == DOING_WORK ? 0 : still->time - still->since;
+		      : still->doing == DOING_WORK  ? 0
+						    : still->time - still->since;
 	find_missing_nodes(&report);
 	report.complete &= !report.missing_nodes.length;
 	report.suggested_mem = suggestion(&report, nodes);

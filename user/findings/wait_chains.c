@@ -65,7 +65,8 @@ static void add_chain(struct chainer *chainer, const struct vertex *head)
 	follow(chainer, chain, head);
 	HASH_FIND(hh, chainer->chains, text_string(&chain->shape), chain->shape.length, like);
 	if (!like) {
-		HASH_ADD_KEYPTR(hh, chainer->chains, chain->shape.bytes, chain->shape.length, chain);
+		HASH_ADD_KEYPTR(hh, chainer->chains, chain->shape.bytes, chain->shape.length,
+				chain);
 		return;
 	}
 	like->likes++;
@@ -110,14 +111,17 @@ static void add_line(struct text *lines, const struct wait_graph *graph, struct 
 
 	add_sentence(&line, "%s", vertex_word(graph, chain->links[0]));
 	for (size_t i = 0; i < chain->length; i++)
-		text_add_format(&line, "%s %s", i ? ", which" : "", wait_phrase(graph, chain->links[i]));
+		text_add_format(&line, "%s %s", i ? ", which" : "",
+				wait_phrase(graph, chain->links[i]));
 	text_add_char(&line, '.');
 	if (chain->likes && graph->has_several_nodes)
 		text_add_hosts(&nodes, chain->nodes, chain->node_count);
 	if (chain->likes)
-		add_sentence(&line, "So %s %s other %s process%s%s%s.", chain->likes > 1 ? "do" : "does",
-			     count_word(chain->likes), name_word(chain->links[0]->waiter->program), chain->likes > 1 ? "es" : "",
-			     nodes.length ? ", on " : "", name_word(text_string(&nodes)));
+		add_sentence(&line, "So %s %s other %s process%s%s%s.",
+			     chain->likes > 1 ? "do" : "does", count_word(chain->likes),
+			     name_word(chain->links[0]->waiter->program),
+			     chain->likes > 1 ? "es" : "", nodes.length ? ", on " : "",
+			     name_word(text_string(&nodes)));
 	text_add_format(lines, "%s\n", text_string(&line));
 	text_free(&line);
 	text_free(&nodes);
@@ -148,8 +152,8 @@ struct chains describe_chains(const struct wait_graph *graph, size_t most_lines)
 			add_line(&chains.lines, graph, chain);
 		else
 			left_out += chain->length * (chain->likes + 1);
-		if (has_room && (!chains.gravest ||
-				 wait_importance(chain->gravest) > wait_importance(chains.gravest))) {
+		if (has_room && (!chains.gravest || wait_importance(chain->gravest) >
+							    wait_importance(chains.gravest))) {
 			chains.gravest = chain->gravest;
 			chains.is_deadlock = chain->is_cycle;
 		}
@@ -158,7 +162,8 @@ struct chains describe_chains(const struct wait_graph *graph, size_t most_lines)
 	}
 	if (left_out && most_lines > 1)
 		text_add_format(&chains.lines, "%s %s for other things.\n",
-				counted(left_out, "more process/es"), left_out > 1 ? "wait" : "waits");
+				counted(left_out, "more process/es"),
+				left_out > 1 ? "wait" : "waits");
 	free(chainer.is_told);
 	return chains;
 }

@@ -60,7 +60,8 @@ enum wait_kind true_kind(const struct vertex *vertex)
 		return waiter->kind;
 	if (waiter->role == ROLE_LAUNCHER && (vertex->has_children || is_srun(waiter)))
 		return WAIT_CHILD;
-	return waiter->role == ROLE_SHELL && waiter->kind == WAIT_SIGNAL ? WAIT_CHILD : waiter->kind;
+	return waiter->role == ROLE_SHELL && waiter->kind == WAIT_SIGNAL ? WAIT_CHILD
+									 : waiter->kind;
 }
 
 bool is_telling(const struct vertex *vertex)
@@ -130,7 +131,8 @@ static void link_lock(struct span span, struct vertex *vertex)
 {
 	struct vertex *holder = find_pid(span, vertex->waiter->other_pid);
 
-	/* If the one that took it has gone, the oldest of those that inherited it stands for all. */
+	/* If the one that took it has gone, the oldest of those that inherited it stands for all.
+	 */
 	for_each_in (span, at)
 		if (!holder && at != vertex && has_end(at->waiter, vertex->waiter->end))
 			holder = at;
@@ -213,7 +215,8 @@ void graph_link(struct wait_graph *graph)
 				link_lock(span, vertex);
 			else if (vertex->waiter->end)
 				link_ends(span, vertex);
-			else if (vertex->waiter->remote.known && peer_searches++ < MAX_PEER_SEARCHES)
+			else if (vertex->waiter->remote.known &&
+				 peer_searches++ < MAX_PEER_SEARCHES)
 				link_peer(graph, span, vertex);
 		}
 	}

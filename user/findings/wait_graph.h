@@ -7,10 +7,10 @@
 struct vertex {
 	const struct waiter *waiter;
 	const struct job_analysis *node;
-	struct vertex *next;	  /* the one process that it waits for, if there is just one */
-	size_t others;		  /* how many could end its wait */
-	bool may_have_more;	  /* than that */
-	bool has_parent;	  /* among these */
+	struct vertex *next; /* the one process that it waits for, if there is just one */
+	size_t others;	     /* how many could end its wait */
+	bool may_have_more;  /* than that */
+	bool has_parent;     /* among these */
 	bool has_children;
 };
 
@@ -20,11 +20,13 @@ struct wait_graph {
 	bool has_several_nodes;
 };
 
-#define for_each_vertex(graph, at) \
-	for (struct vertex *at = (graph)->vertices; at && at < (graph)->vertices + (graph)->count; at++)
+#define for_each_vertex(graph, at)                                                                 \
+	for (struct vertex *at = (graph)->vertices; at && at < (graph)->vertices + (graph)->count; \
+	     at++)
 
 /* Start from {0}, add each node's stall, and then link. */
-void graph_add(struct wait_graph *graph, const struct job_analysis *node, const struct stall *stall);
+void graph_add(struct wait_graph *graph, const struct job_analysis *node,
+	       const struct stall *stall);
 void graph_link(struct wait_graph *graph);
 void graph_free(struct wait_graph *graph);
 

@@ -30,18 +30,20 @@ static const struct {
 			    "writer has stopped. Close the writing end in every process that does "
 			    "not need it."},
 	[WAIT_PIPE_WRITE] = {"pipe", 10, NULL, PIPE_ADVICE},
-	[WAIT_FIFO_OPEN] = {"pipe", 10, NULL,
-			    "A FIFO opens only when another process opens its other end. Check that "
-			    "this process is started, and has not ended already."},
+	[WAIT_FIFO_OPEN] =
+		{"pipe", 10, NULL,
+		 "A FIFO opens only when another process opens its other end. Check that "
+		 "this process is started, and has not ended already."},
 	[WAIT_RECEIVE] = {"socket", 7, NULL, PEER_ADVICE},
 	[WAIT_SEND] = {"socket", 9, NULL, PEER_ADVICE},
 	[WAIT_CONNECT] = {"socket", 9, NULL, PEER_ADVICE},
 	[WAIT_ACCEPT] = {"socket", 5, NULL,
 			 "Check that the processes which should connect are started, and have the "
 			 "right host and port."},
-	[WAIT_LOCK] = {"lock", 11, NULL,
-		       "Have the holder release the lock sooner, or give each process a file of its "
-		       "own. Take the lock with a timeout."},
+	[WAIT_LOCK] =
+		{"lock", 11, NULL,
+		 "Have the holder release the lock sooner, or give each process a file of its "
+		 "own. Take the lock with a timeout."},
 	[WAIT_FILESYSTEM] = {"filesystem", 13, NULL,
 			     "This is probably not your job's fault. Tell the administrators that "
 			     "this filesystem does not answer, and submit again when it does."},
@@ -50,12 +52,14 @@ static const struct {
 			   "Give the program its input from a file."},
 	[WAIT_FUTEX] = {"futex", 5, "waits for another thread or process to wake it (a futex)",
 			"Look for a lock that is never released, or a queue or barrier that nobody "
-			"serves. A fork while another thread holds a lock does this too. " DEBUGGER_ADVICE},
+			"serves. A fork while another thread holds a lock does this "
+			"too. " DEBUGGER_ADVICE},
 	[WAIT_SEMAPHORE] = {"semaphore", 6, "waits for a System V semaphore or message queue",
 			    DEBUGGER_ADVICE},
-	[WAIT_SLEEP] = {"sleep", 3, "sleeps",
-			"If it sleeps in a loop until a file or a result appears, check why that never "
-			"came, and give the loop an end."},
+	[WAIT_SLEEP] =
+		{"sleep", 3, "sleeps",
+		 "If it sleeps in a loop until a file or a result appears, check why that never "
+		 "came, and give the loop an end."},
 	[WAIT_SIGNAL] = {"signal", 2, "waits for a signal", DEBUGGER_ADVICE},
 	[WAIT_EVENTS] = {"events", 3, "waits for an event, such as a message, that does not come",
 			 DEBUGGER_ADVICE},
@@ -144,8 +148,8 @@ static const char *pipe_phrase(const struct vertex *vertex, const char *next)
 		       *waiter->path ? phrase("the FIFO %s", name_word(waiter->path)) : "a pipe");
 
 	if (next)
-		return phrase("%s whose %s%s is %s", wait, vertex->may_have_more ? "" : "only ", role,
-			      next);
+		return phrase("%s whose %s%s is %s", wait, vertex->may_have_more ? "" : "only ",
+			      role, next);
 	if (vertex->others)
 		return phrase("%s that has %s in the job", wait, counted(vertex->others, role));
 	if (has_end(waiter, waiter->end))
@@ -159,8 +163,8 @@ static const char *socket_phrase(const struct vertex *vertex, const char *next)
 	const char *verb = waiter->kind == WAIT_SEND	  ? "is blocked sending to"
 			   : waiter->kind == WAIT_CONNECT ? "waits to connect to"
 							  : "waits for data from";
-	const char *peer = *waiter->path ? phrase("the socket %s", name_word(waiter->path))
-					 : "a socket";
+	const char *peer =
+		*waiter->path ? phrase("the socket %s", name_word(waiter->path)) : "a socket";
 
 	if (waiter->remote.known)
 		peer = endpoint_word(&waiter->remote);
@@ -207,7 +211,8 @@ const char *wait_phrase(const struct wait_graph *graph, const struct vertex *ver
 	case WAIT_PIPE_WRITE:
 		return pipe_phrase(vertex, next);
 	case WAIT_FIFO_OPEN:
-		return phrase("waits for another process to open the FIFO %s", name_word(waiter->path));
+		return phrase("waits for another process to open the FIFO %s",
+			      name_word(waiter->path));
 	case WAIT_RECEIVE:
 	case WAIT_SEND:
 	case WAIT_CONNECT:
@@ -225,7 +230,8 @@ const char *wait_phrase(const struct wait_graph *graph, const struct vertex *ver
 			      name_word(waiter->path));
 	default:
 		return waiter->flags & WAIT_UNINTERRUPTIBLE && kind == WAIT_OTHER
-			       ? "waits in the kernel and cannot be interrupted, as for a page of a file"
+			       ? "waits in the kernel and cannot be interrupted, as for a page of "
+				 "a file"
 			       : kinds[kind].phrase;
 	}
 }
@@ -239,7 +245,10 @@ void add_wait_advice(struct text *advice, const struct vertex *vertex)
 			"not, check that all ranks make the same collective calls.";
 	else if (waits_in_mpi(vertex))
 		words = "Ranks use their full CPU while they wait. Check that each receive has a "
-			"send, and that all ranks make the same collective calls in the same order.";
+			"send, and that all ranks make the same collective calls in the same "
+			"order.";
+	else if (is_monitor(vertex->waiter->program) && vertex->waiter->kind == WAIT_EVENTS)
+		words = kinds[WAIT_CHILD].advice;
 	else if (spins(vertex))
 		words = "Find out what it polls for, and why that never comes. " DEBUGGER_ADVICE;
 	add_sentence(advice, "%s", words);

@@ -46,8 +46,8 @@ void note_work(struct job_analysis *job, const struct process_state *process,
 	if (job->work->count == MAX_RUNS)
 		make_room(job->work);
 	job->work->runs[job->work->count++] =
-		(struct run){process->pipeline_started, exit->time, is_tool ? 0 : cpu, is_tool ? cpu : 0,
-			     hash_of(process->program)};
+		(struct run){process->pipeline_started, exit->time, is_tool ? 0 : cpu,
+			     is_tool ? cpu : 0, hash_of(process->program)};
 }
 
 struct work_around work_around(const struct failure *failure, struct job_analysis **nodes,

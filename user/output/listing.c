@@ -152,7 +152,9 @@ void text_add_listing(struct text *text, const struct inventory *inventory,
 		add_json(text, inventory, rows, count);
 	else
 		table_add_rows(text, &options->table,
- options->table.parsable ? listing_columns() : COLUMNS(columns_for_people), rows, sizeof(*rows), count);
+			       options->table.parsable ? listing_columns()
+						       : COLUMNS(columns_for_people),
+			       rows, sizeof(*rows), count);
 	if (!for_scripts && !options->table.no_header)
 		add_totals(text, inventory, rows, count);
 	listing_rows_free(rows, count);

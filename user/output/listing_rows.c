@@ -3,7 +3,6 @@
 
 #include "base/users.h"
 
-
 /* Two alike may as well be read one by one. */
 #define SMALLEST_GROUP 3
 

@@ -70,7 +70,8 @@ static bool ran_for_its_limit(const struct report *report)
 {
 	__u64 limit = report->allocation ? report->allocation->request.time_limit : 0;
 
-	return limit && report->elapsed + LIMIT_SLACK > limit && report->elapsed < limit + LIMIT_SLACK;
+	return limit && report->elapsed + LIMIT_SLACK > limit &&
+	       report->elapsed < limit + LIMIT_SLACK;
 }
 
 static void add_ending(struct text *text, const struct report *report)

@@ -71,7 +71,7 @@ static void end_line(struct text *line, size_t start)
 
 /* A row of any kind, or the header if it is NULL. */
 static void add_columns(struct text *line, struct table *table, struct columns columns,
-		       const void *row)
+			const void *row)
 {
 	size_t start = line->length;
 
@@ -116,8 +116,9 @@ static void fit_widths(struct column *columns, size_t column_count, const char *
 void table_add_rows(struct text *text, const struct table_options *options, struct columns usual,
 		    const void *rows, size_t row_size, size_t count)
 {
-	struct columns columns =
-		options->column_count ? (struct columns){options->columns, options->column_count} : usual;
+	struct columns columns = options->column_count
+					 ? (struct columns){options->columns, options->column_count}
+					 : usual;
 	struct column *fitted = reallocate(NULL, columns.count, sizeof(*fitted));
 	struct table table;
 

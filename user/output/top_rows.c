@@ -146,7 +146,8 @@ void top_put(void *context, enum row_kind kind, const void *row)
 	if (kind == ROW_ACTIVITY) {
 		put_activity(job, row);
 	} else if (kind == ROW_PROCESS) {
-		remove_process(job, find_process(job, ((const struct process_row *)row)->process.pid));
+		remove_process(job,
+			       find_process(job, ((const struct process_row *)row)->process.pid));
 	} else if (kind == ROW_MEMORY) {
 		job->memory = *(const struct memory_row *)row;
 		update_rate(&job->rate, job->memory.time, job->memory.cpu);
@@ -227,8 +228,9 @@ static void take_gravest(void *context, const struct process_status *status)
 	if (!status->is_gravest || !process)
 		return;
 	row->wait = status->wait;
-	row->detail = formatted("%s %s", process_word(process->pid, process->program, process->who.rank),
-				status->detail);
+	row->detail =
+		formatted("%s %s", process_word(process->pid, process->program, process->who.rank),
+			  status->detail);
 }
 
 static void add_job_row(const struct top *top, struct rows *rows)
@@ -240,7 +242,8 @@ static void add_job_row(const struct top *top, struct rows *rows)
 
 	*row = row_about(job, &job->rate);
 	if (allocation && allocation->node_count)
-		row->cpus = (allocation->cpus + allocation->node_count - 1) / allocation->node_count;
+		row->cpus =
+			(allocation->cpus + allocation->node_count - 1) / allocation->node_count;
 	row->private = job->memory.use.anon;
 	row->shared = job->memory.use.shmem;
 	row->deleted = row->shared == UNKNOWN ? UNKNOWN : job->memory.shmem_deleted;

@@ -124,7 +124,8 @@ static void add_memory(struct text *text, const struct report *report,
 
 static void add_cpu(struct text *text, const struct report *report)
 {
-	__u32 cpus = report->allocation && !report->missing_nodes.length ? report->allocation->cpus : 0;
+	__u32 cpus =
+		report->allocation && !report->missing_nodes.length ? report->allocation->cpus : 0;
 
 	if (report->cpu == UNKNOWN)
 		return;

@@ -81,9 +81,11 @@ void join_short_path(struct short_path *path)
 
 	if (last)
 		join_path(&joined, path->text, last + 1 - path->text, flags);
-	/* The end of a path tells more than its start. strncpy clears what the kernel left after it. */
+	/* The end of a path tells more than its start. strncpy clears what the kernel left after
+	 * it. */
 	strncpy(path->text,
-		text_string(&joined) + joined.length - min_u64(joined.length, sizeof(path->text) - 1),
+		text_string(&joined) + joined.length -
+			min_u64(joined.length, sizeof(path->text) - 1),
 		sizeof(path->text) - 1);
 	path->text[sizeof(path->text) - 1] = '\0';
 	text_free(&joined);

@@ -63,7 +63,7 @@ struct record_watch_start {
 	__u32 missing_hooks;
 	__u16 has_cpu_and_crashes; /* format 1 has neither */
 	__u16 has_messages;
-	__s32 utc_offset; /* of the node's time zone, in seconds */
+	__s32 utc_offset;   /* of the node's time zone, in seconds */
 	__u32 has_activity; /* and with it Slurm's state, and Ctrl-C as a signal */
 };
 

@@ -7,8 +7,8 @@
 static const struct {
 	const char *words, *state;
 } reasons[] = {
-	{" DUE TO TIME LIMIT", "TIMEOUT"},	{" DUE TO PREEMPTION", "PREEMPTED"},
-	{" DUE TO NODE FAILURE", "NODE_FAIL"},	{" DUE TO JOB REQUEUE", "REQUEUED"},
+	{" DUE TO TIME LIMIT", "TIMEOUT"},     {" DUE TO PREEMPTION", "PREEMPTED"},
+	{" DUE TO NODE FAILURE", "NODE_FAIL"}, {" DUE TO JOB REQUEUE", "REQUEUED"},
 	{" CANCELLED AT ", "CANCELLED"},
 };
 
@@ -46,4 +46,19 @@ bool read_notice(const struct record_notice *notice, __u32 job, struct record_sl
 	};
 	(void)snprintf(state->state, sizeof(state->state), "%s", name);
 	return true;
+}
+
+__u32 read_abandoned_step(const struct record_notice *notice)
+{
+	const char *message = message_of(notice->text), *id = after_prefix(message, "*** STEP ");
+	__u32 number, step = NO_STEP;
+
+	if (!strstr(message, " STEPD TERMINATED ON "))
+		return NO_STEP;
+	if (after_prefix(message, "*** JOB "))
+		return STEP_BATCH;
+	if (after_prefix(message, "*** EXTERN STEP "))
+		return STEP_EXTERN;
+	id = id ? scan_u32(id, &number) : NULL;
+	return id && *id == '.' && scan_step(id + 1, &step) ? step : NO_STEP;
 }

@@ -21,7 +21,8 @@ static struct activity_row row_of(const struct timeline *timeline, const struct 
 static void keep_activity(struct process *process, const struct record_activity *record)
 {
 	static __u8 bytes[MAX_ENCODED_RECORD];
-	const __u8 *end = put_record(bytes, (const union record *)record, &(struct record_header){0});
+	const __u8 *end =
+		put_record(bytes, (const union record *)record, &(struct record_header){0});
 
 	process->activity.length = 0;
 	text_add_bytes(&process->activity, (const char *)bytes, end - bytes);

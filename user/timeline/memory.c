@@ -68,8 +68,8 @@ void add_only_memory_row(struct timeline *timeline, struct job *job)
 	job->memory = (struct memory_row){
 		.of = job->summary.of,
 		.time = timeline->time,
-		.use = {peaks->anon == UNKNOWN ? peaks->at_least : peaks->anon, peaks->shmem, UNKNOWN,
-			UNKNOWN, peaks->limit},
+		.use = {peaks->anon == UNKNOWN ? peaks->at_least : peaks->anon, peaks->shmem,
+			UNKNOWN, UNKNOWN, peaks->limit},
 		.shmem_deleted = UNKNOWN,
 		.cpu = job->summary.cpu,
 	};

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What a process leaves behind when it ends badly or hangs: its last words, and where it crashed. */
+/* What a process leaves behind when it ends badly or hangs: its last words, and where it crashed.
+ */
 #include "timeline/model.h"
 
 void on_message(struct timeline *timeline, const struct record_message *record)

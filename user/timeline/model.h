@@ -42,8 +42,8 @@ struct piled {
 /* The evidence for a job_end. Times are 0 until the thing has happened. */
 struct ending {
 	struct record_slurm_state said[STATE_OF_CONTROLLER + 1]; /* by its source */
-	__u64 continued;	/* Slurm's last SIGCONT */
-	__u64 script_signalled; /* by Slurm, to stop */
+	__u64 continued;					 /* Slurm's last SIGCONT */
+	__u64 script_signalled;					 /* by Slurm, to stop */
 	__u64 script_ended;
 	bool has_batch_script;
 	bool is_out_of_memory;
@@ -62,9 +62,9 @@ struct job {
 	struct record_oom_kill last_oom_kill;
 	struct job_summary summary;
 	struct ending ending;
-	__u64 ended_cpu; /* of the processes that are gone */
+	__u64 ended_cpu;	   /* of the processes that are gone */
 	__u64 rate_time, rate_cpu; /* the sample from which the next rate is taken */
-	struct memory_row memory; /* the last sample */
+	struct memory_row memory;  /* the last sample */
 	UT_hash_handle hh;
 };
 
@@ -164,7 +164,7 @@ struct process {
 	bool sampled;
 	struct rss rss;
 	struct text activity; /* its record, encoded, as that takes a tenth of the room */
-	__u64 *descriptors; /* the ids of segments */
+	__u64 *descriptors;   /* the ids of segments */
 	size_t descriptor_count;
 
 	bool needs_snapshot;

@@ -120,8 +120,8 @@ struct event {
 	bool is_found; /* a mapping or a listener that was there already */
 	union {
 		bool sibling_is_unreaped; /* of a fork */
-		bool is_shell_script; /* of an exec: by its #! line */
-		__u32 network;	      /* of a connect or a listen: its namespace */
+		bool is_shell_script;	  /* of an exec: by its #! line */
+		__u32 network;		  /* of a connect or a listen: its namespace */
 		struct {
 			struct shortage shortage;
 			enum call call;
