@@ -7,7 +7,7 @@ EMPTY_SOURCE := tests/bench/bpf/empty.bpf.c
 # Read from bpf/, so that the empty programs are always on the tracepoints that shmwatch is on.
 EMPTY_FLAGS = $(BPF_FLAGS) \
 	-DPROGRAMS='$(shell sed -n 's/^TRACEPOINT(\(.*\))$$/EMPTY(\1)/p' $(BPF_SOURCES))'
-BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,loops attach nodes empty.bpf.o)
+BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,loops attach crowd nodes empty.bpf.o)
 BENCH = tests/lab/slurm.sh env SHMWATCH_BUILD=$(abspath $(BUILD)) $(PYTHON) -B tests/bench/bench.py $(BENCH_ARGS)
 
 C_FILES += $(EMPTY_SOURCE)
@@ -19,6 +19,7 @@ $(BUILD)/bench/empty.bpf.o: $(EMPTY_SOURCE) $(BPF_SOURCES)
 	$(Q)$(CLANG) $(EMPTY_FLAGS) -c $< -o $@
 
 $(BUILD)/bench/attach: BENCH_LIBS := -lbpf
+$(BUILD)/bench/crowd: BENCH_LIBS := -pthread
 $(BUILD)/bench/%: tests/bench/%.c tests/workloads/workload.h
 	$(call step,CC)
 	$(Q)$(CC) $(USER_FLAGS) -O2 -g $< $(BENCH_LIBS) -o $@

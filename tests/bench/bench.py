@@ -18,6 +18,7 @@ import growth
 import listing
 import procfs
 import real_jobs
+import sampling
 import tight_loops
 from settings import CORES, SHMWATCH, Effort, Failure
 
@@ -41,6 +42,7 @@ MEASURES = {
     "other-allreduce": Measure(bystanders.other_allreduce, 8, "an MPI allreduce in another job"),
     "flood": Measure(tight_loops.flood, 1, "one core mapping and unmapping flat out"),
     "quiet": Measure(footprint.quiet, 3, "watching a job that does nothing"),
+    "sampling": Measure(sampling.steady_job, 1, "the daemon beside 256 processes of 8 threads, for 17 minutes"),
     "ls": Measure(listing.crowd, 3, "listing 100,000 mapped segments, half of them deleted"),
     "recording": Measure(growth.recording, 1, "the size of a recording"),
     "replay-growth": Measure(growth.replay_growth, 1, "report and export, by the number of events"),

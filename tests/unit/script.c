@@ -58,7 +58,8 @@ void script_start(struct script *script)
 	    .watch_start = {.node = "n1",
 			    .subject = WATCH_OF_JOB,
 			    .has_cpu_and_crashes = script->is_format_2,
-			    .has_messages = script->is_format_2});
+			    .has_messages = script->is_format_2,
+			    .has_activity = script->has_activity});
 	PUT(script, JOB_START, 0, .job_start.run = 0);
 	script_take(script);
 }

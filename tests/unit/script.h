@@ -23,6 +23,7 @@ struct script {
 	__u32 step;
 	const char *comm;
 	bool is_format_2;
+	bool has_activity;
 	struct analysis *analysis; /* gets every row too */
 	struct writer *writer;	   /* gets every record too */
 };

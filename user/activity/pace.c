@@ -125,14 +125,15 @@ void measure_pace(struct pace_meter *meter, const struct record_activity *record
 
 	if (uses_cpu(meter, record, span))
 		pace = spins(meter, record) ? PACE_SPINS : PACE_COMPUTES;
+	/* A rank that spins while its messages flow is as busy as one that computes. */
 	if (pace != PACE_COMPUTES && transfers(record, before, span))
-		pace = PACE_TRANSFERS;
+		pace = pace == PACE_SPINS ? PACE_COMPUTES : PACE_TRANSFERS;
 	last_ran = max_u64(last_ran, record->started);
-	if (pace == PACE_COMPUTES)
-		meter->computed = last_ran;
 	/* It may have computed until a moment before it was first seen to spin. */
-	if (pace >= PACE_TRANSFERS ||
+	if (pace == PACE_COMPUTES ||
 	    (pace == PACE_SPINS && (meter->pace == PACE_COMPUTES || !span)))
+		meter->computed = meter->progressed = last_ran;
+	if (pace == PACE_TRANSFERS)
 		meter->progressed = last_ran;
 	if (has_written(record, before))
 		meter->wrote = last_ran;
