@@ -19,6 +19,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Several jobs failed on addresses that this node cannot reach.
+      - alert: JobsHangOnThisNode
+        expr: increase(shmwatch_findings_total{code="hang",severity="cause"}[1h]) >= 3
+        labels: {severity: warning}
+        annotations:
+          summary: Several jobs hung here. shmwatch top shows whether others wait for one filesystem.
       - alert: ShmwatchLosesRecordings
         expr: increase(shmwatch_dropped_writes_total[15m]) > 0 or increase(shmwatch_publish_failures_total[15m]) > 10
         labels: {severity: warning}
