@@ -53,6 +53,17 @@ static __always_inline int note_end(__u64 id, __u64 ends)
 	return 0;
 }
 
+static __always_inline bool is_eventfd(struct file *file)
+{
+	char name[sizeof("[eventfd]")] = {};
+
+	if (BPF_CORE_READ(file, f_inode, i_sb, s_magic) != ANON_INODE_FS_MAGIC)
+		return false;
+	bpf_probe_read_kernel_str(name, sizeof(name),
+				  BPF_CORE_READ(file, f_path.dentry, d_name.name));
+	return EQUALS(name, "[eventfd]");
+}
+
 __noinline int note_open_file(__u64 file_address)
 {
 	struct file *file = (void *)file_address;
@@ -74,6 +85,8 @@ __noinline int note_open_file(__u64 file_address)
 	}
 	if (is_gpu(file))
 		open_files.has_gpu = true;
+	if (is_eventfd(file))
+		open_files.has_eventfd = true;
 	if (BPF_CORE_READ(inode, i_flctx))
 		note_end(end_id(file, 0), BOTH_ENDS);
 	inode = segment_behind(file);

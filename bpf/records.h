@@ -534,7 +534,8 @@ struct open_files {
 	__u64 segments;	      /* a hash of their ids */
 	__u64 ends[MAX_ENDS]; /* that some process has waited for */
 	__u32 end_count;      /* may be more than fit */
-	__u32 has_gpu;
+	__u16 has_gpu;
+	__u16 has_eventfd;
 };
 
 enum activity_flag {

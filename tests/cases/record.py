@@ -67,6 +67,8 @@ def run(script, work, pause):
     folder = work / script.stem
     folder.mkdir()
     folder.chmod(0o1777)
+    for command in header(script, "lab"):
+        subprocess.run(command, shell=True, check=True, cwd=folder)
     job = output_of("sbatch", "--parsable", "--output=job.out", shutil.copy(script, folder), cwd=folder, **AS_USER)
     for when in header(script, "cancel"):
         cancel(job, when, work)
@@ -81,8 +83,6 @@ def run(script, work, pause):
 
 def run_all(scripts, work):
     daemons = [start_daemon(node, work) for node in NODES]
-    for command in dict.fromkeys(command for script in scripts for command in header(script, "lab")):
-        subprocess.run(command, shell=True, check=True)
     with ThreadPoolExecutor(len(scripts)) as pool:
         runs = [pool.submit(run, script, work, min(0.1 * len(scripts), 1)) for script in scripts]
     for daemon in daemons:

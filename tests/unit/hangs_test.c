@@ -78,7 +78,9 @@ static void act(struct record_activity *look, enum doing doing, __u64 span)
 	look->counters.cpu += look->running ? span - random_below(&seed, span / 10 + 1) : 0;
 	look->counters.ticked_cpu = look->counters.cpu;
 	look->counters.writes += doing == PRINTING || doing == WAKING_THREADS;
-	look->counters.written += doing == PRINTING ? 1 : doing == WAKING_THREADS ? 8 : 0;
+	look->counters.written +=
+		doing == PRINTING || doing == WAKING_THREADS ? strlen("step 10\n") : 0;
+	look->files.has_eventfd = doing == WAKING_THREADS;
 }
 
 static void look_at(size_t index, __u32 flags)

@@ -81,7 +81,8 @@ static bool spins(struct pace_meter *meter, const struct record_activity *now)
 /* Threads wake each other through an eventfd. */
 static bool has_written(const struct record_activity *now, const struct record_activity *before)
 {
-	return GAIN(written) && GAIN(written) != GAIN(writes) * EVENTFD_WRITE_SIZE;
+	return GAIN(written) &&
+	       !(now->files.has_eventfd && GAIN(written) == GAIN(writes) * EVENTFD_WRITE_SIZE);
 }
 
 /* A call without a timeout returns only when it has got something, which no counter may show. */

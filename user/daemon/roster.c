@@ -115,7 +115,7 @@ static __u64 next_question(const struct tracked_job *job)
 {
 	if (!job->asked)
 		return job->appeared;
-	if (!seems_idle(job))
+	if (!seems_idle(job) || (job->had_lasting_step && !job->steps))
 		return NEVER;
 	if (job->asked <= job->emptied)
 		return job->emptied + SOONEST_QUESTION;

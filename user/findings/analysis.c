@@ -70,6 +70,10 @@ static void take_end(struct job_end *best, const struct job_end *end)
 		best->status = end->status;
 	if (!best->stop_time)
 		best->stop_time = end->stop_time;
+	if (end->step_stop_time > best->step_stop_time) {
+		best->step_stop_time = end->step_stop_time;
+		best->step_timed_out = end->step_timed_out;
+	}
 }
 
 static void conclude(struct analysis *analysis, struct job_analysis **nodes, size_t count)

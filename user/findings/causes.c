@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which failure is the job's: the first of its real work, on any node, that nothing made up for. */
-#include "findings/hangs.h"
 #include "findings/importance.h"
 #include "findings/patterns.h"
 #include "findings/propagation.h"
+#include "findings/stops.h"
 
 /* Each is compared with all the others. A job has more only if many nodes failed alike. */
 #define MAX_CANDIDATES 1024
@@ -59,48 +59,18 @@ static void survey(struct choice *choice)
 	}
 }
 
-/* When the job was stopped; NEVER if it was not. Slurm's word serves where no signal was seen. */
-static __u64 time_of_stop(const struct choice *choice, const struct job_end *end)
-{
-	__u64 first = NEVER;
-
-	for (size_t i = 0; choice->was_stopped && i < choice->node_count; i++) {
-		const struct job_analysis *node = choice->nodes[i];
-		const struct event *stop = &node->failures->stop.event;
-
-		if (stop->event && was_stopped(node) &&
-		    (!choice->script_node || node == choice->script_node))
-			first = min_u64(first, stop->time);
-	}
-	return end->stop_time ? min_u64(end->stop_time, first) : first;
-}
-
-/* Where Slurm's word is missing, a stop that came just when the limit was due is probably that. */
-static bool hit_time_limit(const struct choice *choice, const struct conclusion *conclusion)
-{
-	const struct standstill *still = conclusion->standstill;
-	const struct record_allocation *allocation = choice->nodes[0]->allocation;
-	__u64 limit = allocation ? allocation->request.time_limit : 0;
-
-	if (conclusion->end.source)
-		return !strcmp(conclusion->end.state, "TIMEOUT");
-	return limit && still->was_stopped && still->time + SECOND >= still->started + limit &&
-	       still->time < still->started + limit + TIME_LIMIT_SLACK;
-}
-
 static void find_stop(struct choice *choice, struct conclusion *conclusion)
 {
-	__u64 time = time_of_stop(choice, &conclusion->end);
+	__u64 time = time_of_stop(choice->nodes, choice->node_count, choice->was_stopped);
 
 	if (time != NEVER && !choice->was_stopped) {
 		choice->was_stopped = true;
 		choice->script_failed = false;
-		choice->until = time;
+		choice->until = time - 1;
 	}
 	if (time != NEVER || !choice->has_ended)
-		find_standstill(conclusion->standstill, choice->nodes, choice->node_count, time);
+		examine_stop(conclusion, choice->nodes, choice->node_count, time);
 	choice->standstill = conclusion->standstill;
-	conclusion->hit_time_limit = hit_time_limit(choice, conclusion);
 }
 
 static int compare_times(const void *left, const void *right)
@@ -365,7 +335,8 @@ void find_causes(struct conclusion *conclusion, struct job_analysis **nodes, siz
 				       !choice.script_node->failures->script_status &&
 				       !choice.was_stopped;
 	conclusion->all_work_succeeded = all_work_succeeded(&choice);
-	if (cause)
+	if (cause && (choice.was_stopped || !choice.has_ended ||
+		      !examine_stop_of_part(conclusion, nodes, count)))
 		add_cause(&choice, cause);
 	for (size_t i = 0; !cause && i < count; i++)
 		add_stuck_call(nodes[i], conclusion->outcome, NEVER);

@@ -16,7 +16,8 @@ static bool is_long(const struct standstill *still)
 
 static bool awaits_clients(const struct waiter *waiter)
 {
-	return waiter->pace == PACE_IDLE && waiter->rank + 1 <= 1 &&
+	return waiter->role != ROLE_LAUNCHER && waiter->pace == PACE_IDLE &&
+	       waiter->rank + 1 <= 1 &&
 	       (waiter->kind == WAIT_ACCEPT ||
 		(waiter->listens && (waiter->kind == WAIT_EVENTS || waiter->kind == WAIT_FUTEX)));
 }
@@ -116,8 +117,8 @@ bool led_to_hang(const struct standstill *still, const struct failure *failure, 
 {
 	bool has_program = false;
 
-	if (still->doing != DOING_HANG || !still->was_stopped || failure->role != ROLE_PROGRAM ||
-	    failure->only_follows || failure->stopped_by || failure->stderr_is_discarded)
+	if (still->doing != DOING_HANG || failure->role != ROLE_PROGRAM || failure->only_follows ||
+	    failure->stopped_by || failure->stderr_is_discarded)
 		return false;
 	/* A pool's other workers may go on for long before the lost result is missed. */
 	if (!(is_grave(failure) && failure->has_working_parent) &&
@@ -170,6 +171,8 @@ static void write_message(const struct standstill *still, struct finding *findin
 		     still->since < still->started + SECOND
 			     ? "just"
 			     : span_word(still->since - still->started));
+	if (still->stopper)
+		add_sentence(&finding->message, "Then %s ended the wait.", still->stopper);
 	if (still->chains.is_deadlock)
 		add_sentence(&finding->message,
 			     "It is a deadlock: its processes wait for each other.");

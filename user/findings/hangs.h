@@ -17,6 +17,7 @@ enum doing {
 struct standstill {
 	enum doing doing;
 	bool was_stopped;
+	const char *stopper; /* if only a part of the job was stopped: by what */
 	bool lacks_nodes;
 	__u64 time; /* of the stop, or of the last record */
 	__u64 started;
@@ -25,6 +26,11 @@ struct standstill {
 	struct wait_graph graph;
 	struct chains chains;
 };
+
+static inline bool worked_lately(const struct standstill *still)
+{
+	return still->doing == DOING_WORK || still->doing == DOING_NOTHING_YET;
+}
 
 /* `time` is when it was stopped; NEVER if it still runs. */
 void find_standstill(struct standstill *still, struct job_analysis **nodes, size_t count,

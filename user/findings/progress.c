@@ -97,7 +97,12 @@ struct stall current_stall(const struct job_analysis *job, __u64 time)
 static void keep_stall(struct job_analysis *job, __u64 time)
 {
 	struct progress *progress = job->progress;
+	const struct stall *newest =
+		progress->stall_count ? &progress->stalls[progress->stall_count - 1] : NULL;
 
+	/* Processes end one after the other, and the first has seen them all. */
+	if (newest && newest->since == idle_since(job) && time < newest->until + STOP_SKEW / 2)
+		return;
 	if (progress->stall_count == KEPT_STALLS) {
 		stall_free(&progress->stalls[0]);
 		memmove(progress->stalls, progress->stalls + 1,
@@ -240,6 +245,30 @@ static void on_activity(struct job_analysis *job, const struct activity_row *row
 	progress->has_samples = true;
 }
 
+/* To be freed; NULL if the text ends with none. A failure's quote would pass over a warning. */
+static char *complaint_in(const char *errors)
+{
+	const char *end = errors + strlen(errors), *start;
+	struct quote quote = {0};
+	char *lines;
+
+	while (end > errors && end[-1] == '\n')
+		end--;
+	start = memrchr(errors, '\n', end - errors);
+	start = start ? start + 1 : errors;
+	find_quote(&quote, errors);
+	if (has_any(start, "warn|wait|retry|timed out|timeout|fail|cannot|could not|unable"))
+		lines = duplicate(start);
+	else
+		lines = quote.is_error ? duplicate(quote.lines.bytes) : NULL;
+	quote_free(&quote);
+	/* srun passes on Slurm's notice of the stop itself. */
+	if (!lines || !strstr(lines, " CANCELLED AT "))
+		return lines;
+	free(lines);
+	return NULL;
+}
+
 /* Only what it wrote towards the end of its progress: not a warning from its start, or its death.
  */
 static void on_message(struct progress *progress, const struct activity_row *row)
@@ -247,18 +276,10 @@ static void on_message(struct progress *progress, const struct activity_row *row
 	const struct sampled *process = find_sampled(progress, row->process.pid);
 	const struct message *message = row->message;
 	struct waiter *waiter = process ? process->waiter : NULL;
-	struct quote quote = {0};
 
-	if (!waiter || waiter->complaint || message->errors_time > waiter->time ||
-	    message->errors_time + COMPLAINT_TIME < waiter->progress_time)
-		return;
-	find_quote(&quote, message->errors);
-	/* srun passes on Slurm's notice of the stop itself. */
-	if (quote.lines.length && !strstr(quote.lines.bytes, " CANCELLED AT ") &&
-	    (quote.is_error ||
-	     has_any(quote.lines.bytes, "warn|wait|retry|timed out|timeout|fail|cannot|could not")))
-		waiter->complaint = duplicate(quote.lines.bytes);
-	quote_free(&quote);
+	if (waiter && !waiter->complaint && message->errors_time <= waiter->time &&
+	    message->errors_time + COMPLAINT_TIME >= waiter->progress_time)
+		waiter->complaint = complaint_in(message->errors);
 }
 
 static void remove_sampled(struct progress *progress, struct sampled *process)
@@ -273,12 +294,17 @@ static void on_process_end(struct job_analysis *job, const struct process_row *r
 {
 	struct progress *progress = job->progress;
 	struct sampled *process = find_sampled(progress, row->process.pid);
+	__u64 time = *row->of.facts->time;
 
 	/* Those that are left at the end are the last stall's. */
 	if (!process || row->outlasts_watch)
 		return;
 	if (process->waiter->pace >= PACE_TRANSFERS && counts(progress, process->weight))
-		note_progress(job, *row->of.facts->time);
+		note_progress(job, time);
+	/* srun may hear of the stop before any signal is sent. */
+	else if (process->waiter->role == ROLE_LAUNCHER && idle_since(job) != NEVER &&
+		 time >= progress->last + SHORTEST_HANG)
+		keep_stall(job, time);
 	remove_sampled(progress, process);
 }
 

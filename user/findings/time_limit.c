@@ -84,7 +84,8 @@ static void explain(const struct standstill *still, const struct record_allocati
 		add_sentence(&finding->advice, "Check whether that wait would have ended.");
 		return;
 	}
-	add_sentence(&finding->message, "the job was still working when its time ran out.");
+	add_sentence(&finding->message, "%s was still working when its time ran out.",
+		     still->stopper ? "A step with a limit of its own" : "The job");
 	add_how_busy(still, allocation, finding);
 	if (is_mostly_waiting(still)) {
 		add_sentence(&finding->advice,
@@ -107,17 +108,17 @@ void add_time_limit(const struct standstill *still, struct job_analysis **nodes,
 	const struct record_allocation *allocation = NULL;
 	struct finding *finding;
 
-	if (!nodes[0]->conclusion->hit_time_limit ||
-	    (still->doing != DOING_WORK && still->doing != DOING_NOTHING_YET))
+	if (!nodes[0]->conclusion->hit_time_limit || !worked_lately(still))
 		return;
 	for (size_t i = 0; i < count && !allocation; i++)
 		allocation = nodes[i]->allocation;
 	finding = add_finding(node, CODE_TIME_LIMIT, CAUSE, still->time);
-	finding->is_doubtful = !nodes[0]->conclusion->end.source;
+	finding->is_doubtful = !nodes[0]->conclusion->end.source && !still->stopper;
 	explain(still, allocation, finding);
 	add_sentence(
 		&finding->advice,
-		"%saise `--time`, or have the program save checkpoints and go on from the last "
+		"%saise %s`--time`, or have the program save checkpoints and go on from the last "
 		"one in a new job.",
-		finding->advice.length ? "If it only needs longer, r" : "R");
+		finding->advice.length ? "If it only needs longer, r" : "R",
+		still->stopper ? "srun's " : "");
 }

@@ -113,10 +113,9 @@ static void add_what_it_did(struct text *verdict, const struct standstill *still
 		return;
 	add_sentence(verdict, "%s %s.", vertex_word(&still->graph, gravest),
 		     wait_phrase(&still->graph, gravest));
-	if (still->doing == DOING_NOTHING_BY_DESIGN)
+	if (still->doing == DOING_NOTHING_BY_DESIGN && gravest->waiter->kind != WAIT_FROZEN)
 		add_sentence(verdict, "that is usual for %s.",
-			     gravest->waiter->kind == WAIT_FROZEN ? "a suspended job"
-			     : gravest->waiter->kind == WAIT_ACCEPT
+			     gravest->waiter->kind == WAIT_ACCEPT
 				     ? "a server, unless a client should have connected"
 				     : "a job that waits for its user");
 }

@@ -22,16 +22,46 @@ static int compare_starts(const void *left, const void *right)
 		       : (a->waiter->pid > b->waiter->pid) - (a->waiter->pid < b->waiter->pid);
 }
 
+static bool is_srun(const struct waiter *waiter)
+{
+	return !strcmp(waiter->program, "srun");
+}
+
+static struct vertex *find_pid(struct span span, __u64 pid)
+{
+	for_each_in (span, at)
+		if (at->waiter->pid == pid)
+			return at;
+	return NULL;
+}
+
+static void find_families(struct span span)
+{
+	for_each_in (span, child) {
+		struct vertex *parent = find_pid(span, child->waiter->ppid);
+
+		child->has_parent = parent;
+		child->is_copy_of_srun =
+			parent && is_srun(parent->waiter) && is_srun(child->waiter);
+		if (parent)
+			parent->has_children = true;
+	}
+}
+
 void graph_add(struct wait_graph *graph, const struct job_analysis *node, const struct stall *stall)
 {
+	struct span span;
+
 	if (!stall->count)
 		return;
 	graph->has_several_nodes |= graph->count > 0;
 	for (size_t i = 0; i < stall->count; i++)
 		*APPEND(graph->vertices, graph->count) =
 			(struct vertex){.waiter = stall->waiters[i], .node = node};
-	qsort(graph->vertices + graph->count - stall->count, stall->count, sizeof(struct vertex),
-	      compare_starts);
+	span.end = graph->vertices + graph->count;
+	span.first = span.end - stall->count;
+	qsort(span.first, stall->count, sizeof(*span.first), compare_starts);
+	find_families(span);
 }
 
 void graph_free(struct wait_graph *graph)
@@ -47,11 +77,6 @@ static bool is_blocked(enum wait_kind kind)
 	       kind == WAIT_STOPPED || kind == WAIT_FROZEN;
 }
 
-static bool is_srun(const struct waiter *waiter)
-{
-	return !strcmp(waiter->program, "srun");
-}
-
 enum wait_kind true_kind(const struct vertex *vertex)
 {
 	const struct waiter *waiter = vertex->waiter;
@@ -64,11 +89,18 @@ enum wait_kind true_kind(const struct vertex *vertex)
 									 : waiter->kind;
 }
 
+/* It forks a copy of itself, to clean up, once it has its step. */
+bool awaits_step(const struct vertex *vertex)
+{
+	return is_srun(vertex->waiter) && !vertex->has_children && !vertex->is_copy_of_srun &&
+	       !is_blocked(vertex->waiter->kind);
+}
+
 bool is_telling(const struct vertex *vertex)
 {
 	const struct waiter *waiter = vertex->waiter;
 
-	if (waiter->role == ROLE_PROGRAM || is_blocked(waiter->kind))
+	if (waiter->role == ROLE_PROGRAM || is_blocked(waiter->kind) || awaits_step(vertex))
 		return true;
 	return waiter->kind == WAIT_RECEIVE && waiter->role <= ROLE_HELPER &&
 	       !is_monitor(waiter->program);
@@ -79,18 +111,10 @@ static void add_other(struct vertex *vertex, struct vertex *other)
 	vertex->next = vertex->others++ ? NULL : other;
 }
 
-static struct vertex *find_pid(struct span span, __u64 pid)
+/* Python starts one beside its workers, and so does srun. Nobody waits for those. */
+static bool only_cleans_up(const struct vertex *vertex)
 {
-	for_each_in (span, at)
-		if (at->waiter->pid == pid)
-			return at;
-	return NULL;
-}
-
-/* Python starts one beside its workers, and srun a copy of itself. Nobody waits for those. */
-static bool only_cleans_up(const struct waiter *waiter, const struct waiter *parent)
-{
-	return !strcmp(waiter->program, "resource_tracker") || (is_srun(waiter) && is_srun(parent));
+	return vertex->is_copy_of_srun || !strcmp(vertex->waiter->program, "resource_tracker");
 }
 
 static void link_children(struct span span, struct vertex *vertex)
@@ -98,7 +122,7 @@ static void link_children(struct span span, struct vertex *vertex)
 	const struct waiter *parent = vertex->waiter;
 
 	for_each_in (span, at) {
-		if (at->waiter->ppid != parent->pid || only_cleans_up(at->waiter, parent))
+		if (at->waiter->ppid != parent->pid || only_cleans_up(at))
 			continue;
 		if (at->waiter->pid == parent->other_pid) {
 			vertex->others = 1;
@@ -184,17 +208,6 @@ static void link_peer(struct wait_graph *graph, struct span own, struct vertex *
 		add_other(vertex, peer);
 }
 
-static void find_families(struct span span)
-{
-	for_each_in (span, child) {
-		struct vertex *parent = find_pid(span, child->waiter->ppid);
-
-		child->has_parent = parent;
-		if (parent)
-			parent->has_children = true;
-	}
-}
-
 void graph_link(struct wait_graph *graph)
 {
 	size_t peer_searches = 0;
@@ -203,7 +216,6 @@ void graph_link(struct wait_graph *graph)
 		return;
 	for (struct span span = span_from(graph, graph->vertices); span.first < span.end;
 	     span = span_from(graph, span.end)) {
-		find_families(span);
 		for_each_in (span, vertex) {
 			enum wait_kind kind = true_kind(vertex);
 

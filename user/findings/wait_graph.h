@@ -12,6 +12,7 @@ struct vertex {
 	bool may_have_more;  /* than that */
 	bool has_parent;     /* among these */
 	bool has_children;
+	bool is_copy_of_srun;
 };
 
 struct wait_graph {
@@ -35,6 +36,9 @@ bool has_end(const struct waiter *waiter, __u64 end);
 
 /* A launcher polls many things, but in truth waits for what it has started. */
 enum wait_kind true_kind(const struct vertex *vertex);
+
+/* Whether it is an srun that Slurm has given no step yet. */
+bool awaits_step(const struct vertex *vertex);
 
 /* Whether its wait is worth telling for itself, as that of a shell for its child is not. */
 bool is_telling(const struct vertex *vertex);

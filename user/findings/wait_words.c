@@ -94,12 +94,14 @@ const char *wait_name(const struct vertex *vertex)
 {
 	if (waits_for_gpu(vertex))
 		return "device";
+	if (awaits_step(vertex))
+		return "step";
 	return spins(vertex) ? "spin" : kinds[true_kind(vertex)].name;
 }
 
 int wait_importance(const struct vertex *vertex)
 {
-	if (spins(vertex))
+	if (spins(vertex) || awaits_step(vertex))
 		return IMPORTANCE_OF_SPINNING;
 	return is_monitor(vertex->waiter->program) && !is_telling(vertex)
 		       ? 1
@@ -204,6 +206,8 @@ const char *wait_phrase(const struct wait_graph *graph, const struct vertex *ver
 
 	if (spins(vertex))
 		return spin_phrase(vertex);
+	if (awaits_step(vertex))
+		return "waits for Slurm to start its step";
 	switch (kind) {
 	case WAIT_CHILD:
 		return child_phrase(vertex, next);
@@ -243,6 +247,11 @@ void add_wait_advice(struct text *advice, const struct vertex *vertex)
 	if (waits_for_gpu(vertex))
 		words = "If `nvidia-smi` or your log shows that it was working, raise `--time`. If "
 			"not, check that all ranks make the same collective calls.";
+	else if (awaits_step(vertex))
+		words = "Another step probably has all the job's CPUs or memory. Give each srun "
+			"its "
+			"share with `--exact`, `--ntasks` and `--mem`, or let them share with "
+			"`--overlap`.";
 	else if (waits_in_mpi(vertex))
 		words = "Ranks use their full CPU while they wait. Check that each receive has a "
 			"send, and that all ranks make the same collective calls in the same "

@@ -30,11 +30,10 @@ void on_slurm_state(struct timeline *timeline, const struct record_slurm_state *
 	said = &job->ending.said[record->source];
 	*said = *record;
 	said->header.time += timeline->clock_offset;
-	/* `scancel --signal=TERM` gets the same notice, but no SIGCONT first, and stops nothing. */
-	if (record->source == STATE_OF_JOB && !strcmp(record->state, "CANCELLED") &&
-	    said->header.time > job->ending.continued + ONE_STOP &&
-	    !(timeline->node.start.missing_hooks & HOOK_BIT(HOOK_SIGNALS)))
-		*said->state = '\0';
+	if (record->source == STATE_OF_JOB)
+		job->ending.notice_follows_sigcont =
+			said->header.time <= job->ending.continued + ONE_STOP ||
+			timeline->node.start.missing_hooks & HOOK_BIT(HOOK_SIGNALS);
 }
 
 void follow_script(struct job *job, const struct event *event)
@@ -42,7 +41,11 @@ void follow_script(struct job *job, const struct event *event)
 	struct ending *ending = &job->ending;
 	__u64 step = event->process.step;
 
-	if (step != STEP_BATCH && step != STEP_INTERACTIVE && step != NO_STEP)
+	/* The controller tells an srun that waits for its step sooner than it tells the node. */
+	if (event->type == EVENT_EXIT && event->exit.message &&
+	    strstr(event->exit.message->errors, "Job/step already completing or completed"))
+		ending->srun_refused = event->exit.message->errors_time;
+	if (!event->is_top || (step != STEP_BATCH && step != STEP_INTERACTIVE && step != NO_STEP))
 		return;
 	ending->has_batch_script = step == STEP_BATCH;
 	/* What had ended was only a TaskProlog. */
@@ -54,7 +57,7 @@ void follow_script(struct job *job, const struct event *event)
 		return;
 	if (event->type == EVENT_SIGNAL && event->signal.sender == SENDER_MANAGER &&
 	    (event->status == SIGTERM || event->status == SIGKILL))
-		ending->script_signalled = event->time;
+		ending->script_was_signalled = true;
 	if (event->type == EVENT_EXIT) {
 		ending->script_ended = event->time;
 		job->summary.end.status = event->status;
@@ -76,12 +79,18 @@ static bool has_lost_any(const struct job *job)
 	return false;
 }
 
-/* A script that handles SIGTERM near its limit may have asked for it, and then ends as it likes. */
-static bool may_have_been_warned(const struct job *job, const struct record_slurm_state *notice)
+/* slurmstepd writes "CANCELLED" for any SIGTERM that it passes on, although that stops nothing. */
+static bool may_be_only_a_signal(const struct job *job, const struct record_slurm_state *notice)
 {
-	return !strcmp(notice->state, "CANCELLED") && job->summary.end.status != UNKNOWN &&
-	       WIFEXITED((int)job->summary.end.status) &&
-	       is_near_limit(job, notice->header.time, WARNING_TIME);
+	const struct ending *ending = &job->ending;
+	__u64 status = job->summary.end.status;
+
+	if (strcmp(notice->state, "CANCELLED") != 0)
+		return false;
+	/* `scancel --signal` sends no SIGCONT first. The warning that a job asks for does. */
+	return !ending->notice_follows_sigcont ||
+	       (status != UNKNOWN && WIFEXITED((int)status) &&
+		is_near_limit(job, notice->header.time, WARNING_TIME));
 }
 
 /* Past its limit, a job that ends by itself may still count as TIMEOUT. */
@@ -89,8 +98,9 @@ static const char *state_by_script(const struct job *job)
 {
 	const struct ending *ending = &job->ending;
 
-	if (!ending->has_batch_script || !ending->script_ended || ending->script_signalled ||
-	    has_lost_any(job) || is_near_limit(job, ending->script_ended, 0))
+	if (!ending->has_batch_script || !ending->script_ended || ending->script_was_signalled ||
+	    ending->srun_refused || has_lost_any(job) ||
+	    is_near_limit(job, ending->script_ended, 0))
 		return NULL;
 	if (ending->is_out_of_memory)
 		return "OUT_OF_MEMORY";
@@ -100,6 +110,10 @@ static const char *state_by_script(const struct job *job)
 /* A step may be cancelled alone, or have a limit of its own. */
 static bool step_speaks_for_job(const struct job *job, const struct record_slurm_state *notice)
 {
+	if (job->ending.srun_refused)
+		return notice->header.time + ONE_STOP > job->ending.srun_refused;
+	if (job->ending.has_batch_script)
+		return false;
 	if (!strcmp(notice->state, "TIMEOUT"))
 		return is_near_limit(job, notice->header.time, PROLOG_TIME) &&
 		       job->summary.time < notice->header.time + PROLOG_TIME;
@@ -114,6 +128,12 @@ static void set_state(struct job_end *end, enum state_source source, const char 
 	(void)snprintf(end->state, sizeof(end->state), "%s", state);
 }
 
+static void note_stop_time(struct job_end *end, __u64 time)
+{
+	if (!end->stop_time || time < end->stop_time)
+		end->stop_time = time;
+}
+
 void finish_ending(struct timeline *timeline, struct job *job)
 {
 	const struct record_slurm_state *said = job->ending.said;
@@ -123,14 +143,17 @@ void finish_ending(struct timeline *timeline, struct job *job)
 		end->status = UNKNOWN;
 		return;
 	}
-	if (!job->ending.has_batch_script && step_speaks_for_job(job, &said[STATE_OF_STEP])) {
+	end->stop_time = job->ending.srun_refused;
+	end->step_stop_time = said[STATE_OF_STEP].header.time;
+	end->step_timed_out = !strcmp(said[STATE_OF_STEP].state, "TIMEOUT");
+	if (step_speaks_for_job(job, &said[STATE_OF_STEP])) {
 		set_state(end, STATE_OF_STEP, said[STATE_OF_STEP].state);
-		end->stop_time = said[STATE_OF_STEP].header.time;
+		note_stop_time(end, said[STATE_OF_STEP].header.time);
 	}
 	set_state(end, STATE_OF_SCRIPT, state_by_script(job));
-	if (*said[STATE_OF_JOB].state && !may_have_been_warned(job, &said[STATE_OF_JOB])) {
+	if (*said[STATE_OF_JOB].state && !may_be_only_a_signal(job, &said[STATE_OF_JOB])) {
 		set_state(end, STATE_OF_JOB, said[STATE_OF_JOB].state);
-		end->stop_time = said[STATE_OF_JOB].header.time;
+		note_stop_time(end, said[STATE_OF_JOB].header.time);
 	}
 	set_state(end, STATE_OF_CONTROLLER, said[STATE_OF_CONTROLLER].state);
 	if (end->status == UNKNOWN && said[STATE_OF_CONTROLLER].wait_status)

@@ -43,7 +43,9 @@ struct piled {
 struct ending {
 	struct record_slurm_state said[STATE_OF_CONTROLLER + 1]; /* by its source */
 	__u64 continued;					 /* Slurm's last SIGCONT */
-	__u64 script_signalled;					 /* by Slurm, to stop */
+	bool notice_follows_sigcont;
+	__u64 srun_refused;	   /* because the job is ending */
+	bool script_was_signalled; /* by Slurm, to stop */
 	__u64 script_ended;
 	bool has_batch_script;
 	bool is_out_of_memory;
@@ -313,7 +315,7 @@ __u64 note_cpu_use(struct timeline *timeline, struct job *job, struct cpu_use us
 /* endings.c */
 
 void on_slurm_state(struct timeline *timeline, const struct record_slurm_state *record);
-/* Takes the execs, signals and exits of the processes that Slurm started. */
+/* Takes every exit, and the execs and signals of the processes that Slurm started. */
 void follow_script(struct job *job, const struct event *event);
 void finish_ending(struct timeline *timeline, struct job *job);
 

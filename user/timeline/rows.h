@@ -306,6 +306,8 @@ struct job_end {
 	char state[SLURM_STATE_SIZE]; /* empty if it is not known */
 	__u64 status;		      /* the script's, as from wait() */
 	__u64 stop_time;	      /* when Slurm said that it stops the job; 0 if it did not */
+	__u64 step_stop_time;	      /* the same for its last step */
+	bool step_timed_out;
 };
 
 struct job_summary {

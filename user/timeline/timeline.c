@@ -106,7 +106,7 @@ void emit(struct timeline *timeline, struct job *job, const struct event *event)
 {
 	job->summary.events[event->type]++;
 	job->summary.failures[event->type] += event_is_failure(event);
-	if (event->is_top)
+	if (event->is_top || event->type == EVENT_EXIT)
 		follow_script(job, event);
 	timeline->consume(timeline->context, ROW_EVENT, event);
 }
