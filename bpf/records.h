@@ -455,7 +455,7 @@ struct record_port_holder {
 	__u16 listens;
 };
 
-/* A line that a job's slurmstepd wrote to the job's standard error. */
+/* What a job's slurmstepd wrote to the job's standard error. */
 struct record_notice {
 	struct record_header header;
 	char text[NOTICE_SIZE];

@@ -140,16 +140,16 @@ static void signal_from_slurm(__u32 pid)
 /* `reason` is NULL where slurmstepd's notice is not seen. */
 static void stop(const char *reason)
 {
-	union record notice = {.header.time = script.time}, state;
+	char *line = formatted(
+		"slurmstepd: error: *** JOB 7 ON n1 CANCELLED AT 2026-01-31T14:00:00%s ***\n",
+		reason ? reason : "");
+	union record state = {0};
 
 	for (size_t i = 0; i < process_count; i++)
 		look_at(i, ACTIVITY_AT_STOP);
-	(void)snprintf(
-		notice.notice.text, NOTICE_SIZE,
-		"slurmstepd: error: *** JOB 7 ON n1 CANCELLED AT 2026-01-31T14:00:00%s ***\n",
-		reason ? reason : "");
-	if (reason && read_notice(&notice.notice, JOB, &state.slurm_state))
+	if (reason && read_state(line, &state.slurm_state))
 		script_put(&script, RECORD_SLURM_STATE, 0, &state);
+	free(line);
 	script.ppid = STEPD;
 	signal_from_slurm(SCRIPT);
 	script.ppid = SCRIPT;
@@ -268,8 +268,6 @@ TEST(each_of_slurms_reasons_is_a_state)
 		{" DUE TO JOB REQUEUE", "cancelled REQUEUED"},
 		{" DUE to SIGNAL Terminated", "cancelled CANCELLED"},
 	};
-	struct record_notice forged = {
-		.text = "slurmstepd: error: x error: *** JOB 7 ON n1 DUE TO TIME LIMIT"};
 
 	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++) {
 		begin(0, 1);
@@ -278,7 +276,35 @@ TEST(each_of_slurms_reasons_is_a_state)
 		stop(reasons[i][0]);
 		expect(reasons[i][1]);
 	}
-	assert_false(read_notice(&forged, JOB, &(struct record_slurm_state){0}));
+	assert_false(read_state("slurmstepd: error: x error: *** JOB 7 ON n1 DUE TO TIME LIMIT",
+				&(struct record_slurm_state){0}));
+}
+
+TEST(a_notice_is_read_whole_however_its_writes_are_cut_and_mixed)
+{
+	static const char *const lines[] = {
+		"slurmstepd: error: *** JOB 7 STEPD TERMINATED ON n1 AT 2026-01-31T14:00:00 DUE TO "
+		"JOB NOT ENDING WITH SIGNALS ***\n",
+		"[2026-01-31T14:00:00.000] error: *** STEP 7.12 STEPD TERMINATED ON n1 AT "
+		"2026-01-31T14:00:00 ***\n",
+	};
+	static const __u32 steps[] = {STEP_BATCH, 12};
+	static struct notice_reader reader;
+	size_t done[2] = {0};
+
+	seed = 1;
+	for (__u64 time = 1; time < 2000; time++) {
+		size_t which = random_below(&seed, 2);
+		struct record_notice notice = {.header = {.time = time, .pid = 100 + which}};
+		const char *line;
+
+		strncpy(notice.text, lines[which] + done[which], 1 + random_below(&seed, 80));
+		done[which] = (done[which] + strlen(notice.text)) % strlen(lines[which]);
+		line = take_notice(&reader, &notice);
+		assert_string_equal(line ? line : "", done[which] ? "" : lines[which]);
+		assert_int_equal(read_abandoned_step(line ? line : ""),
+				 line ? steps[which] : NO_STEP);
+	}
 }
 
 TEST(fewer_cpus_are_advised_only_if_no_stretch_needed_them)
@@ -319,5 +345,6 @@ RUN_TESTS(cmocka_unit_test(a_hang_is_20_s_and_a_quarter_of_the_run_or_10_minutes
 	  cmocka_unit_test(a_wait_for_the_gpu_is_only_likely_a_hang),
 	  cmocka_unit_test(a_monitor_is_no_progress_and_a_notebook_does_not_hang),
 	  cmocka_unit_test(each_of_slurms_reasons_is_a_state),
+	  cmocka_unit_test(a_notice_is_read_whole_however_its_writes_are_cut_and_mixed),
 	  cmocka_unit_test(fewer_cpus_are_advised_only_if_no_stretch_needed_them),
 	  cmocka_unit_test(a_steady_job_is_recorded_four_times_an_hour))

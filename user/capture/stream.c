@@ -5,7 +5,6 @@
 #include "capture/host_names.h"
 #include "record/types.h"
 #include "slurm/layout.h"
-#include "slurm/notices.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -50,12 +49,16 @@ void stream_start_job(struct stream *stream, struct tracked_job *job)
 static void deliver_notice(struct stream *stream, struct tracked_job *job,
 			   const struct record_notice *notice)
 {
-	__u32 abandoned = read_abandoned_step(notice);
-	struct record_slurm_state state;
+	const char *line = take_notice(&stream->notices, notice);
+	struct record_slurm_state state = {0};
+	__u64 time = notice->header.time;
 
-	if (job && abandoned != NO_STEP)
-		job_abandon_step(job, abandoned, notice->header.time);
-	if (job && job->phase == LIVE && read_notice(notice, job->id, &state))
+	if (!job || !line)
+		return;
+	if (read_abandoned_step(line) != NO_STEP)
+		job_abandon_step(job, read_abandoned_step(line), time);
+	state.header = make_header(RECORD_SLURM_STATE, sizeof(state), time, job->id);
+	if (job->phase == LIVE && read_state(line, &state))
 		stream_send(stream, &state.header);
 }
 

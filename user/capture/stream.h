@@ -9,6 +9,7 @@
 #include "capture/job_table.h"
 #include "capture/mount_views.h"
 #include "capture/symbols.h"
+#include "slurm/notices.h"
 
 /* How long records wait for a SLUID's job id. slurmstepd has its title before it has a task. */
 #define NAMING_TIMEOUT (2 * SECOND)
@@ -19,6 +20,7 @@ struct stream {
 	struct mount_views views;
 	struct symbols symbols;
 	struct sampler sampler;
+	struct notice_reader notices;
 	bool has_messages;
 	record_consumer *consume;
 	void *context;

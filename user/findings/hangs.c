@@ -149,9 +149,11 @@ static void add_complaint(const struct standstill *still, struct finding *findin
 {
 	const struct vertex *first = NULL;
 
+	/* A later one is about the stop. */
 	for_each_vertex (&still->graph, vertex)
 		if (vertex->waiter->complaint &&
-		    (!first || vertex->waiter->write_time < first->waiter->write_time))
+		    vertex->waiter->complaint_time + SHORTEST_PAUSE < still->time &&
+		    (!first || vertex->waiter->complaint_time < first->waiter->complaint_time))
 			first = vertex;
 	if (!first)
 		return;

@@ -187,7 +187,6 @@ static struct waiter *new_waiter(const struct job_analysis *job, const struct ac
 		.listens = state && state->listens,
 		.has_gpu = activity->files.has_gpu,
 		.pace = min_u64(activity->pace, PACE_COMPUTES),
-		.time = row->time,
 		.started = row->started,
 		.progress_time = row->progress_time,
 		.write_time = row->write_time,
@@ -233,8 +232,10 @@ static void on_activity(struct job_analysis *job, const struct activity_row *row
 	} else {
 		const struct waiter *before = process->waiter;
 
-		if (before->complaint && before->write_time == waiter->write_time)
+		if (before->complaint && before->write_time == waiter->write_time) {
 			waiter->complaint = duplicate(before->complaint);
+			waiter->complaint_time = before->complaint_time;
+		}
 		tally(progress, process, -1);
 		release_waiter(process->waiter);
 	}
@@ -262,24 +263,21 @@ static char *complaint_in(const char *errors)
 	else
 		lines = quote.is_error ? duplicate(quote.lines.bytes) : NULL;
 	quote_free(&quote);
-	/* srun passes on Slurm's notice of the stop itself. */
-	if (!lines || !strstr(lines, " CANCELLED AT "))
-		return lines;
-	free(lines);
-	return NULL;
+	return lines;
 }
 
-/* Only what it wrote towards the end of its progress: not a warning from its start, or its death.
- */
+/* Only what it wrote towards the end of its progress, not a warning from its start. */
 static void on_message(struct progress *progress, const struct activity_row *row)
 {
 	const struct sampled *process = find_sampled(progress, row->process.pid);
 	const struct message *message = row->message;
 	struct waiter *waiter = process ? process->waiter : NULL;
 
-	if (waiter && !waiter->complaint && message->errors_time <= waiter->time &&
-	    message->errors_time + COMPLAINT_TIME >= waiter->progress_time)
-		waiter->complaint = complaint_in(message->errors);
+	if (!waiter || waiter->complaint ||
+	    message->errors_time + COMPLAINT_TIME < waiter->progress_time)
+		return;
+	waiter->complaint = complaint_in(message->errors);
+	waiter->complaint_time = message->errors_time;
 }
 
 static void remove_sampled(struct progress *progress, struct sampled *process)

@@ -18,7 +18,6 @@ struct waiter {
 	bool listens;
 	bool has_gpu;
 	enum pace pace;
-	__u64 time; /* of the look */
 	__u64 started;
 	__u64 progress_time;
 	__u64 write_time;
@@ -35,6 +34,7 @@ struct waiter {
 	bool has_more_ends;
 
 	char *complaint; /* lines that it wrote before it got no further; may be NULL */
+	__u64 complaint_time;
 	struct text strings;
 };
 

@@ -100,7 +100,9 @@ static void add_what_it_did(struct text *verdict, const struct standstill *still
 	bool is_past = still->was_stopped;
 	const struct vertex *gravest = still->chains.gravest;
 
-	if (still->doing == DOING_WORK && !has_cause)
+	/* Starting up counts as work, so a short job always seems to. */
+	if (still->doing == DOING_WORK && !has_cause &&
+	    still->time >= still->started + SHORTEST_HANG)
 		add_sentence(verdict, "it %s working%s.", is_past ? "was still" : "is",
 			     is_mostly_waiting(still) ? " or polling, with next to no CPU" : "");
 	if (still->doing == DOING_NOTHING_HERE)

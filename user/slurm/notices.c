@@ -34,23 +34,42 @@ static const char *state_in(const char *message)
 	return NULL;
 }
 
-bool read_notice(const struct record_notice *notice, __u32 job, struct record_slurm_state *state)
+const char *take_notice(struct notice_reader *reader, const struct record_notice *notice)
 {
-	const char *message = message_of(notice->text), *name = state_in(message);
+	const struct record_header *header = &notice->header;
+	struct open_line *line = reader->lines;
+	size_t used, length = strnlen(notice->text, NOTICE_SIZE - 1);
+
+	for (struct open_line *at = line; at < reader->lines + MAX_OPEN_LINES; at++)
+		if (line->pid != header->pid && (at->pid == header->pid || at->time < line->time))
+			line = at;
+	used = line->pid == header->pid ? strlen(line->text) : 0;
+	(void)snprintf(line->text + used, sizeof(line->text) - used, "%.*s", (int)length,
+		       notice->text);
+	line->pid = header->pid;
+	line->time = header->time;
+	/* The kernel has cut a longer one, and its newline with it. */
+	if (!memchr(notice->text, '\n', length) && length < NOTICE_SIZE - 1)
+		return NULL;
+	line->pid = line->time = 0;
+	return line->text;
+}
+
+bool read_state(const char *line, struct record_slurm_state *state)
+{
+	const char *message = message_of(line), *name = state_in(message);
 
 	if (!name)
 		return false;
-	*state = (struct record_slurm_state){
-		.header = make_header(RECORD_SLURM_STATE, sizeof(*state), notice->header.time, job),
-		.source = after_prefix(message, "*** STEP ") ? STATE_OF_STEP : STATE_OF_JOB,
-	};
+	state->source = after_prefix(message, "*** STEP ") ? STATE_OF_STEP : STATE_OF_JOB;
+	state->wait_status = 0;
 	(void)snprintf(state->state, sizeof(state->state), "%s", name);
 	return true;
 }
 
-__u32 read_abandoned_step(const struct record_notice *notice)
+__u32 read_abandoned_step(const char *line)
 {
-	const char *message = message_of(notice->text), *id = after_prefix(message, "*** STEP ");
+	const char *message = message_of(line), *id = after_prefix(message, "*** STEP ");
 	__u32 number, step = NO_STEP;
 
 	if (!strstr(message, " STEPD TERMINATED ON "))
