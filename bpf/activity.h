@@ -75,6 +75,25 @@ static __always_inline int call_of(struct task_struct *thread)
 	return (int)BPF_CORE_READ(registers, CALL_NUMBER);
 }
 
+/*
+ * A word from another thread's stack may be anything. Following it could read a device's registers,
+ * or make an older kernel warn of a non-canonical address. Kernel objects lie in the direct map of
+ * RAM, as every task does, and nothing else is mapped this near to that.
+ */
+#define DIRECT_MAP_REACH (8ULL << 40)
+
+static __always_inline bool is_in_ram(const void *address)
+{
+	return (__u64)address - (bpf_get_current_task() - DIRECT_MAP_REACH) < 2 * DIRECT_MAP_REACH;
+}
+
+/* A pointer field, or NULL if what is there cannot point to a kernel object. */
+#define READ_OBJECT(from, field)                                                                   \
+	({                                                                                         \
+		void *object = (void *)BPF_CORE_READ(from, field);                                 \
+		is_in_ram(object) ? object : NULL;                                                 \
+	})
+
 #define ARGUMENT_OF(thread, n) read_word(&ARGUMENT_##n(registers_of(thread)))
 
 /* activity.bpf.c. An inspection begins, gives each of the process's open files, and then sends. */

@@ -19,27 +19,38 @@ static __always_inline __u64 poll_queues_at(struct task_struct *thread, __u64 pl
 	struct poll_wqueues *queues =
 		(void *)place - bpf_core_field_offset(struct poll_wqueues, polling_task);
 	struct wait_queue_entry *first = &queues->inline_entries[0].wait;
+	struct list_head *next;
 
-	return read_word((void *)place) == (__u64)thread &&
-			       BPF_CORE_READ(queues, inline_index) > 0 &&
-			       BPF_CORE_READ(first, private) == queues &&
-			       BPF_CORE_READ(first, entry.next, prev) == &first->entry
-		       ? (__u64)queues
-		       : 0;
+	if (read_word((void *)place) != (__u64)thread || BPF_CORE_READ(queues, inline_index) <= 0 ||
+	    BPF_CORE_READ(first, private) != queues)
+		return 0;
+	/* It may be in a driver's data or on another stack, and those lie above RAM. */
+	next = BPF_CORE_READ(first, entry.next);
+	if ((__u64)next < (__u64)thread - DIRECT_MAP_REACH)
+		return 0;
+	return BPF_CORE_READ(next, prev) == &first->entry ? (__u64)queues : 0;
 }
 
 /* An earlier call may have left a path too. Only a server can fail to answer for long. */
 static __always_inline __u64 remote_path_at(struct task_struct *thread, __u64 place)
 {
 	struct path *path = (void *)place;
-	struct dentry *dentry = BPF_CORE_READ(path, dentry);
-	struct super_block *filesystem = BPF_CORE_READ(path, mnt, mnt_sb);
-	__u64 magic = BPF_CORE_READ(filesystem, s_magic);
+	struct dentry *dentry = READ_OBJECT(path, dentry), *root;
+	struct vfsmount *vfsmount = READ_OBJECT(path, mnt);
+	struct super_block *filesystem;
+	struct inode *inode;
+	__u64 magic;
 
-	if (!filesystem || BPF_CORE_READ(dentry, d_sb) != filesystem ||
-	    BPF_CORE_READ(filesystem, s_root, d_sb) != filesystem ||
-	    BPF_CORE_READ(dentry, d_inode, i_sb) != filesystem)
+	if (!dentry || !vfsmount)
 		return 0;
+	filesystem = READ_OBJECT(vfsmount, mnt_sb);
+	if (!filesystem || BPF_CORE_READ(dentry, d_sb) != filesystem)
+		return 0;
+	root = READ_OBJECT(filesystem, s_root);
+	inode = READ_OBJECT(dentry, d_inode);
+	if (BPF_CORE_READ(root, d_sb) != filesystem || BPF_CORE_READ(inode, i_sb) != filesystem)
+		return 0;
+	magic = BPF_CORE_READ(filesystem, s_magic);
 	return BPF_CORE_READ(filesystem, s_bdev) || magic == TMPFS_MAGIC ||
 			       magic == PROC_SUPER_MAGIC || magic == OVERLAYFS_SUPER_MAGIC ||
 			       dentry == BPF_CORE_READ(thread, fs, root.dentry)
@@ -87,7 +98,7 @@ __noinline __u64 find_remote_path(__u64 thread_address)
 __noinline int rank_of_polled(__u64 entry_address)
 {
 	struct poll_table_entry *entry = (void *)entry_address;
-	struct file *file = BPF_CORE_READ(entry, filp);
+	struct file *file = READ_OBJECT(entry, filp);
 
 	switch (wait_kind_on((__u64)file, !(BPF_CORE_READ(entry, key) & POLLIN))) {
 	case WAIT_CONNECT:

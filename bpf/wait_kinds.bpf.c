@@ -199,6 +199,15 @@ __noinline int wait_kind_of_other_call(int call)
 	}
 }
 
+static __always_inline enum wait_kind wait_kind_of_walk(struct nameidata *walk)
+{
+	struct dentry *dentry = READ_OBJECT(walk, path.dentry);
+	struct inode *inode = READ_OBJECT(dentry, d_inode);
+
+	return (BPF_CORE_READ(inode, i_mode) & S_IFMT) == S_IFIFO ? WAIT_FIFO_OPEN
+								  : WAIT_FILESYSTEM;
+}
+
 __noinline int wait_kind_of(__u64 thread_address)
 {
 	struct task_struct *thread = (void *)thread_address;
@@ -214,9 +223,7 @@ __noinline int wait_kind_of(__u64 thread_address)
 		return WAIT_STOPPED;
 	/* It is set for as long as a path is looked up or opened. FUSE waits in state S, not D. */
 	if (walk)
-		return (BPF_CORE_READ(walk, path.dentry, d_inode, i_mode) & S_IFMT) == S_IFIFO
-			       ? WAIT_FIFO_OPEN
-			       : WAIT_FILESYSTEM;
+		return wait_kind_of_walk(walk);
 	if (waits_for_lock(thread, call))
 		return WAIT_LOCK;
 	class = class_of_call(call);

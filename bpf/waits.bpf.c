@@ -35,10 +35,10 @@ __noinline int describe_mount(__u32 owner, __u64 vfsmount_address)
 /* From the entry itself, and not from its parent, since it may be a mount's root. */
 static __always_inline void describe_path(__u32 owner, struct wait *wait, struct path *path)
 {
-	__u64 vfsmount = (__u64)BPF_CORE_READ(path, mnt);
+	__u64 vfsmount = (__u64)READ_OBJECT(path, mnt);
 
 	draft_begin(owner, 0, false);
-	draft_add_path(owner, vfsmount, (__u64)BPF_CORE_READ(path, dentry));
+	draft_add_path(owner, vfsmount, (__u64)READ_OBJECT(path, dentry));
 	draft_copy_path(owner, &wait->path);
 	if (wait->kind == WAIT_FILESYSTEM || wait->kind == WAIT_LOCK)
 		describe_mount(owner, vfsmount);
@@ -87,11 +87,13 @@ static __always_inline void describe_file(__u32 owner, struct wait *wait, struct
 /* The path as the program gave it, and the mount that the look-up has come to. */
 static __always_inline void describe_walk(__u32 owner, struct wait *wait, struct nameidata *walk)
 {
-	draft_begin(owner, (__u64)BPF_CORE_READ(walk, name, name), false);
+	struct filename *name = READ_OBJECT(walk, name);
+
+	draft_begin(owner, (__u64)BPF_CORE_READ(name, name), false);
 	draft_add_directory(owner, BPF_CORE_READ(walk, dfd));
 	draft_copy_path(owner, &wait->path);
 	if (wait->kind == WAIT_FILESYSTEM)
-		describe_mount(owner, (__u64)BPF_CORE_READ(walk, path.mnt));
+		describe_mount(owner, (__u64)READ_OBJECT(walk, path.mnt));
 }
 
 /* As the thread's own PID namespace numbers it; 0 for any child. */
@@ -105,15 +107,15 @@ __noinline int awaited_child(__u64 thread_address)
 	return call == NR_wait4 && first > 0 ? first : 0;
 }
 
-/* Gives the file, and sets the kind by it. */
-__noinline __u64 polled_file(__u32 owner, __u64 thread_address)
+/* Gives the file, and sets the kind by it. Inlined, since calls may nest only 8 deep. */
+static __always_inline __u64 polled_file(struct wait *wait, __u64 thread)
 {
-	struct poll_table_entry *entry = (void *)find_polled_entry(thread_address);
-	__u64 file = (__u64)BPF_CORE_READ(entry, filp);
-	struct wait *wait = wait_of(owner);
+	struct poll_table_entry *entry = (void *)find_polled_entry(thread);
+	__u64 file;
 
-	if (!entry || !wait)
+	if (!entry)
 		return 0;
+	file = (__u64)READ_OBJECT(entry, filp);
 	wait->kind = wait_kind_on(file, !(BPF_CORE_READ(entry, key) & POLLIN));
 	wait->flags |= WAIT_IN_POLL;
 	return file;
@@ -136,7 +138,7 @@ __noinline int describe_wait(__u32 owner, __u64 thread_address)
 		describe_walk(owner, wait, walk);
 		return 0;
 	}
-	file = wait->kind == WAIT_EVENTS ? polled_file(owner, thread_address)
+	file = wait->kind == WAIT_EVENTS ? polled_file(wait, thread_address)
 					 : file_of_call(thread_address);
 	if (file) {
 		describe_file(owner, wait, (void *)file);

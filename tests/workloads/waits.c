@@ -194,7 +194,7 @@ static void wait_on_filesystem(const char *directory)
 	fd = CHECK(open("file", O_RDONLY));
 	puts("open 0");
 	CHECK(fflush(stdout));
-	getchar();
+	(void)getchar();
 	WAIT_IN("looks_up", open("data/input", O_RDONLY));
 	WAIT_IN("reads_file", read(fd, buffer, 1));
 	WAIT_IN("asks_for_room", statfs(directory, &(struct statfs){0}));

@@ -30,6 +30,6 @@ enum need {
 __u32 sampler_take_needs(struct sampler *sampler, __u32 pid);
 
 /* Up to `most` that spin while their job computes nothing, each in its turn. NO_JOB is any job. */
-size_t sampler_select_spinning(struct sampler *sampler, __u32 job, __u32 *pids, size_t most);
+size_t sampler_select_spinning(struct sampler *sampler, __u32 id, __u32 *pids, size_t most);
 
-struct cpu_use sampler_cpu_use(const struct sampler *sampler, __u32 job);
+struct cpu_use sampler_cpu_use(const struct sampler *sampler, __u32 id);

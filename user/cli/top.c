@@ -199,12 +199,11 @@ static int watch_node(struct top_run *run, struct top_options *options)
 {
 	struct session *session = &run->session;
 	struct targets targets;
-	char node[NODE_NAME_SIZE];
+	char *node = options->view.node;
 	bool done = targets_open(&targets, options->ids, options->id_count);
 
-	(void)snprintf(node, sizeof(node), "%.*s", (int)strcspn(targets.node_names, " "),
+	(void)snprintf(node, NODE_NAME_SIZE, "%.*s", (int)strcspn(targets.node_names, " "),
 		       targets.node_names);
-	options->view.node = node;
 	done = done && session_attach(session, HIERARCHY_COUNT, node, WATCH_OF_JOBS);
 	if (done) {
 		session->stream.sampler.is_live = true;

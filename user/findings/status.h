@@ -5,10 +5,10 @@
 #include "findings/report.h"
 
 /* When it last got anywhere; NEVER while it works, or only waits for its other nodes. */
-__u64 job_idle_since(const struct analysis *analysis, __u64 job);
+__u64 job_idle_since(const struct analysis *analysis, __u64 id);
 
 /* How long ago that was at `time`; 0 if it is no more than a pause. */
-__u64 job_idle_time(const struct analysis *analysis, __u64 job, __u64 time);
+__u64 job_idle_time(const struct analysis *analysis, __u64 id, __u64 time);
 
 /* Its strings are valid during the call. */
 struct process_status {
@@ -20,5 +20,5 @@ struct process_status {
 };
 
 typedef void status_consumer(void *context, const struct process_status *status);
-void list_process_statuses(const struct analysis *analysis, __u64 job, status_consumer *consume,
+void list_process_statuses(const struct analysis *analysis, __u64 id, status_consumer *consume,
 			   void *context);

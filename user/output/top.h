@@ -4,12 +4,13 @@
 
 #include "output/table.h"
 #include "output/top_rows.h"
+#include "record/record.h"
 
 struct top_view {
 	struct table_options table;
 	bool json;
 	bool of_processes;
-	const char *node;
+	char node[NODE_NAME_SIZE];
 };
 
 struct columns top_columns(bool of_processes);
