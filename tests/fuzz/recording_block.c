@@ -1,21 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Any bytes as the records of a block whose checksum is right, as a hostile writer would make it.
+/*
+ * Any bytes as blocks whose checksums are right, as a hostile writer would make them. The input is
+ * a decompressed recording: it starts with a nonce, which also starts each further block.
  */
 #include "replay.h"
 
 #include "record/writer.h"
 
+#include <string.h>
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const char number_and_kind[] = {0, BLOCK_OF_EVENTS};
+	const char *block = (const char *)data, *end = block + size;
 	struct text file = {0};
 	struct writer writer;
 
 	writer_open(&writer, &file);
-	text_add_bytes(&writer.block, (const char *)writer.nonce, NONCE_SIZE);
-	text_add_bytes(&writer.block, number_and_kind, sizeof(number_and_kind));
-	text_add_bytes(&writer.block, (const char *)data, size);
-	writer_flush(&writer);
+	while (end - block > NONCE_SIZE) {
+		const char *start = block + NONCE_SIZE;
+
+		block = memmem(start, end - start, data, NONCE_SIZE) ?: end;
+		text_add_bytes(&writer.block, (const char *)writer.nonce, NONCE_SIZE);
+		text_add_bytes(&writer.block, start, block - start);
+		writer_flush(&writer);
+	}
 	replay(file.bytes, file.length);
 	writer_free(&writer);
 	text_free(&file);

@@ -14,10 +14,9 @@ mkdir -p "$corpus"
 case $(basename "$fuzzer") in
 recording_file) cp "$tests"/fixtures/*.shmwatch "$corpus" ;;
 text) split --lines=1 --filter='tr -d "\n" >$FILE' "$tests/fuzz/text.seeds" "$corpus/seed-" ;;
-# A fixture is one block, whose records start after its nonce, number and kind.
 recording_block)
-	for fixture in "$tests"/fixtures/*.shmwatch; do
-		zstd -dc "$fixture" | tail -c +11 >"$corpus/$(basename "$fixture")"
+	for seed in "$tests"/fixtures/*.shmwatch "$tests"/cases/recordings/{queue-deadlock,dead-filesystem,lock-never-released,pool-after-oom,step-*}@*; do
+		zstd -dc "$seed" >"$corpus/$(basename "$seed")"
 	done
 	;;
 esac
