@@ -93,6 +93,28 @@ def test_the_state_is_slurms_and_takes_no_more_calls(public, options):
     assert len((public / "calls").read_text()) == (0 if options else len(endings))
 
 
+def test_a_job_whose_other_node_fails_has_no_cause(public):
+    daemon = Daemon(public)
+    job = run_job(public, "echo ready; sleep 600", "-N2", "--partition=both", "--no-requeue", user=ALICE)
+    until(lambda: has_printed(public, job, "ready") and daemon.reports(job), "the job runs")
+    output_of("scontrol", "update", "nodename=node2", "state=down", "reason=test")
+    try:
+        report = daemon.report(job)
+    finally:
+        output_of("scontrol", "update", "nodename=node2", "state=resume")
+        until(lambda: output_of("sinfo", "--noheader", "--partition=spare", "--format=%t") == "idle", "node2 is back")
+    assert report["state"] == "NODE_FAIL" and "Slurm shows NODE_FAIL" in report["verdict"] and not report["findings"]
+
+
+def test_a_job_of_srun_alone_has_no_script(public):
+    daemon = Daemon(public)
+    result = subprocess.run(["srun", "--mem=100M", "sh", "-c", "echo $SLURM_JOB_ID; exit 3"], text=True, capture_output=True, cwd=public)
+    report = daemon.report(result.stdout.strip())
+    assert "script" not in report["verdict"]
+    # Whether the controller knew of the end when the daemon asked is a race.
+    assert report["state"] is None or "Slurm shows FAILED: the command exited with status 3" in report["verdict"]
+
+
 def test_ctrl_c_cancels_a_command_and_its_own_sigint_does_not(tmp_path):
     own = shmwatch("run", "--", sys.executable, "-c", "raise KeyboardInterrupt")
     assert "failed after" in own.stderr and "Cause: program-error" in own.stderr

@@ -68,6 +68,7 @@ static void take_end(struct job_end *best, const struct job_end *end)
 	}
 	if (best->status == UNKNOWN)
 		best->status = end->status;
+	best->is_batch |= end->is_batch;
 	if (!best->stop_time)
 		best->stop_time = end->stop_time;
 	if (end->step_stop_time > best->step_stop_time) {

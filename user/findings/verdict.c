@@ -132,8 +132,8 @@ static void add_state(struct report *report)
 	if (end->status == UNKNOWN || end->stop_time || !strcmp(end->state, "COMPLETED"))
 		add_sentence(&report->verdict, "Slurm shows %s.", name_word(end->state));
 	else
-		add_sentence(&report->verdict, "Slurm shows %s: the script %s.",
-			     name_word(end->state), ending_word(end->status));
+		add_sentence(&report->verdict, "Slurm shows %s: the %s %s.", name_word(end->state),
+			     end->is_batch ? "script" : "command", ending_word(end->status));
 }
 
 static void write_verdict(struct report *report, const struct job_analysis *node)

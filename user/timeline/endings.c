@@ -143,6 +143,7 @@ void finish_ending(struct timeline *timeline, struct job *job)
 		end->status = UNKNOWN;
 		return;
 	}
+	end->is_batch = job->ending.has_batch_script;
 	end->stop_time = job->ending.srun_refused;
 	end->step_stop_time = said[STATE_OF_STEP].header.time;
 	end->step_timed_out = !strcmp(said[STATE_OF_STEP].state, "TIMEOUT");

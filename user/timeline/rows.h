@@ -308,6 +308,7 @@ struct job_end {
 	__u64 stop_time;	      /* when Slurm said that it stops the job; 0 if it did not */
 	__u64 step_stop_time;	      /* the same for its last step */
 	bool step_timed_out;
+	bool is_batch; /* else the status is that of srun's or salloc's command */
 };
 
 struct job_summary {
