@@ -43,9 +43,9 @@ __u64 job_idle_since(const struct analysis *analysis, __u64 id)
 	return is_elsewhere ? NEVER : idle_since(job);
 }
 
-__u64 job_idle_time(const struct analysis *analysis, __u64 job, __u64 time)
+__u64 job_idle_time(const struct analysis *analysis, __u64 id, __u64 time)
 {
-	__u64 since = job_idle_since(analysis, job);
+	__u64 since = job_idle_since(analysis, id);
 
 	return since != NEVER && time >= since + SHORTEST_HANG ? time - since : 0;
 }
