@@ -4,6 +4,6 @@
 # outcome: failed
 # cause: cannot-start
 # says: samtools2
-samtools2 view in.bam | cut -f3 | sed s/chr// | tr a-z A-Z | sort | uniq -c | sort -n | awk '$1 > 1' |
+samtools2 view in.bam | cut -f3 | sed s/chr// | tr _ . | sort | uniq -c | sort -n | awk '$1 > 1' |
 	cut -c1-80 | tr -s ' ' | sed 1d | gzip >counts.gz
 echo "counted"
