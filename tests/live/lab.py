@@ -329,6 +329,25 @@ class Keeper:
         assert self.process.wait(TIMEOUT) == 0
 
 
+@contextlib.contextmanager
+def fuse_server(directory):
+    """A filesystem that answers until stop_answering()."""
+    need(os.path.exists("/dev/fuse"), "FUSE")
+    directory.mkdir(exist_ok=True)
+    server = subprocess.Popen([workload("dead_fuse"), directory], **Keeper.PIPES)
+    with contextlib.ExitStack() as undo:
+        undo.callback(output_of, "umount", "--lazy", "--no-canonicalize", directory)
+        undo.callback(server.wait)
+        undo.callback(server.kill)
+        assert server.stdout.readline() == "mounted\n"
+        yield server
+
+
+def stop_answering(server):
+    server.stdin.write("\n")
+    assert server.stdout.readline() == "dead\n"
+
+
 def listing(*options, env=None):
     result = shmwatch("ls", "--json", *options, env=env)
     assert result.returncode == 0, result.stderr

@@ -102,17 +102,10 @@ def test_a_program_that_was_built_again_gives_no_wrong_function(tmp_path):
 
 
 def test_a_hung_filesystem_costs_a_crash_only_its_function(tmp_path):
-    need(os.path.exists("/dev/fuse"), "FUSE")
     (tmp_path / "home").mkdir()
     watch = start_crash(tmp_path, tmp_path / "home/fit")
-    with contextlib.ExitStack() as undo:
-        server = subprocess.Popen([workload("dead_fuse"), tmp_path / "home"], **Keeper.PIPES)
-        undo.callback(output_of, "umount", "--lazy", "--no-canonicalize", tmp_path / "home")
-        undo.callback(server.wait)
-        undo.callback(server.kill)
-        assert server.stdout.readline() == "mounted\n"
-        server.stdin.write("\n")
-        assert server.stdout.readline() == "dead\n"
+    with fuse_server(tmp_path / "home") as server:
+        stop_answering(server)
         assert "It was in fit, at offset 0x" in cause_of(watch)["message"]
         assert server.stdout.readline() == "a look-up is waiting\n"
 

@@ -1,6 +1,5 @@
 """Joining late, adoption, samples, containers, huge pages, and a filesystem that has stalled."""
 
-import contextlib
 import os
 import re
 import shutil
@@ -189,20 +188,12 @@ os.execv(sys.argv[1], ["stuck"])
 
 
 def test_a_stalled_filesystem_stalls_nothing(tmp_path, tree, task):
-    need(os.path.exists("/dev/fuse"), "FUSE")
     dead = tmp_path / "dead"
-    dead.mkdir()
-    server = subprocess.Popen([workload("dead_fuse"), dead], **Keeper.PIPES)
-    with contextlib.ExitStack() as undo:
-        undo.callback(output_of, "umount", "--lazy", "--no-canonicalize", dead)
-        undo.callback(server.wait)
-        undo.callback(server.kill)
-        assert server.stdout.readline() == "mounted\n"
+    with fuse_server(dead) as server:
         output_of("mount", "-t", "tmpfs", "tmpfs", dead / "beyond")
         stuck = tree.start(task, sys.executable, "-c", STUCK, dead / "file", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         stuck.stdout.readline()
-        server.stdin.write("\n")
-        assert server.stdout.readline() == "dead\n"
+        stop_answering(server)
         os.write(stuck.stdin.fileno(), b"\n")
         assert server.stdout.readline() == "a look-up is waiting\n"
 

@@ -77,21 +77,13 @@ def test_each_kind_of_wait_is_named(slurm, tmp_path):
 
 
 def test_a_dead_filesystem_is_named_and_stalls_nothing(slurm, tmp_path):
-    need(os.path.exists("/dev/fuse"), "FUSE")
     dead = tmp_path / "dead"
-    dead.mkdir()
-    server = subprocess.Popen([workload("dead_fuse"), dead], **Keeper.PIPES)
-    with contextlib.ExitStack() as undo:
-        undo.callback(output_of, "umount", "--lazy", "--no-canonicalize", dead)
-        undo.callback(server.wait)
-        undo.callback(server.kill)
-        assert server.stdout.readline() == "mounted\n"
+    with fuse_server(dead) as server:
         gate = Gate(tmp_path)
         job = start_waits(tmp_path, f"{workload('waits')} {dead} <{gate.path}")
         gate.await_arrival()
         pids_in(tmp_path, "open")
-        server.stdin.write("\n")
-        assert server.stdout.readline() == "dead\n"
+        stop_answering(server)
         gate.open()
         where = f"on the fuse filesystem {dead} (from dead), which does not answer"
         assert_waits(job, pids_in(tmp_path, "parent"), {

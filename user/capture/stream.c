@@ -52,11 +52,13 @@ static void deliver_notice(struct stream *stream, struct tracked_job *job,
 	const char *line = take_notice(&stream->notices, notice);
 	struct record_slurm_state state = {0};
 	__u64 time = notice->header.time;
+	__u32 abandoned;
 
 	if (!job || !line)
 		return;
-	if (read_abandoned_step(line) != NO_STEP)
-		job_abandon_step(job, read_abandoned_step(line), time);
+	abandoned = read_abandoned_step(line);
+	if (abandoned != NO_STEP)
+		job_abandon_step(job, abandoned, time);
 	state.header = make_header(RECORD_SLURM_STATE, sizeof(state), time, job->id);
 	if (job->phase == LIVE && read_state(line, &state))
 		stream_send(stream, &state.header);

@@ -3,6 +3,7 @@
 
 #include "capture/launch.h"
 #include "cli/signals.h"
+#include "record/values.h"
 
 #include <signal.h>
 #include <sys/wait.h>
@@ -54,7 +55,7 @@ static int await_command(struct session *session, const struct own_cgroup *cgrou
 		}
 		session_wait(session, -1, kill_at);
 	}
-	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	return shell_status(status);
 }
 
 int own_job_run(struct session *session, const struct own_cgroup *cgroup, char *const command[])

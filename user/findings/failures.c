@@ -3,6 +3,7 @@
 #include "findings/failures.h"
 
 #include "findings/patterns.h"
+#include "record/values.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -10,7 +11,6 @@
 
 #define STATUS_CANNOT_RUN 126
 #define STATUS_NOT_FOUND 127
-#define STATUS_OF_SIGNAL 128
 
 struct failure *hold_failure(struct failure *failure)
 {
@@ -76,11 +76,9 @@ static __u64 exit_delay(const struct event *exit)
 
 bool has_status_of(__u64 wait_status, __u64 child_status)
 {
-	int child = (int)child_status;
-
 	return wait_status == child_status ||
-	       (WIFSIGNALED(child) &&
-		WEXITSTATUS((int)wait_status) == STATUS_OF_SIGNAL + WTERMSIG(child));
+	       (WIFSIGNALED((int)child_status) &&
+		WEXITSTATUS((int)wait_status) == shell_status(child_status));
 }
 
 /* A script that gives up may still stop its monitors. Then its status is not theirs. */

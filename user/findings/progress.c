@@ -129,6 +129,11 @@ void note_stop(struct job_analysis *job, __u64 time)
 	job->progress->last = max_u64(job->progress->last, time);
 }
 
+bool is_srun(const struct waiter *waiter)
+{
+	return !strcmp(waiter->program, "srun");
+}
+
 static bool is_program(enum role role)
 {
 	return role == ROLE_PROGRAM || role == ROLE_TOOL;
@@ -136,7 +141,7 @@ static bool is_program(enum role role)
 
 static enum weight weight_of(const struct waiter *waiter, bool is_adopted)
 {
-	if (is_monitor(waiter->program) || !strcmp(waiter->program, "srun"))
+	if (is_monitor(waiter->program) || is_srun(waiter))
 		return NEVER_COUNTS;
 	/* Somebody who logs in to see why the job is stuck does not make it less so. */
 	if (is_adopted)

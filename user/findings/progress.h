@@ -38,6 +38,8 @@ struct waiter {
 	struct text strings;
 };
 
+bool is_srun(const struct waiter *waiter);
+
 /* A time without progress. It is empty if the job was working when it was stopped. */
 struct stall {
 	__u64 since;

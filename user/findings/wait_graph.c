@@ -22,11 +22,6 @@ static int compare_starts(const void *left, const void *right)
 		       : (a->waiter->pid > b->waiter->pid) - (a->waiter->pid < b->waiter->pid);
 }
 
-static bool is_srun(const struct waiter *waiter)
-{
-	return !strcmp(waiter->program, "srun");
-}
-
 static struct vertex *find_pid(struct span span, __u64 pid)
 {
 	for_each_in (span, at)

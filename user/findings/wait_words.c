@@ -136,8 +136,7 @@ static const char *child_phrase(const struct vertex *vertex, const char *next)
 		return phrase("waits for its child %s", next);
 	if (vertex->others)
 		return phrase("waits for its %s children", count_word(vertex->others));
-	return strcmp(vertex->waiter->program, "srun") ? "waits for a child"
-						       : "waits for the tasks of its step";
+	return is_srun(vertex->waiter) ? "waits for the tasks of its step" : "waits for a child";
 }
 
 static const char *pipe_phrase(const struct vertex *vertex, const char *next)

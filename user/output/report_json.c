@@ -3,6 +3,7 @@
 
 #include "output/formats.h"
 #include "record/hooks.h"
+#include "record/values.h"
 
 #include <json-c/json.h>
 #include <stdlib.h>
@@ -121,16 +122,12 @@ static void put_request(json_object *job, const struct report *report)
 
 static void put_end(json_object *job, const struct job_end *end)
 {
-	int status = (int)end->status;
 	struct text signal = {0};
 
 	put_string(job, "state", end->state);
-	if (end->status == UNKNOWN)
-		put_number(job, "exit_status", UNKNOWN);
-	else
-		put_number(job, "exit_status",
-			   WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
-	if (end->status != UNKNOWN && WIFSIGNALED(status))
+	put_number(job, "exit_status",
+		   end->status == UNKNOWN ? UNKNOWN : (__u64)shell_status(end->status));
+	if (end->status != UNKNOWN && WIFSIGNALED((int)end->status))
 		text_add_status(&signal, end->status);
 	put_string(job, "exit_signal", text_string(&signal));
 	text_free(&signal);

@@ -69,3 +69,10 @@ void text_add_status(struct text *text, __u64 wait_status)
 	else
 		text_add_format(text, "SIG%d", WTERMSIG(status));
 }
+
+int shell_status(__u64 wait_status)
+{
+	int status = (int)wait_status;
+
+	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}

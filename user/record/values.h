@@ -14,3 +14,6 @@ void text_add_endpoint(struct text *text, const struct endpoint *endpoint);
 
 void text_add_errno(struct text *text, __u64 error);
 void text_add_status(struct text *text, __u64 wait_status);
+
+/* What a shell has in $? for a child that ended so. */
+int shell_status(__u64 wait_status);

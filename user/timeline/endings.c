@@ -47,7 +47,7 @@ void follow_script(struct job *job, const struct event *event)
 		ending->srun_refused = event->exit.message->errors_time;
 	if (!event->is_top || (step != STEP_BATCH && step != STEP_INTERACTIVE && step != NO_STEP))
 		return;
-	ending->has_batch_script = step == STEP_BATCH;
+	job->summary.end.is_batch = step == STEP_BATCH;
 	/* What had ended was only a TaskProlog. */
 	if (event->type == EVENT_EXEC) {
 		ending->script_ended = 0;
@@ -98,7 +98,7 @@ static const char *state_by_script(const struct job *job)
 {
 	const struct ending *ending = &job->ending;
 
-	if (!ending->has_batch_script || !ending->script_ended || ending->script_was_signalled ||
+	if (!job->summary.end.is_batch || !ending->script_ended || ending->script_was_signalled ||
 	    ending->srun_refused || has_lost_any(job) ||
 	    is_near_limit(job, ending->script_ended, 0))
 		return NULL;
@@ -112,7 +112,7 @@ static bool step_speaks_for_job(const struct job *job, const struct record_slurm
 {
 	if (job->ending.srun_refused)
 		return notice->header.time + ONE_STOP > job->ending.srun_refused;
-	if (job->ending.has_batch_script)
+	if (job->summary.end.is_batch)
 		return false;
 	if (!strcmp(notice->state, "TIMEOUT"))
 		return is_near_limit(job, notice->header.time, PROLOG_TIME) &&
@@ -143,7 +143,6 @@ void finish_ending(struct timeline *timeline, struct job *job)
 		end->status = UNKNOWN;
 		return;
 	}
-	end->is_batch = job->ending.has_batch_script;
 	end->stop_time = job->ending.srun_refused;
 	end->step_stop_time = said[STATE_OF_STEP].header.time;
 	end->step_timed_out = !strcmp(said[STATE_OF_STEP].state, "TIMEOUT");

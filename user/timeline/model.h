@@ -47,7 +47,6 @@ struct ending {
 	__u64 srun_refused;	   /* because the job is ending */
 	bool script_was_signalled; /* by Slurm, to stop */
 	__u64 script_ended;
-	bool has_batch_script;
 	bool is_out_of_memory;
 };
 
