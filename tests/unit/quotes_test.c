@@ -43,6 +43,7 @@ static const struct {
 	 "1.\nBEGIN failed--compilation aborted at a.pl line 1.\n",
 	 "Can't locate B.pm in @INC (@INC contains: /lib) at A.pm line 2.\n"},
 	{"a.c:1:2: error: first\na.c:2:2: error: second\n", "a.c:1:2: error: first\n"},
+	{"slurmstepd-n1: error: *** STEP 3.0 ON n1 CANCELLED AT 2026-01-01T10:13:06 ***\n", ""},
 	{"sort: invalid option\nTry 'sort --help' for more information.\n",
 	 "sort: invalid option\n"},
 	{"the grid is empty\nsrun: error: n1: task 0: Exited with exit code 1\n",

@@ -82,18 +82,53 @@ static int compare_times(const void *left, const void *right)
 		       : strcmp(a->node->summary.of.node, b->node->summary.of.node);
 }
 
+static bool is_task_of(const struct failure *task, const struct failure *launcher)
+{
+	return task->is_task && task->role != ROLE_LAUNCHER &&
+	       task->started + CLOCK_SKEW > launcher->started &&
+	       task->time < launcher->end.event.time + CLOCK_SKEW;
+}
+
 /* The first failure of a task that it started, on whichever node. */
 static struct candidate *failed_task(const struct choice *choice, const struct failure *launcher)
 {
 	for_each_candidate (choice, at) {
 		const struct failure *task = at->failure;
 
-		if (task->is_task && task->role != ROLE_LAUNCHER && !task->stopped_by &&
-		    !task->only_follows && task->started + CLOCK_SKEW > launcher->started &&
-		    task->time < launcher->end.event.time + CLOCK_SKEW)
+		if (is_task_of(task, launcher) && !task->stopped_by && !task->only_follows)
 			return at;
 	}
 	return NULL;
+}
+
+/* Whether nothing in the job, such as a task's failure, can have made Slurm end this step. */
+static bool ended_unasked(const struct choice *choice, const struct candidate *step)
+{
+	const struct failure *launcher = step->failure;
+
+	return launcher->role == ROLE_LAUNCHER && !launcher->signal.event.event &&
+	       step->node->failures->last_scancel < launcher->started &&
+	       !(launcher->quote.lines.length && has_any(launcher->quote.lines.bytes, "^srun: ")) &&
+	       !failed_task(choice, launcher);
+}
+
+/*
+ * Slurm's signal is mostly the consequence of something else. To a step alone, as for --signal, it
+ * is the cause. A task that catches it may stop on purpose, so then the script must have failed.
+ */
+static void blame_signals_to_steps(const struct choice *choice)
+{
+	if (choice->was_stopped || !choice->saw_everything)
+		return;
+	for_each_candidate (choice, step) {
+		if (!ended_unasked(choice, step))
+			continue;
+		for_each_candidate (choice, at)
+			if (is_task_of(at->failure, step->failure) &&
+			    got_slurms_sigterm(at->failure) &&
+			    (choice->script_failed || at->failure->end.event.status == SIGTERM))
+				at->failure->stopped_by = SENDER_NONE;
+	}
 }
 
 static void gather(struct choice *choice)
@@ -116,6 +151,7 @@ static void gather(struct choice *choice)
 		qsort(choice->list, choice->count, sizeof(*choice->list), compare_times);
 	if (choice->count > MAX_CANDIDATES)
 		choice->count = MAX_CANDIDATES;
+	blame_signals_to_steps(choice);
 	for_each_candidate (choice, at) {
 		struct work_around work =
 			work_around(at->failure, choice->nodes, choice->node_count);

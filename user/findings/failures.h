@@ -6,6 +6,8 @@
 #include "findings/processes.h"
 #include "findings/quotes.h"
 
+#include <signal.h>
+
 enum reason {
 	REASON_UNKNOWN,
 	REASON_CALL,
@@ -67,6 +69,14 @@ void review_call(struct job_analysis *job, struct failure *failure);
 
 /* Of a signal from Slurm. Any other is one that the job asked for with --signal. */
 bool is_stop_signal(const struct event *signal);
+
+static inline bool got_slurms_sigterm(const struct failure *failure)
+{
+	const struct event *signal = &failure->signal.event;
+
+	return failure->reason == REASON_SIGNAL && signal->event &&
+	       signal->signal.sender == SENDER_MANAGER && signal->status == SIGTERM;
+}
 
 static inline bool has_own_reason(const struct failure *failure)
 {

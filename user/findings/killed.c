@@ -39,6 +39,10 @@ static const char *advice_for(const struct failure *failure)
 {
 	const struct event *signal = &failure->signal.event;
 
+	if (got_slurms_sigterm(failure))
+		return "Slurm sends that signal near the time limit if the job has `--signal`, "
+		       "before it preempts a job, and for `scancel --signal`. If time ran out, "
+		       "raise `--time`, or have the program save its work and go on in a new job.";
 	if (signal->signal.sender == SENDER_MANAGER)
 		return "Slurm sends that signal for `--signal` or `scancel --signal`. Have the "
 		       "program catch it.";

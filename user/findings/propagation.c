@@ -303,6 +303,8 @@ void follow_failures(struct job_analysis *job, const struct event *event)
 	/* After the script, all else is torn down. */
 	if (!process || failures->script_ended)
 		return;
+	if (event->type == EVENT_EXEC && !strcmp(process->program, "scancel"))
+		failures->last_scancel = event->time;
 	if (event->type == EVENT_SIGNAL && event->signal.sender == SENDER_MANAGER &&
 	    is_stop_signal(event))
 		on_stop_signal(job, event);

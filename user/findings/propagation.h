@@ -20,6 +20,7 @@ struct failures {
 	struct failure *stuck_call; /* that the job was waiting on when it was stopped */
 	struct kept_event stop;	    /* Slurm's signal to the script or a step's task */
 	__u64 last_stop_signal;	    /* to any process */
+	__u64 last_scancel;	    /* that the job itself ran */
 	bool script_was_stopped;
 	struct v1_causes *v1;
 };

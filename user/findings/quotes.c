@@ -207,9 +207,11 @@ static int r_error(const struct lines *lines)
 static int compiler_error(const struct lines *lines)
 {
 	for (int at = 0; at < lines->count; at++) {
-		const char *mark = strstr(lines->list[at].text, ": error: ");
+		const char *text = lines->list[at].text, *mark = strstr(text, ": error: ");
+		const char *colon = mark ? memrchr(text, ':', mark - text) : NULL;
 
-		if (mark && mark > lines->list[at].text && isdigit((unsigned char)mark[-1]))
+		/* A line or column comes before it. A program's name may end in a digit too. */
+		if (colon && colon + 1 + strspn(colon + 1, "0123456789") == mark)
 			return at;
 	}
 	return -1;
