@@ -5,6 +5,8 @@
 #include "findings/propagation.h"
 #include "findings/stops.h"
 
+#include <signal.h>
+
 /* Each is compared with all the others. A job has more only if many nodes failed alike. */
 #define MAX_CANDIDATES 1024
 
@@ -84,8 +86,7 @@ static int compare_times(const void *left, const void *right)
 
 static bool is_task_of(const struct failure *task, const struct failure *launcher)
 {
-	return task->is_task && task->role != ROLE_LAUNCHER &&
-	       task->started + CLOCK_SKEW > launcher->started &&
+	return task->is_task && task->started + CLOCK_SKEW > launcher->started &&
 	       task->time < launcher->end.event.time + CLOCK_SKEW;
 }
 
@@ -95,7 +96,8 @@ static struct candidate *failed_task(const struct choice *choice, const struct f
 	for_each_candidate (choice, at) {
 		const struct failure *task = at->failure;
 
-		if (is_task_of(task, launcher) && !task->stopped_by && !task->only_follows)
+		if (is_task_of(task, launcher) && task->role != ROLE_LAUNCHER &&
+		    !task->stopped_by && !task->only_follows)
 			return at;
 	}
 	return NULL;
@@ -112,10 +114,22 @@ static bool ended_unasked(const struct choice *choice, const struct candidate *s
 	       !failed_task(choice, launcher);
 }
 
-/*
- * Slurm's signal is mostly the consequence of something else. To a step alone, as for --signal, it
- * is the cause. A task that catches it may stop on purpose, so then the script must have failed.
- */
+static bool signal_is_cause(const struct choice *choice, const struct failure *task,
+			    const struct failure *launcher)
+{
+	const struct event *exit = &task->end.event;
+	__u64 number = task->signal.event.status;
+
+	if (!was_signalled_by_slurm(task) || !exit->is_top || !is_task_of(task, launcher))
+		return false;
+	/* A task that aborts its step gets this too, and then its error says more. */
+	if (number == SIGKILL)
+		return task->role != ROLE_LAUNCHER && !launcher->quote.is_error;
+	/* One that catches the signal may stop on purpose. */
+	return exit->status == number || choice->script_failed;
+}
+
+/* Slurm's signal mostly follows from something else. To a step alone, it may be the cause. */
 static void blame_signals_to_steps(const struct choice *choice)
 {
 	if (choice->was_stopped || !choice->saw_everything)
@@ -124,9 +138,7 @@ static void blame_signals_to_steps(const struct choice *choice)
 		if (!ended_unasked(choice, step))
 			continue;
 		for_each_candidate (choice, at)
-			if (is_task_of(at->failure, step->failure) &&
-			    got_slurms_sigterm(at->failure) &&
-			    (choice->script_failed || at->failure->end.event.status == SIGTERM))
+			if (signal_is_cause(choice, at->failure, step->failure))
 				at->failure->stopped_by = SENDER_NONE;
 	}
 }

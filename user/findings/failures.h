@@ -6,8 +6,6 @@
 #include "findings/processes.h"
 #include "findings/quotes.h"
 
-#include <signal.h>
-
 enum reason {
 	REASON_UNKNOWN,
 	REASON_CALL,
@@ -70,12 +68,10 @@ void review_call(struct job_analysis *job, struct failure *failure);
 /* Of a signal from Slurm. Any other is one that the job asked for with --signal. */
 bool is_stop_signal(const struct event *signal);
 
-static inline bool got_slurms_sigterm(const struct failure *failure)
+static inline bool was_signalled_by_slurm(const struct failure *failure)
 {
-	const struct event *signal = &failure->signal.event;
-
-	return failure->reason == REASON_SIGNAL && signal->event &&
-	       signal->signal.sender == SENDER_MANAGER && signal->status == SIGTERM;
+	return failure->reason == REASON_SIGNAL && failure->signal.event.event &&
+	       failure->signal.event.signal.sender == SENDER_MANAGER;
 }
 
 static inline bool has_own_reason(const struct failure *failure)

@@ -39,7 +39,10 @@ static const char *advice_for(const struct failure *failure)
 {
 	const struct event *signal = &failure->signal.event;
 
-	if (got_slurms_sigterm(failure))
+	if (signal->signal.sender == SENDER_MANAGER && signal->status == SIGKILL)
+		return "Slurm sends that signal when somebody cancels the step with `scancel`, or "
+		       "when a task aborts it. The job's output may say which.";
+	if (signal->signal.sender == SENDER_MANAGER && signal->status == SIGTERM)
 		return "Slurm sends that signal near the time limit if the job has `--signal`, "
 		       "before it preempts a job, and for `scancel --signal`. If time ran out, "
 		       "raise `--time`, or have the program save its work and go on in a new job.";

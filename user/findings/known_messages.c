@@ -85,6 +85,9 @@ static const struct known_message messages[] = {
 	{"not enough slots|More processors requested than permitted|Unable to create step",
 	 .advice = "The launcher was asked for more than the job has. Make its options agree with "
 		   "the #SBATCH lines."},
+	{"srun: First task exited",
+	 .advice = "One task ended, and srun stopped the others after its `--wait`. If tasks may "
+		   "end at different times, use `--wait=0`."},
 	{"RecursionError|StackOverflowError|C stack usage|infinite recursion",
 	 .advice = "A function called itself too many times. Look for a recursion that does not "
 		   "end."},

@@ -18,7 +18,8 @@
 #define BOILERPLATE                                                                                \
 	"Exited with exit code|: task |: tasks |launch/slurm:|^srun: Job step aborted|^srun: "     \
 	"Terminating|"                                                                             \
-	"^srun: Force|*** STEP |*** JOB |oom-kill event|oom_kill event|^Primary job |^a non-zero " \
+	"^srun: Force|^srun: StepId=|*** STEP |*** JOB |oom-kill event|oom_kill event|^Primary "   \
+	"job |^a non-zero "                                                                        \
 	"exit code|"                                                                               \
 	"detected that one or more processes|^the job to be terminated|^Process name:|^Exit "      \
 	"code:|"                                                                                   \

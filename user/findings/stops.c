@@ -49,7 +49,7 @@ bool examine_stop_of_part(struct conclusion *conclusion, struct job_analysis **n
 	const struct job_end *end = &conclusion->end;
 	bool by_timeout =
 		failure->stopped_by == SENDER_JOB && !strcmp(failure->signaller, "timeout");
-	bool is_step = (failure->role == ROLE_LAUNCHER || got_slurms_sigterm(failure)) &&
+	bool is_step = (failure->role == ROLE_LAUNCHER || was_signalled_by_slurm(failure)) &&
 		       end->step_stop_time > failure->started &&
 		       end->step_stop_time < failure->ended + CLOCK_SKEW;
 
