@@ -16,27 +16,21 @@
 
 /* What launchers, shells and runtimes say about a failure, whatever it was. */
 #define BOILERPLATE                                                                                \
-	"Exited with exit code|: task |: tasks |launch/slurm:|^srun: Job step aborted|^srun: "     \
-	"Terminating|"                                                                             \
-	"^srun: Force|^srun: StepId=|*** STEP |*** JOB |oom-kill event|oom_kill event|^Primary "   \
-	"job |^a non-zero "                                                                        \
-	"exit code|"                                                                               \
-	"detected that one or more processes|^the job to be terminated|^Process name:|^Exit "      \
-	"code:|"                                                                                   \
-	"noticed that process rank|MPI_ABORT was invoked|^with errorcode|^NOTE: invoking "         \
-	"MPI_ABORT|"                                                                               \
-	"^You may or may not see|^exactly when Open MPI|more process has sent help|more "          \
-	"processes have "                                                                          \
-	"sent help|^Set MCA parameter|called MPI_Abort|^=  |^YOUR APPLICATION|^This typically "    \
-	"refers|"                                                                                  \
-	"^Please see the FAQ|^Execution halted|^In addition: |^Error termination|^Program "        \
-	"received signal|"                                                                         \
+	"Exited with exit code|: task |: tasks |launch/slurm:|^srun: Job step aborted|"            \
+	"^srun: Terminating|^srun: Force|^srun: StepId=|*** STEP |*** JOB |oom-kill event|"        \
+	"oom_kill event|^Primary job |^a non-zero exit code|"                                      \
+	"detected that one or more processes|^the job to be terminated|^Process name:|"            \
+	"^Exit code:|noticed that process rank|MPI_ABORT was invoked|^with errorcode|"             \
+	"^NOTE: invoking MPI_ABORT|^You may or may not see|^exactly when Open MPI|"                \
+	"more process has sent help|more processes have sent help|^Set MCA parameter|"             \
+	"called MPI_Abort|^=  |^YOUR APPLICATION|^This typically refers|^Please see the FAQ|"      \
+	"^Execution halted|^In addition: |^Error termination|^Program received signal|"            \
 	"^Program aborted|^Could not print backtrace|^During handling of|^The above exception|"    \
 	"^note: run with|^Node.js v|^exit status |^collect2: |^compilation terminated|] Error |"   \
 	"^xargs: |^Command exited with|^Command terminated by|^real\t|^user\t|^sys\t|^+ |^++ |"    \
-	"Segmentation fault|(core dumped)| Killed  |^Killed| Terminated  |^Terminated| Aborted  |" \
-	"^Aborted| Bus error  | Illegal instruction  | Floating point exception|^Try '|^Usage: |"  \
-	"exceptions are signalling|^Allocations: |^error: compilation failed|"                     \
+	"Segmentation fault|(core dumped)| Killed  |^Killed| Terminated  |^Terminated|"            \
+	" Aborted  |^Aborted| Bus error  | Illegal instruction  | Floating point exception|"       \
+	"^Try '|^Usage: |exceptions are signalling|^Allocations: |^error: compilation failed|"     \
 	"^BEGIN failed--|^Compilation failed in require"
 
 #define NOT_AN_ERROR                                                                               \
