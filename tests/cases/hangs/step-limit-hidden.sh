@@ -6,4 +6,4 @@
 # says: Raise srun's `--time`
 # says: Slurm shows COMPLETED, because the script went on
 srun -t 1 nice python3 -c 'while True: pass'
-echo done
+echo finished
