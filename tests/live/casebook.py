@@ -218,6 +218,7 @@ def jobs(tmp_path, slurm):
 
     files, ids = set(SHM.iterdir()), sysv_ids()
     yield Jobs(tmp_path)
+    end_jobs()
     for path in set(SHM.iterdir()) - files:
         if not path.is_dir():
             path.unlink(missing_ok=True)

@@ -1,6 +1,5 @@
 import os
 import signal
-import subprocess
 
 import pytest
 
@@ -29,8 +28,7 @@ def leave_nothing_running():
 def slurm():
     """For tests that submit jobs. The lab's Slurm has no jobs but theirs."""
     yield
-    subprocess.run(["scancel", "--state=PENDING"], check=True)
-    subprocess.run(["scancel", "--state=RUNNING"], check=True)
+    lab.end_jobs()
 
 
 @pytest.fixture

@@ -23,7 +23,8 @@ def public(slurm):
         for program in [SHMWATCH, *map(workload, ("hog", "flood", "case_network", "case_limits", "endings"))]:
             shutil.copy(program, name)
         yield Path(name)
-        stop_all()  # before the directory goes, as a daemon still writes there
+        stop_all()  # before the directory goes, as daemons and jobs still write there
+        end_jobs()
 
 
 def run_job(public, script, *options, user=0):

@@ -208,6 +208,18 @@ def job_field(job, field):
     return output_of("squeue", "-h", "-t", "all", "-j", job, "-O", f"{field}:0")
 
 
+def end_jobs():
+    """Call it before removing what a job uses: even a cancelled one may yet create its output file."""
+
+    def none_is_left():
+        jobs = output_of("squeue", "--noheader", "--format=%F").split()
+        if jobs:
+            subprocess.run(["scancel", "--quiet", *jobs], timeout=TIMEOUT)  # some may just have ended
+        return not jobs
+
+    until(none_is_left, "every job has ended")
+
+
 class Gate:
     """A place in a job's script where it waits until the test lets it go on."""
 

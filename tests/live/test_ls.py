@@ -30,6 +30,7 @@ def node(tmp_path, slurm):
     os.chown(f"{HERE}/shared", NOBODY, NOBODY)
     yield job, int(pid), int(outsider.pid)
     os.close(gate.fd)
+    end_jobs()
     shutil.rmtree(HERE)
     output_of("ipcrm", "--all=shm")
 
