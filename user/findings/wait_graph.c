@@ -5,6 +5,8 @@
 
 /* Each takes a search of all nodes. Past it, a peer is told by its address alone. */
 #define MAX_PEER_SEARCHES 1024
+/* How far parents and waits are followed. Either may form a loop. */
+#define MAX_STEPS 16
 
 /* The vertices of one node. */
 struct span {
@@ -203,6 +205,46 @@ static void link_peer(struct wait_graph *graph, struct span own, struct vertex *
 		add_other(vertex, peer);
 }
 
+static bool is_ancestor(struct span span, const struct vertex *ancestor, const struct vertex *at)
+{
+	for (int i = 0; at && i < MAX_STEPS; i++) {
+		at = find_pid(span, at->waiter->ppid);
+		if (at == ancestor)
+			return true;
+	}
+	return false;
+}
+
+static bool is_in_cycle(const struct vertex *vertex)
+{
+	const struct vertex *at = vertex->next;
+
+	for (int i = 0; at && at != vertex && i < MAX_STEPS; i++)
+		at = at->next;
+	return at == vertex;
+}
+
+/*
+ * A program that leaves its child's output unread may be waiting for the child to end, by any
+ * means. A shell only keeps the pipe open for a command, as with <(...).
+ */
+static bool feeds_stuck_reader(struct span span, const struct vertex *writer)
+{
+	bool has_reader = false;
+
+	if (writer->waiter->kind != WAIT_PIPE_WRITE || is_in_cycle(writer))
+		return false;
+	for_each_in (span, at) {
+		if (at == writer || !has_end(at->waiter, writer->waiter->end))
+			continue;
+		if (!is_ancestor(span, at, writer))
+			has_reader = true;
+		else if (at->waiter->role != ROLE_SHELL)
+			return false;
+	}
+	return has_reader;
+}
+
 void graph_link(struct wait_graph *graph)
 {
 	size_t peer_searches = 0;
@@ -226,5 +268,7 @@ void graph_link(struct wait_graph *graph)
 				 peer_searches++ < MAX_PEER_SEARCHES)
 				link_peer(graph, span, vertex);
 		}
+		for_each_in (span, vertex)
+			vertex->feeds_stuck_reader = feeds_stuck_reader(span, vertex);
 	}
 }

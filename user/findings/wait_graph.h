@@ -13,6 +13,7 @@ struct vertex {
 	bool has_parent;     /* among these */
 	bool has_children;
 	bool is_copy_of_srun;
+	bool feeds_stuck_reader; /* so its full pipe is a result of the hang, not the reason */
 };
 
 struct wait_graph {

@@ -103,6 +103,8 @@ int wait_importance(const struct vertex *vertex)
 {
 	if (spins(vertex) || awaits_step(vertex))
 		return IMPORTANCE_OF_SPINNING;
+	if (vertex->feeds_stuck_reader)
+		return 0;
 	return is_monitor(vertex->waiter->program) && !is_telling(vertex)
 		       ? 1
 		       : kinds[true_kind(vertex)].importance;
