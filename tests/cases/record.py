@@ -54,7 +54,6 @@ def state_of(job):
 
 def cancel(job, when, work):
     """After so many seconds, or once the report of the running job says that it has hung."""
-    until(lambda: state_of(job) != "PENDING", "the job has started", 1)
     if when == "hung":
         until(lambda: ": hang." in brief(recordings(job, work).values()), "the report says that it hangs", 1)
     else:
@@ -70,6 +69,7 @@ def run(script, work, pause):
     for command in header(script, "lab"):
         subprocess.run(command, shell=True, check=True, cwd=folder)
     job = output_of("sbatch", "--parsable", "--output=job.out", shutil.copy(script, folder), cwd=folder, **AS_USER)
+    until(lambda: state_of(job) != "PENDING", f"{script.name} has started", pause)
     for when in header(script, "cancel"):
         cancel(job, when, work)
     until(lambda: state_of(job) not in ("PENDING", "RUNNING", "COMPLETING"), f"{script.name} has ended", pause)

@@ -12,11 +12,14 @@ SLOW = [script for script in SCRIPTS if script.parent.name == "hangs"]
 
 
 def record(directory, *scripts):
-    return subprocess.run([HERE.parent / "lab/slurm.sh", sys.executable, "-B", HERE / "record.py", directory, *scripts])
+    command = [HERE.parent / "lab/slurm.sh", sys.executable, "-B", HERE / "record.py", directory, *scripts]
+    with open(directory / "errors", "w") as errors:
+        return subprocess.run(command, stderr=errors)
 
 
 def assert_right_live(script, directory):
     recordings = recordings_of(script, directory)
+    assert recordings, (directory / "errors").read_text()
     assert_right(script, recordings)
     (job,) = json.loads(report("--json", *recordings))["jobs"]
     assert job["state"] == (directory / f"{script.stem}.state").read_text()
@@ -26,7 +29,7 @@ def assert_right_live(script, directory):
 def test_case(script, tmp_path):
     if re.search(r"^[^#]*\bjulia ", script.read_text(), re.MULTILINE) and not shutil.which("julia"):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs julia in PATH")
-    assert record(tmp_path, script).returncode == 0
+    assert record(tmp_path, script).returncode == 0, (tmp_path / "errors").read_text()
     assert_right_live(script, tmp_path)
 
 

@@ -119,6 +119,7 @@ start_slurm() {
 	mkdir -p /run/munge "$lab/state" "$lab"/spool/node{1,2}
 	mungekey -c -k "$lab/munge.key"
 	munged -f --key-file="$lab/munge.key" --log-file="$lab/munged.log" --seed-file="$lab/munge.seed" 2>/dev/null
+	# The hang cases must all start at once, as one of them drains its node.
 	cat >"$lab/slurm.conf" <<-END
 		ClusterName=lab
 		SlurmctldHost=node1(node1i)
@@ -138,8 +139,8 @@ start_slurm() {
 		DefMemPerCPU=600
 		MpiDefault=none
 		MailProg=/bin/true
-		NodeName=node1 NodeAddr=node1i CPUs=16 RealMemory=16000
-		NodeName=node2 NodeAddr=node2i CPUs=16 RealMemory=16000
+		NodeName=node1 NodeAddr=node1i CPUs=64 RealMemory=16000
+		NodeName=node2 NodeAddr=node2i CPUs=64 RealMemory=16000
 		PartitionName=main Nodes=node1 Default=YES State=UP
 		PartitionName=both Nodes=node[1-2] State=UP
 		PartitionName=spare Nodes=node2 State=UP
