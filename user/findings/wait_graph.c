@@ -40,8 +40,10 @@ static void find_families(struct span span)
 		child->has_parent = parent;
 		child->is_copy_of_srun =
 			parent && is_srun(parent->waiter) && is_srun(child->waiter);
-		if (parent)
-			parent->has_children = true;
+		if (!parent)
+			continue;
+		child->parent_index = parent - span.first;
+		parent->has_children = true;
 	}
 }
 
@@ -207,8 +209,8 @@ static void link_peer(struct wait_graph *graph, struct span own, struct vertex *
 
 static bool is_ancestor(struct span span, const struct vertex *ancestor, const struct vertex *at)
 {
-	for (int i = 0; at && i < MAX_STEPS; i++) {
-		at = find_pid(span, at->waiter->ppid);
+	for (int i = 0; at->has_parent && i < MAX_STEPS; i++) {
+		at = span.first + at->parent_index;
 		if (at == ancestor)
 			return true;
 	}

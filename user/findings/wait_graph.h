@@ -11,6 +11,7 @@ struct vertex {
 	size_t others;	     /* how many could end its wait */
 	bool may_have_more;  /* than that */
 	bool has_parent;     /* among these */
+	size_t parent_index; /* among its node's vertices */
 	bool has_children;
 	bool is_copy_of_srun;
 	bool feeds_stuck_reader; /* so its full pipe is a result of the hang, not the reason */
