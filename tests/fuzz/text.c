@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Gives each input to every parser of text: what people type, and what Slurm and /proc print. */
 #include "base/files.h"
+#include "base/hostlist.h"
 #include "base/mounts.h"
 #include "base/units.h"
-#include "slurm/hostlist.h"
 #include "slurm/layout.h"
 #include "slurm/squeue.h"
 #include "store/ledger.h"

@@ -2,8 +2,8 @@
 /* What depends on time, or on events being missed, which a live test could only sleep for. */
 #include "unit.h"
 
+#include "base/hostlist.h"
 #include "script.h"
-#include "slurm/hostlist.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "unit.h"
 
-#include "slurm/hostlist.h"
+#include "base/hostlist.h"
 #include "slurm/layout.h"
 #include "slurm/squeue.h"
 

@@ -2,8 +2,8 @@
 /* One report from the analyses of a job's nodes. */
 #include "findings/hangs.h"
 
+#include "base/hostlist.h"
 #include "record/hooks.h"
-#include "slurm/hostlist.h"
 
 static int compare_findings(const void *left, const void *right)
 {

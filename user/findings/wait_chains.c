@@ -2,7 +2,7 @@
 /* A line for each chain of waits. Chains that differ only in their processes share a line. */
 #include "findings/wait_graph.h"
 
-#include "slurm/hostlist.h"
+#include "base/hostlist.h"
 
 #define LONGEST_CHAIN 5
 

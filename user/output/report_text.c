@@ -2,11 +2,11 @@
 /* The verdict first, then the findings, then the figures. */
 #include "output/report.h"
 
+#include "base/hostlist.h"
 #include "base/units.h"
 #include "findings/words.h"
 #include "output/describe.h"
 #include "output/totals.h"
-#include "slurm/hostlist.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,8 @@
 #include "slurm/squeue.h"
 
 #include "base/files.h"
+#include "base/hostlist.h"
 #include "base/units.h"
-#include "slurm/hostlist.h"
 
 #include <limits.h>
 #include <signal.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "slurm/hostlist.h"
+#include "base/hostlist.h"
 
 #include <ctype.h>
 #include <limits.h>
