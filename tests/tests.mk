@@ -5,7 +5,7 @@ PYTHON ?= /usr/bin/python3
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # All that lies to the right of the records, and so needs neither root nor BPF.
-PURE_SOURCES := $(filter-out user/capture/% user/cli/% user/daemon/% user/check/survey.c,$(USER_SOURCES))
+PURE_SOURCES := $(filter-out $(addprefix user/,capture/% engine/% live/% daemon/% cli/% check/survey.c check/check.c base/worker.c),$(USER_SOURCES))
 UNIT_HELPERS := $(filter-out %_test.c,$(wildcard tests/unit/*.c))
 UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 FUZZERS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))

@@ -104,6 +104,15 @@ const char *scan_u32(const char *text, __u32 *number)
 	return value <= UINT32_MAX ? rest : NULL;
 }
 
+bool seen_set_add(struct seen_set *set, __u64 value)
+{
+	for (size_t i = 0; i < set->count; i++)
+		if (set->values[i] == value)
+			return false;
+	*APPEND(set->values, set->count) = value;
+	return true;
+}
+
 int compare_u64(const void *left, const void *right)
 {
 	__u64 a = *(const __u64 *)left, b = *(const __u64 *)right;

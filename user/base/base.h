@@ -50,6 +50,15 @@ void *grown(void *array, size_t count, size_t size) __attribute__((returns_nonnu
 			(array)[place_] = item;                                                    \
 	} while (0)
 
+/* A few numbers. Start from {0}, and free `values`. */
+struct seen_set {
+	__u64 *values;
+	size_t count;
+};
+
+/* Whether the value is new. */
+bool seen_set_add(struct seen_set *set, __u64 value);
+
 /* For qsort(). */
 int compare_u64(const void *left, const void *right);
 

@@ -145,6 +145,16 @@ void allow_many_files(void)
 	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+__u64 namespace_of(const char *proc_directory, const char *type)
+{
+	char *path = formatted("%s/ns/%s", proc_directory, type);
+	struct stat status;
+	__u64 number = stat(path, &status) ? 0 : status.st_ino;
+
+	free(path);
+	return number;
+}
+
 const char *boot_id(void)
 {
 	static struct text id;

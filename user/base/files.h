@@ -27,4 +27,7 @@ bool replace_file(const char *path, const char *bytes, size_t size, unsigned int
 void make_directories(const char *path);
 void allow_many_files(void);
 
+/* The number of a process's namespace of a type, such as "net"; 0 if the process has gone. */
+__u64 namespace_of(const char *proc_directory, const char *type);
+
 const char *boot_id(void);

@@ -5,29 +5,40 @@
 
 #include <netdb.h>
 #include <stdio.h>
-#include <string.h>
+#include <stdlib.h>
 
-#define REMEMBERED 64
+#define MAX_HOSTS 131072
 
-void add_host_name(struct record_interface *interface)
+void host_names_read(struct host_names *hosts)
 {
-	/* A cluster's table may be long, and the same few addresses come again and again. */
-	static struct record_interface known[REMEMBERED];
-	static size_t count;
-	const __u8 *ipv4 = endpoint_ipv4(&interface->address);
-	const struct hostent *host;
+	const struct hostent *entry;
 
-	for (size_t i = 0; i < min_u64(count, REMEMBERED); i++) {
-		if (same_address(&known[i].address, &interface->address)) {
-			memcpy(interface->host, known[i].host, sizeof(interface->host));
-			return;
+	sethostent(false);
+	while (hosts->count < MAX_HOSTS && (entry = gethostent())) {
+		struct host *host =
+			entry->h_addrtype == AF_INET ? APPEND(hosts->list, hosts->count) : NULL;
+
+		if (host) {
+			memcpy(host->address, entry->h_addr, sizeof(host->address));
+			host->name = duplicate(entry->h_name);
 		}
 	}
-	sethostent(false);
-	while (ipv4 && !*interface->host && (host = gethostent()))
-		if (host->h_addrtype == AF_INET && !memcmp(host->h_addr, ipv4, host->h_length))
-			(void)snprintf(interface->host, sizeof(interface->host), "%s",
-				       host->h_name);
 	endhostent();
-	known[count++ % REMEMBERED] = *interface;
+}
+
+void host_names_free(struct host_names *hosts)
+{
+	for (size_t i = 0; i < hosts->count; i++)
+		free(hosts->list[i].name);
+	free(hosts->list);
+}
+
+void add_host_name(const struct host_names *hosts, struct record_interface *interface)
+{
+	const __u8 *ipv4 = endpoint_ipv4(&interface->address);
+
+	for (size_t i = 0; ipv4 && !*interface->host && i < hosts->count; i++)
+		if (!memcmp(hosts->list[i].address, ipv4, sizeof(hosts->list[i].address)))
+			(void)snprintf(interface->host, sizeof(interface->host), "%s",
+				       hosts->list[i].name);
 }

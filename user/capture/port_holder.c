@@ -1,26 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Finds the process that has a TCP port, as ss does. */
-#include "capture/facts.h"
+#include "capture/port_holder.h"
 
 #include "base/files.h"
-#include "capture/census.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <netinet/tcp.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum { FIELD_LOCAL = 1, FIELD_STATE = 3, FIELD_INODE = 9, FIELD_COUNT };
 
-struct socket_on_port {
-	bool found;
-	bool listens;
-	__u64 inode; /* 0 if no process has it any more */
-};
-
 /* A listener is preferred, as the connections that it accepted have its port too. */
-static void search_table(const char *table, __u16 port, struct socket_on_port *best)
+static void search_table(const char *table, __u16 port, struct port_holder *best)
 {
 	struct text content = {0};
 
@@ -78,24 +70,15 @@ static __u32 find_process(__u64 inode)
 	return pid;
 }
 
-void send_port_holder(struct stream *stream, __u32 network, __u16 port)
+struct port_holder find_port_holder(__u32 network, __u16 port)
 {
-	struct socket_on_port socket = {0};
-	struct record_port_holder remains = {
-		.header = make_header(RECORD_PORT_HOLDER, sizeof(remains), now(), NO_JOB),
-		.network = network,
-		.port = port,
-	};
+	struct port_holder holder = {0};
 
 	if (namespace_of("/proc/self", "net") != network)
-		return;
-	search_table("tcp", port, &socket);
-	search_table("tcp6", port, &socket);
-	if (socket.inode) {
-		probes_name_port_holder(stream->probes, find_process(socket.inode), network, port,
-					socket.listens);
-		stream_drain(stream);
-	} else if (socket.found) {
-		stream_send(stream, &remains.header);
-	}
+		return holder;
+	search_table("tcp", port, &holder);
+	search_table("tcp6", port, &holder);
+	if (holder.inode)
+		holder.pid = find_process(holder.inode);
+	return holder;
 }

@@ -2,25 +2,9 @@
 /* The options that several commands share, as argp children. */
 #pragma once
 
-#include "output/outputs.h"
-#include "slurm/job_id.h"
+#include "live/session.h"
 
 #include <argp.h>
-
-struct capture_options {
-	__u64 interval;
-	__u64 ring_size;
-	__u32 max_segments;
-	enum unlink_policy unlinks;
-	bool no_messages;
-	bool verbose;
-};
-
-struct live_options {
-	struct output_options output;
-	struct capture_options capture;
-	__u64 duration; /* 0: until the job ends */
-};
 
 /* Its input is a struct capture_options, with its defaults set. */
 extern const struct argp capture_argp;

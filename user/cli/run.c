@@ -2,7 +2,8 @@
 /* shmwatch run -- COMMAND */
 #include "base/units.h"
 #include "cli/commands.h"
-#include "cli/own_job.h"
+#include "cli/options.h"
+#include "live/own_job.h"
 
 #define SMALLEST_LIMIT (1 << 20)
 
@@ -53,38 +54,13 @@ static const struct argp argp = {
 	.children = (const struct argp_child[]){{.argp = &live_argp}, {0}},
 };
 
-static int run_in(struct session *session, const struct own_cgroup *cgroup, char **command)
-{
-	struct tracked_job *job = own_job_begin(session, cgroup);
-	char *name;
-	int status;
-
-	if (!job)
-		return EXIT_FAILURE;
-	name = escaped(command[0]);
-	say("watching %s as job 0", name);
-	free(name);
-	status = own_job_run(session, cgroup, command);
-	own_job_end(session, cgroup, job);
-	return status;
-}
-
 int command_run(int argc, char **argv)
 {
 	struct run_options options = {0};
-	struct own_cgroup cgroup = {0};
-	struct session session;
 	int status;
 
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &options);
-	status = session_open(&session, &options.live);
-	if (!status)
-		status = own_cgroup_make(&cgroup, &session.hierarchies, options.limit)
-				 ? run_in(&session, &cgroup, options.command)
-				 : EXIT_FAILURE;
-	own_cgroup_remove(&cgroup);
-	if (!session_close(&session) && !status)
-		status = EXIT_FAILURE;
+	status = watch_command(&options.live, options.limit, options.command);
 	output_options_free(&options.live.output);
 	return status;
 }

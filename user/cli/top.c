@@ -1,47 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* shmwatch top */
-#include "output/top.h"
-
-#include "capture/node_use.h"
-#include "capture/node_watch.h"
 #include "cli/commands.h"
-#include "cli/session.h"
-#include "cli/signals.h"
-
-#include <stdio.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
-
-/* For the jobs' names, from a slow controller, before the only table is printed without them. */
-#define WAIT_FOR_SLURM (3 * SECOND)
+#include "cli/options.h"
+#include "live/node_watch.h"
 
 enum { KEY_JSON = 0x100, KEY_INTERVAL, KEY_DURATION };
 
-struct top_options {
-	struct top_view view;
-	struct job_id *ids;
-	size_t id_count;
+struct top_arguments {
+	struct top_options options;
 	char **formats; /* which columns there are depends on -j, and that may come later */
 	size_t format_count;
-	__u64 interval;
-	__u64 duration;
-	bool verbose;
 };
 
-static void finish_options(struct top_options *options)
+static void finish_options(struct top_arguments *arguments)
 {
+	struct top_options *options = &arguments->options;
 	struct top_view *view = &options->view;
 
 	view->of_processes = options->id_count;
-	for (size_t i = 0; i < options->format_count; i++)
-		parse_columns(&view->table, top_columns(view->of_processes), options->formats[i]);
+	for (size_t i = 0; i < arguments->format_count; i++)
+		parse_columns(&view->table, top_columns(view->of_processes), arguments->formats[i]);
 	if (view->json && (view->table.parsable || view->table.column_count))
 		usage_error("--json has every column and no table; leave out -o and -P");
 }
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
-	struct top_options *options = state->input;
+	struct top_arguments *arguments = state->input;
+	struct top_options *options = &arguments->options;
 
 	switch (key) {
 	case 'j':
@@ -57,7 +43,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		options->view.json = true;
 		return 0;
 	case 'o':
-		*APPEND(options->formats, options->format_count) = argument;
+		*APPEND(arguments->formats, arguments->format_count) = argument;
 		return 0;
 	case 'n':
 		options->view.table.no_header = true;
@@ -73,7 +59,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 			    "JOBID",
 			    argument);
 	case ARGP_KEY_END:
-		finish_options(options);
+		finish_options(arguments);
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -101,151 +87,15 @@ static const struct argp argp = {
 	       "On a terminal it refreshes until Ctrl-C; elsewhere it prints once. Needs root.",
 };
 
-struct top_run {
-	const struct top_options *options;
-	struct session session;
-	struct node_watch watch;
-	struct top *top;
-	struct output_file out;
-	bool refreshes;
-};
-
-static bool is_live(const struct top_run *run, const struct target *target)
-{
-	for (const struct tracked_job *job = run->session.stream.jobs.jobs; job; job = job->hh.next)
-		if (job->phase == LIVE && target_matches(target, job))
-			return true;
-	return false;
-}
-
-static bool are_all_here(const struct top_run *run, const struct targets *targets)
-{
-	const char *node = run->options->view.node;
-
-	for (const struct target *at = targets->list; at < targets->list + targets->count; at++) {
-		if (is_live(run, at))
-			continue;
-		if (!at->answered || (at->answer.count && at->answer.parts[0].state <= PART_HERE))
-			say("job %s has no process on %s now; shmwatch top lists the jobs that "
-			    "have",
-			    at->text, node);
-		else
-			target_explain_absence(at, node, "shmwatch report -j tells how it went");
-		return false;
-	}
-	return true;
-}
-
-static void wait_until(struct top_run *run, __u64 deadline, bool only_for_slurm)
-{
-	while (now() < deadline && !signals_stop_request() &&
-	       (!only_for_slurm || run->watch.is_asking)) {
-		session_wait(&run->session, run->watch.question.fd, deadline);
-		node_watch_step(&run->watch);
-	}
-}
-
-static void sample(struct top_run *run)
-{
-	struct memory_row node;
-
-	if (!run->session.stream.backlog.length) {
-		upkeep_catch_up(&run->session.upkeep);
-		upkeep_sample(&run->session.upkeep, true);
-		inspect_memory(&run->session.inspector);
-	}
-	read_node_use(&node);
-	top_put_node(run->top, &node);
-}
-
-static void print(struct top_run *run)
-{
-	struct winsize size = {0};
-
-	text_add_top(&run->out.pending, run->top, &run->options->view);
-	ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-	if (run->refreshes)
-		fit_to_screen(&run->out.pending, size.ws_col ? size.ws_col : SIZE_MAX,
-			      size.ws_row ? size.ws_row : SIZE_MAX);
-	output_file_flush(&run->out);
-}
-
-/* A rate takes two samples, so nothing is printed before the first interval has passed. */
-static void show(struct top_run *run)
-{
-	const struct top_options *options = run->options;
-	__u64 end = options->duration ? now() + options->duration : run->refreshes ? NEVER : 0;
-
-	sample(run);
-	do {
-		__u64 next = now() + options->interval;
-
-		/* The last rate is over half an interval at least. */
-		wait_until(run, end && next + options->interval / 2 > end ? end : next, false);
-		sample(run);
-		if (run->refreshes && !signals_stop_request())
-			print(run);
-	} while (now() < end && !signals_stop_request() && !run->out.stopped);
-	if (!run->refreshes) {
-		wait_until(run, now() + WAIT_FOR_SLURM, true);
-		print(run);
-	}
-	if (top_lost(run->top))
-		say("%llu events were lost meanwhile, so a new process or segment may be missing",
-		    top_lost(run->top));
-}
-
-static int watch_node(struct top_run *run, struct top_options *options)
-{
-	struct session *session = &run->session;
-	struct targets targets;
-	char *node = options->view.node;
-	bool done = targets_open(&targets, options->ids, options->id_count);
-
-	(void)snprintf(node, NODE_NAME_SIZE, "%.*s", (int)strcspn(targets.node_names, " "),
-		       targets.node_names);
-	done = done && session_attach(session, HIERARCHY_COUNT, node, WATCH_OF_JOBS);
-	if (done) {
-		session->stream.sampler.is_live = true;
-		session->next_sample = NEVER;
-		node_watch_begin(&run->watch, &session->stream, &targets, &session->hierarchies);
-		done = are_all_here(run, &targets);
-	}
-	if (done) {
-		output_file_open(&run->out, "-");
-		output_file_start(&run->out);
-		show(run);
-		done = output_file_close(&run->out);
-	}
-	node_watch_close(&run->watch);
-	targets_close(&targets);
-	return done ? EXIT_SUCCESS : EXIT_FAILURE;
-}
-
 int command_top(int argc, char **argv)
 {
-	struct top_options options = {.interval = SECOND};
-	struct live_options live = {
-		.capture = {.ring_size = 8 << 20,
-			    .max_segments = MAX_SEGMENTS,
-			    .unlinks = UNLINKS_SHM,
-			    .no_messages = true},
-		.output = {.report = REPORT_NONE, .tap = top_put},
-	};
-	struct top_run run = {.options = &options};
+	struct top_arguments arguments = {.options.interval = SECOND};
 	int status;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &options);
-	live.capture.verbose = options.verbose;
-	live.output.tap_context = run.top = top_new();
-	run.refreshes = isatty(STDOUT_FILENO) && !options.view.json && !options.view.table.parsable;
-	status = session_open(&run.session, &live);
-	if (!status)
-		status = watch_node(&run, &options);
-	top_free(run.top);
-	session_close(&run.session);
-	free(options.ids);
-	free(options.formats);
-	free(options.view.table.columns);
+	argp_parse(&argp, argc, argv, 0, NULL, &arguments);
+	status = watch_node(&arguments.options);
+	free(arguments.options.ids);
+	free(arguments.formats);
+	free(arguments.options.view.table.columns);
 	return status;
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* shmwatch -j JOBID */
-#include "capture/slurm_watch.h"
 #include "cli/commands.h"
-#include "cli/session.h"
+#include "cli/options.h"
+#include "live/job_watch.h"
 
 struct watch_options {
 	struct live_options live;
@@ -59,61 +59,13 @@ static const struct argp argp = {
 	.children = (const struct argp_child[]){{.argp = &live_argp}, {0}},
 };
 
-static bool may_be_several_jobs(const struct slurm_watch *watch)
-{
-	const struct target *first = &watch->targets.list[0];
-
-	return watch->targets.count > 1 || first->answer.count > 1 ||
-	       (target_may_grow(first) && first->id.array_task == NO_PART);
-}
-
-static void follow(struct session *session, struct slurm_watch *watch)
-{
-	for (;;) {
-		struct tracked_job *over;
-		__u64 deadline;
-		int fd;
-
-		while ((over = slurm_watch_step(watch)))
-			session_end_job(session, over, over->emptied);
-		if (slurm_watch_is_done(watch, &fd, &deadline) || session_should_stop(session))
-			return;
-		session_wait(session, fd, deadline);
-	}
-}
-
-static int watch_jobs(struct session *session, const struct watch_options *options)
-{
-	struct slurm_watch watch;
-	bool done =
-		slurm_watch_open(&watch, options->ids, options->id_count, &session->hierarchies) &&
-		session_attach(session, HIERARCHY_COUNT, watch.node,
-			       may_be_several_jobs(&watch) ? WATCH_OF_JOBS : WATCH_OF_JOB) &&
-		slurm_watch_begin(&watch, &session->stream);
-
-	if (done) {
-		session_start(session);
-		slurm_watch_announce(&watch);
-		follow(session, &watch);
-		slurm_watch_tell_unseen(&watch);
-		done = !watch.missed;
-	}
-	slurm_watch_close(&watch);
-	return done ? EXIT_SUCCESS : EXIT_FAILURE;
-}
-
 int command_watch(int argc, char **argv)
 {
 	struct watch_options options = {0};
-	struct session session;
 	int status;
 
 	argp_parse(&argp, argc, argv, 0, NULL, &options);
-	status = session_open(&session, &options.live);
-	if (!status)
-		status = watch_jobs(&session, &options);
-	if (!session_close(&session))
-		status = EXIT_FAILURE;
+	status = watch_jobs(&options.live, options.ids, options.id_count);
 	output_options_free(&options.live.output);
 	free(options.ids);
 	return status;

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "daemon/worker.h"
+#include "base/worker.h"
 #include "record/encoding.h"
 #include "store/store.h"
 

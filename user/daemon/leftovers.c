@@ -1,101 +1,187 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Who left what. The kernel no longer follows a job's segments after its end, so they are looked
- * for. */
-#include "daemon/daemon.h"
+#include "daemon/leftovers.h"
 
-#include "capture/census.h"
+#include "base/files.h"
+#include "capture/sysv.h"
+#include "capture/tmpfs.h"
+#include "engine/searches.h"
+#include "store/ledger.h"
 
-#include <time.h>
+#include <limits.h>
 
 #define CHECK_INTERVAL (15 * SECOND)
 /* Checks of very many files are spread out to this share of a core. */
 #define CHECK_PERCENT 1
 
-void note_leftover(struct daemon *daemon, const struct segment_row *row)
+struct check {
+	struct task task;
+	struct leftovers *leftovers;
+	struct inventory fresh;
+};
+
+void leftovers_open(struct leftovers *leftovers, struct disk *disk)
+{
+	leftovers->disk = disk;
+	read_ledgers(&leftovers->ledger, disk->path, disk->node);
+	leftovers->next_check = leftovers->ledger.items ? 0 : NEVER;
+}
+
+void leftovers_add(struct leftovers *leftovers, const struct segment_row *row)
 {
 	struct item *item;
 
-	if (!row->is_named || HASH_COUNT(daemon->ledger.items) >= MAX_LEDGER)
+	/* "..." stands for the start of a path that was too long. */
+	if (!row->is_named || (!row->identity.ipc_namespace && *row->name != '/'))
 		return;
-	item = inventory_item(&daemon->ledger, item_key_of(&row->identity));
-	/* A job that only used another's leftover did not leave it. */
-	if (item->left_by == NO_JOB || row->created != UNKNOWN)
+	item = inventory_item(&leftovers->fresh, item_key_of(&row->identity));
+	if (item->left_by == NO_JOB || row->created != UNKNOWN) {
 		item->left_by = row->of.job;
-	item->resident = row->resident;
-	daemon->ledger_changed = true;
-}
-
-void name_owning_jobs(void *context, struct inventory *inventory, __u32 device)
-{
-	struct daemon *daemon = context;
-
-	for (struct recorder *recorder = daemon->recorders; recorder;
-	     recorder = recorder->hh.next) {
-		size_t count = 0;
-		__u64 *inodes = recorder->timeline
-					? timeline_select_inodes(recorder->timeline, recorder->job,
-								 device, &count)
-					: NULL;
-
-		for (size_t i = 0; i < count; i++) {
-			struct item *item =
-				inventory_find(inventory, (struct item_key){inodes[i], device, 0});
-
-			if (item)
-				item->left_by = recorder->job;
-		}
-		free(inodes);
+		item->was_made = row->created != UNKNOWN;
 	}
-	apply_ledger(&daemon->ledger, inventory);
+	free(item->name);
+	item->name = duplicate(row->name);
 }
 
-static void check(struct daemon *daemon)
+static void find_name(void *ledger, const struct tmpfs_file *file)
 {
-	struct inventory found = {0};
+	struct item *item = inventory_find(ledger, file->key);
+
+	if (item && !item->name && file->path_length < PATH_MAX)
+		item->name = duplicate(file->path);
+}
+
+/* An earlier release's ledger has no names. */
+static void find_names(struct inventory *ledger)
+{
 	struct seen_set devices = {0};
-	struct item *entry, *next;
 
-	census_of_sysv(&found, "/proc/self", namespace_of("/proc/self", "ipc"));
-	HASH_ITER (hh, daemon->ledger.items, entry, next) {
-		const struct item *item;
-
-		if (entry->key.device && seen_set_add(&devices, entry->key.device))
-			census_of_device(&found, entry->key.device);
-		item = inventory_find(&found, entry->key);
-		daemon->ledger_changed |= !item;
-		if (item) {
-			entry->resident = item->resident;
-		} else {
-			TABLE_DELETE(daemon->ledger.items, entry);
-			free(entry);
-		}
-	}
-	inventory_free(&found);
+	for (const struct item *item = ledger->items; item; item = item->hh.next)
+		if (!item->name && item->key.device && seen_set_add(&devices, item->key.device))
+			walk_tmpfs(item->key.device, find_name, ledger);
 	free(devices.values);
 }
 
-void keep_ledger(struct daemon *daemon)
+/* Gives whether any had gone. */
+static bool drop_gone(struct inventory *inventory)
 {
-	struct text content = {0};
-	char *name, *path;
+	struct inventory sysv = {0};
+	struct item *item, *next;
+	bool any = false;
 
-	if (daemon->ledger.items && now() >= daemon->next_ledger_check) {
-		__u64 began = read_clock(CLOCK_THREAD_CPUTIME_ID);
+	measure_files(inventory);
+	list_sysv(&sysv, "/proc/self", namespace_of("/proc/self", "ipc"));
+	HASH_ITER (hh, inventory->items, item, next) {
+		const struct item *found = inventory_find(&sysv, item->key);
 
-		check(daemon);
-		daemon->next_ledger_check =
-			now() +
-			max_u64(CHECK_INTERVAL, (read_clock(CLOCK_THREAD_CPUTIME_ID) - began) *
-							100 / CHECK_PERCENT);
+		if (!item->key.device)
+			item->resident = found ? found->resident : UNKNOWN;
+		any |= item->resident == UNKNOWN;
+		if (item->resident == UNKNOWN)
+			inventory_remove(inventory, item);
 	}
-	if (!daemon->ledger_changed || !worker_is_idle(&daemon->disk.worker))
-		return;
-	name = ledger_name(daemon->node);
+	inventory_free(&sysv);
+	return any;
+}
+
+/* Past half of either bound only what takes memory is kept, so that empty files cannot crowd it
+ * out. */
+static bool has_room(struct leftovers *leftovers, const struct item *item)
+{
+	int share = item->resident ? 1 : 2;
+
+	if (HASH_COUNT(leftovers->ledger.items) < MAX_LEDGER / share &&
+	    leftovers->name_bytes < MAX_LEDGER_NAME_BYTES / share)
+		return true;
+	if (!leftovers->is_full)
+		say("jobs have left more files than can be remembered, so some of job %u and of "
+		    "later "
+		    "ones are listed without their job; shmwatch ls --leftover shows what to "
+		    "remove",
+		    item->left_by);
+	leftovers->is_full = true;
+	return false;
+}
+
+static void take_fresh(struct leftovers *leftovers, struct inventory *fresh)
+{
+	drop_gone(fresh);
+	for (struct item *item = fresh->items; item; item = item->hh.next) {
+		struct item *entry = inventory_find(&leftovers->ledger, item->key);
+
+		if (!entry && !has_room(leftovers, item))
+			continue;
+		entry = inventory_item(&leftovers->ledger, item->key);
+		/* A job that only used another's leftover did not leave it. */
+		if (entry->left_by == NO_JOB || item->was_made)
+			entry->left_by = item->left_by;
+		entry->resident = item->resident;
+		leftovers->name_bytes += strlen(item->name);
+		free(entry->name);
+		entry->name = item->name;
+		item->name = NULL;
+		leftovers->is_unsaved = true;
+	}
+	inventory_free(fresh);
+}
+
+static void save(struct leftovers *leftovers)
+{
+	char *name = ledger_name(leftovers->disk->node);
 	/* Through the descriptor, which no link can redirect. */
-	path = formatted("/proc/self/fd/%d/%s", daemon->disk.state_fd, name);
-	text_add_ledger(&content, &daemon->ledger);
-	daemon->ledger_changed = !worker_replace_file(&daemon->disk.worker, path, &content, 0600);
+	char *path = formatted("/proc/self/fd/%d/%s", leftovers->disk->state_fd, name);
+	struct text content = {0};
+
+	text_add_ledger(&content, &leftovers->ledger);
+	leftovers->is_unsaved =
+		!worker_replace_file(&leftovers->disk->worker, path, &content, 0600);
 	text_free(&content);
 	free(path);
 	free(name);
+}
+
+static void run_check(struct task *task)
+{
+	struct leftovers *leftovers = ((struct check *)task)->leftovers;
+	__u64 began = read_clock(CLOCK_THREAD_CPUTIME_ID), bytes = 0;
+	bool is_due = now() >= leftovers->next_check;
+
+	if (is_due) {
+		find_names(&leftovers->ledger);
+		if (drop_gone(&leftovers->ledger)) {
+			leftovers->is_unsaved = true;
+			leftovers->is_full = false;
+		}
+	}
+	take_fresh(leftovers, &((struct check *)task)->fresh);
+	leftovers->name_bytes = 0;
+	for (const struct item *item = leftovers->ledger.items; item; item = item->hh.next) {
+		bytes += item->resident;
+		leftovers->name_bytes += item->name ? strlen(item->name) : 0;
+	}
+	leftovers->bytes = bytes;
+	if (leftovers->is_unsaved && worker_is_idle(&leftovers->disk->worker))
+		save(leftovers);
+	if (!leftovers->ledger.items)
+		leftovers->next_check = NEVER;
+	else if (is_due || leftovers->next_check == NEVER)
+		leftovers->next_check =
+			now() +
+			max_u64(CHECK_INTERVAL, (read_clock(CLOCK_THREAD_CPUTIME_ID) - began) *
+							100 / CHECK_PERCENT);
+}
+
+bool leftovers_step(struct leftovers *leftovers)
+{
+	struct worker *worker = worker_for_files();
+	struct check *check;
+
+	if (!worker || !worker_is_idle(worker))
+		return worker;
+	if (!leftovers->fresh.items && now() < leftovers->next_check &&
+	    !(leftovers->is_unsaved && worker_is_idle(&leftovers->disk->worker)))
+		return leftovers->is_unsaved;
+	check = allocate(sizeof(*check));
+	*check = (struct check){{.run = run_check}, leftovers, leftovers->fresh};
+	leftovers->fresh.items = NULL;
+	return worker_add(worker, &check->task);
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Prometheus metrics, for node_exporter's textfile collector. */
-#include "daemon/daemon.h"
+#include "daemon/metrics.h"
 
 #include "findings/status.h"
 
@@ -20,29 +19,6 @@ static const char *const loss_labels[LOSS_COUNT] = {
 	[LOSS_CRASH_TABLE] = "crash_table",
 	[LOSS_THREAD_TABLE] = "thread_table",
 };
-
-void count_event(struct counts *counts, const struct event *event)
-{
-	counts->failed_connects += event->type == EVENT_CONNECT && event->error;
-	counts->oom_kills += event->type == EVENT_OOM_KILL;
-	for (int loss = 0; event->type == EVENT_LOST && loss < LOSS_COUNT; loss++)
-		if (event->lost.are_its_own)
-			counts->losses[loss] += event->lost.counts[loss];
-}
-
-void add_counts(struct counts *sum, const struct counts *more)
-{
-	sum->failed_connects += more->failed_connects;
-	sum->oom_kills += more->oom_kills;
-	for (int loss = 0; loss < LOSS_COUNT; loss++)
-		sum->losses[loss] += more->losses[loss];
-}
-
-void count_findings(struct daemon *daemon, const struct report *report)
-{
-	for (size_t i = 0; i < report->finding_count; i++)
-		daemon->findings[report->findings[i].code][report->findings[i].severity]++;
-}
 
 /* As Prometheus has it, a counter's name ends in _total. */
 static void add_head(struct text *text, const char *name, const char *help)
@@ -69,7 +45,8 @@ static __u64 figure_of(enum figure figure, const struct memory_row *memory,
 }
 
 /* A job's series has a name of its own, so that a sum over either counts nothing twice. */
-static void add_figure(struct text *text, const struct daemon *daemon, enum figure figure)
+static void add_figure(struct text *text, const struct recorders *all, bool job_labels,
+		       enum figure figure)
 {
 	static const char *const words[FIGURE_COUNT][2] = {
 		{"shared_bytes", "Shared memory that running jobs are charged for."},
@@ -77,16 +54,16 @@ static void add_figure(struct text *text, const struct daemon *daemon, enum figu
 		{"failed_connects_total", "TCP connects of jobs that failed."},
 		{"oom_kills_total", "Processes of jobs that the OOM killer ended."},
 	};
-	__u64 sum = figure_of(figure, &(struct memory_row){0}, &daemon->counts);
+	__u64 sum = figure_of(figure, &(struct memory_row){0}, &all->counts);
 	char *name = formatted("job_%s", words[figure][0]);
 
-	if (daemon->options->job_labels && daemon->recorders)
+	if (job_labels && all->live)
 		add_head(text, name, words[figure][1]);
-	for (const struct recorder *at = daemon->recorders; at; at = at->hh.next) {
+	for (const struct recorder *at = all->live; at; at = at->hh.next) {
 		__u64 value = figure_of(figure, &at->memory, &at->counts);
 
 		sum += value;
-		if (daemon->options->job_labels)
+		if (job_labels)
 			text_add_format(text, "shmwatch_%s{jobid=\"%u\"} %llu\n", name, at->job,
 					value);
 	}
@@ -94,18 +71,18 @@ static void add_figure(struct text *text, const struct daemon *daemon, enum figu
 	free(name);
 }
 
-static void add_idle_jobs(struct text *text, const struct daemon *daemon)
+static void add_idle_jobs(struct text *text, const struct recorders *all, bool job_labels)
 {
 	__u64 time = read_clock(CLOCK_REALTIME), count = 0;
 
-	if (daemon->options->job_labels && daemon->recorders)
+	if (job_labels && all->live)
 		add_head(text, "job_idle_seconds",
 			 "How long the job has made no progress; 0 if it works.");
-	for (const struct recorder *at = daemon->recorders; at; at = at->hh.next) {
+	for (const struct recorder *at = all->live; at; at = at->hh.next) {
 		__u64 idle = job_idle_time(at->analysis, at->job, time);
 
 		count += idle > 0;
-		if (daemon->options->job_labels)
+		if (job_labels)
 			text_add_format(text, "shmwatch_job_idle_seconds{jobid=\"%u\"} %llu\n",
 					at->job, idle / SECOND);
 	}
@@ -113,13 +90,14 @@ static void add_idle_jobs(struct text *text, const struct daemon *daemon)
 		   count);
 }
 
-static void add_own_health(struct text *text, const struct daemon *daemon)
+static void add_own_health(struct text *text, const struct recorders *all,
+			   const struct publisher *publisher)
 {
-	struct counts counts = daemon->counts;
+	struct counts counts = all->counts;
 	__u64 of_no_job[LOSS_COUNT];
 
-	probes_read_losses(daemon->stream.probes, false, of_no_job);
-	for (const struct recorder *at = daemon->recorders; at; at = at->hh.next)
+	probes_read_losses(all->engine->stream.probes, false, of_no_job);
+	for (const struct recorder *at = all->live; at; at = at->hh.next)
 		add_counts(&counts, &at->counts);
 	add_head(text, "lost_events_total", "Events that the daemon missed.");
 	for (int loss = 0; loss < LOSS_COUNT; loss++)
@@ -127,38 +105,36 @@ static void add_own_health(struct text *text, const struct daemon *daemon)
 			text_add_format(text, "shmwatch_lost_events_total{reason=\"%s\"} %llu\n",
 					loss_labels[loss], counts.losses[loss] + of_no_job[loss]);
 	add_metric(text, "dropped_writes_total", "Pieces of recordings that the disk did not take.",
-		   daemon->disk.dropped_blocks);
+		   all->disk->dropped_blocks);
 	add_metric(text, "recording_bytes", "What the recordings take on this node's disk.",
-		   daemon->disk.used);
+		   all->disk->used);
 	add_metric(text, "deleted_recordings_total", "Recordings deleted to meet the limits.",
-		   daemon->disk.deleted);
+		   all->disk->deleted);
 	add_metric(text, "published_recordings_total", "Recordings copied to the shared directory.",
-		   daemon->publisher.published);
+		   publisher->published);
 	add_metric(text, "publish_failures_total",
-		   "Such copies that failed, and will be tried again.", daemon->publisher.failures);
+		   "Such copies that failed, and will be tried again.", publisher->failures);
 	add_metric(text, "last_update_timestamp_seconds", "When this file was made.",
 		   read_clock(CLOCK_REALTIME) / SECOND);
 }
 
-void text_add_metrics(struct text *text, const struct daemon *daemon)
+void text_add_metrics(struct text *text, const struct recorders *all,
+		      const struct publisher *publisher, bool job_labels)
 {
-	__u64 leftover = 0;
-
-	for (const struct item *item = daemon->ledger.items; item; item = item->hh.next)
-		leftover += item->resident;
-	add_metric(text, "jobs", "Jobs being recorded.", HASH_COUNT(daemon->recorders));
-	add_idle_jobs(text, daemon);
+	add_metric(text, "jobs", "Jobs being recorded.", HASH_COUNT(all->live));
+	add_idle_jobs(text, all, job_labels);
 	add_metric(text, "recorded_jobs_total", "Jobs that were recorded to their end.",
-		   daemon->jobs_recorded);
+		   all->jobs_recorded);
 	for (int figure = 0; figure < FIGURE_COUNT; figure++)
-		add_figure(text, daemon, figure);
-	add_metric(text, "leftover_bytes", "Shared memory that ended jobs have left.", leftover);
+		add_figure(text, all, job_labels, figure);
+	add_metric(text, "leftover_bytes", "Shared memory that ended jobs have left.",
+		   all->leftovers->bytes);
 	add_head(text, "findings_total", "Findings in the reports of ended jobs.");
 	for (size_t code = 0; code < FINDING_CODE_COUNT; code++)
 		for (int severity = CAUSE; severity <= NOTE; severity++)
 			text_add_format(
 				text, "shmwatch_findings_total{code=\"%s\",severity=\"%s\"} %llu\n",
 				finding_codes[code], severity_names[severity],
-				daemon->findings[code][severity]);
-	add_own_health(text, daemon);
+				all->findings[code][severity]);
+	add_own_health(text, all, publisher);
 }

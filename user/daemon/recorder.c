@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* One job's timeline and recording. */
-#include "daemon/daemon.h"
+#include "daemon/recorder.h"
 
 #include "base/files.h"
 #include "output/report.h"
@@ -8,34 +7,37 @@
 #include "record/types.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 
+#define NO_OWNER 0xffffffffU
 /* Slurm usually answers in a hundredth of it. */
 #define WAIT_FOR_SLURM (2 * SECOND)
 #define MAX_HELD (16 << 20)
 #define FLUSH_INTERVAL (500 * MILLISECOND)
 
-struct recorder *find_recorder(const struct daemon *daemon, __u32 job)
+struct recorder *find_recorder(const struct recorders *all, __u32 job)
 {
 	struct recorder *recorder;
 
-	TABLE_FIND(daemon->recorders, job, recorder);
+	TABLE_FIND(all->live, job, recorder);
 	return recorder;
 }
 
-struct recorder *recorder_new(struct daemon *daemon, __u32 job)
+struct recorder *recorder_new(struct recorders *all, __u32 job)
 {
 	struct recorder *recorder = allocate(sizeof(*recorder));
 
 	recorder->job = job;
-	recorder->daemon = daemon;
+	recorder->all = all;
+	recorder->has_answer = all->engine->policy.without_slurm;
 	recorder->began = now();
 	recorder->name = (struct recording_name){
 		.owner = NO_OWNER,
 		.raw_id = job,
 		.id = {job, NO_PART, NO_PART, NO_STEP, ""},
 	};
-	memcpy(recorder->name.node, daemon->node, sizeof(recorder->name.node));
-	TABLE_ADD(daemon->recorders, job, recorder);
+	memcpy(recorder->name.node, all->facts.start.node, sizeof(recorder->name.node));
+	TABLE_ADD(all->live, job, recorder);
 	return recorder;
 }
 
@@ -44,10 +46,11 @@ static void take_report(void *context, const struct report *report)
 	struct recorder *recorder = context;
 	struct text line = {0};
 
-	if (!report->nodes[0]->ended || recorder->is_replaying)
+	if (!report->nodes[0]->ended || recorder->is_repeat)
 		return;
-	count_findings(recorder->daemon, report);
-	recorder->daemon->jobs_recorded++;
+	for (size_t i = 0; i < report->finding_count; i++)
+		recorder->all->findings[report->findings[i].code][report->findings[i].severity]++;
+	recorder->all->jobs_recorded++;
 	if (report->outcome != OUTCOME_FAILED && strcmp(report->end.state, "TIMEOUT") != 0 &&
 	    !(report->finding_count && report->findings[0].severity != NOTE))
 		return;
@@ -66,10 +69,14 @@ static void take_row(void *context, enum row_kind kind, const void *row)
 	if (kind == ROW_MEMORY) {
 		recorder->memory = *(const struct memory_row *)row;
 	} else if (kind == ROW_SEGMENT) {
-		drop_stake(recorder, segment->id, segment->freed == UNKNOWN);
-		if (recorder->has_ended && !recorder->is_replaying)
-			note_leftover(recorder->daemon, segment);
-	} else if (kind == ROW_EVENT && !recorder->is_replaying) {
+		struct segment_user *use = find_user(&recorder->all->users, segment->id, recorder);
+
+		if (use)
+			remove_user(&recorder->all->users, use, &recorder->uses,
+				    segment->freed == UNKNOWN);
+		if (recorder->has_ended && !recorder->is_repeat)
+			leftovers_add(recorder->all->leftovers, segment);
+	} else if (kind == ROW_EVENT && !recorder->is_repeat) {
 		count_event(&recorder->counts, event);
 		if (event->type == EVENT_OOM_KILL ||
 		    (event->type == EVENT_EXIT && event->exit.crash) ||
@@ -80,36 +87,30 @@ static void take_row(void *context, enum row_kind kind, const void *row)
 
 static void make_timeline(struct recorder *recorder)
 {
-	struct daemon *daemon = recorder->daemon;
-
 	recorder->timeline = timeline_new(take_row, recorder);
 	recorder->analysis = analysis_new(take_report, recorder, false);
-	recorder->upkeep = (struct upkeep){
-		.inspector = &daemon->inspector,
-		.timeline = recorder->timeline,
-		.job = recorder->job,
-		.name_jobs = name_owning_jobs,
-		.context = daemon,
-	};
+	engine_add_reconciler(recorder->all->engine, &recorder->reconciler, recorder->timeline,
+			      recorder->job);
 	recorder->thinner = (struct thinner){
 		.writer = &recorder->writer,
 		.timeline = recorder->timeline,
 		.job = recorder->job,
-		.limit = daemon->options->job_limit,
+		.limit = recorder->all->job_limit,
 	};
 }
 
 /* The writer has just put the header there. */
 static void open_file(struct recorder *recorder)
 {
-	recorder->file =
-		disk_begin(&recorder->daemon->disk, &recorder->name, recorder->blocks.bytes);
+	if (!recorder->is_repeat)
+		recorder->file =
+			disk_begin(recorder->all->disk, &recorder->name, recorder->blocks.bytes);
 	recorder->blocks.length = 0;
 }
 
 static void send_blocks(struct recorder *recorder)
 {
-	if (recorder->blocks.length)
+	if (recorder->blocks.length && recorder->file)
 		disk_append(recorder->file, recorder->blocks.bytes, recorder->blocks.length);
 	recorder->blocks.length = 0;
 }
@@ -139,7 +140,7 @@ static void deliver(void *context, const union record *record)
 
 static void begin_recording(struct recorder *recorder)
 {
-	const struct node_facts *facts = &recorder->daemon->facts;
+	const struct node_facts *facts = &recorder->all->facts;
 	const union record *first = (const union record *)recorder->held.bytes;
 	union record fact = {.watch_start = facts->start};
 
@@ -167,10 +168,17 @@ void recorder_put(void *context, const union record *record)
 	const struct record_header *header = &record->header;
 	struct recorder *recorder = context;
 
-	if (recorder->timeline) {
-		deliver(recorder, record);
+	if (recorder->has_ended)
 		return;
+	if (header->type == RECORD_JOB_END) {
+		if (!recorder->timeline)
+			begin_recording(recorder);
+		recorder->reconciler.is_done = true;
+		TABLE_DELETE(recorder->all->live, recorder);
+		LL_APPEND2(recorder->all->ended, recorder, next_ended);
 	}
+	if (recorder->timeline)
+		return deliver(recorder, record);
 	keep_record(&recorder->held, record);
 	if (header->type == RECORD_JOB_START)
 		recorder->name.run = max_u64(recorder->name.run, record->job_start.run);
@@ -182,7 +190,45 @@ void recorder_put(void *context, const union record *record)
 		begin_recording(recorder);
 }
 
-void recorder_flush(struct recorder *recorder, bool must)
+/* Slurm has ended a job whose processes cannot be killed, and only its notice said so. */
+static void give_up(struct recorder *recorder, struct tracked_job *job)
+{
+	const struct tracked_cgroup *cgroup;
+
+	recorder->is_repeat = !recorder->timeline;
+	DL_FOREACH (job->cgroups, cgroup)
+		job_abandon_step(job, cgroup->step, now());
+}
+
+void recorders_take_answer(void *context, struct tracked_job *job, const struct job_part *part)
+{
+	struct recorder *recorder = find_recorder(context, job->id);
+
+	recorder->has_answer = true;
+	if (!part)
+		return;
+	if (!recorder->timeline) {
+		recorder->name.run = job->run;
+		recorder->name.owner = part->owner;
+	} else if (recorder->file && !job_id_equal(&part->id, &recorder->name.id)) {
+		disk_set_id(recorder->file, &part->id);
+	}
+	recorder->name.id = part->id;
+	if (job->joined_late && job->steps && !job->said && part_is_final(part))
+		give_up(recorder, job);
+}
+
+struct reconciler *recorders_reconciler_of(void *context, const struct tracked_job *job)
+{
+	struct recorder *recorder = find_recorder(context, job->id);
+
+	if (!recorder->timeline)
+		begin_recording(recorder);
+	return &recorder->reconciler;
+}
+
+/* Opens the recording if it has waited long enough, or `must`; and writes what is due. */
+static void flush(struct recorder *recorder, bool must)
 {
 	bool has_waited = recorder->has_answer || now() >= recorder->began + WAIT_FOR_SLURM;
 
@@ -191,7 +237,8 @@ void recorder_flush(struct recorder *recorder, bool must)
 	if (!recorder->timeline || (!must && now() < recorder->flushed + FLUSH_INTERVAL))
 		return;
 	/* What could not be written may have been the very start. */
-	if (!recorder->has_ended && atomic_exchange(&recorder->file->has_gap, false))
+	if (!recorder->has_ended && recorder->file &&
+	    atomic_exchange(&recorder->file->has_gap, false))
 		thinner_advance(&recorder->thinner, true);
 	writer_flush(&recorder->writer);
 	if (recorder->blocks.length)
@@ -199,73 +246,125 @@ void recorder_flush(struct recorder *recorder, bool must)
 	send_blocks(recorder);
 }
 
-/* Gives whether the recording is of this boot, and its job had not ended. */
-static bool replay_own(struct recorder *recorder, struct reader *reader)
+static void close_recorder(struct recorder *recorder, bool is_finished)
 {
-	const union record *record;
-	bool same_boot = false;
-
-	while ((record = reader_next(reader)) && record->header.type != RECORD_WATCH_END) {
-		if (record->header.type == RECORD_WATCH_START)
-			same_boot = !strcmp(record->watch_start.boot_id, boot_id());
-		recorder->has_ended |= record->header.type == RECORD_JOB_END;
-		recorder->last_time = max_u64(recorder->last_time, record->header.time);
-		if (record->header.type == RECORD_SEGMENT)
-			note_stake(recorder, record->path.segment.id);
-		timeline_put(recorder->timeline, record);
-	}
-	return same_boot && !recorder->has_ended;
-}
-
-struct recorder *recorder_resume(struct daemon *daemon, const struct recording_name *name)
-{
-	FILE *file = fdopen(disk_open_recording(&daemon->disk, name, O_RDONLY), "r");
-	char *path = recording_path(name);
-	struct reader *reader = file ? reader_open(file, path) : NULL;
-	struct recorder *recorder = NULL;
-	const char no_header[FILE_HEADER_SIZE] = "";
-	bool may_go_on = false;
-
-	if (reader && !find_recorder(daemon, name->raw_id)) {
-		recorder = recorder_new(daemon, name->raw_id);
-		recorder->name = *name;
-		recorder->has_answer = recorder->is_replaying = true;
-		make_timeline(recorder);
-		may_go_on = replay_own(recorder, reader);
-		writer_resume(&recorder->writer, &recorder->blocks, reader_position(reader));
-		open_file(recorder);
-		recorder->is_replaying = !may_go_on;
-	}
-	if (reader)
-		reader_close(reader);
-	free(path);
-	if (!recorder)
-		disk_end(disk_begin(&daemon->disk, name, no_header), true);
-	else if (!may_go_on)
-		recorder_close(recorder, true);
-	return may_go_on ? recorder : NULL;
-}
-
-void recorder_close(struct recorder *recorder, bool is_finished)
-{
-	struct daemon *daemon = recorder->daemon;
+	struct recorders *all = recorder->all;
 	union record end = {
 		.header = make_header(RECORD_WATCH_END, sizeof(end.watch_end), 0, NO_JOB)};
 
-	recorder_flush(recorder, true);
+	flush(recorder, true);
 	thinner_finish(&recorder->thinner);
-	if (recorder->has_ended && !recorder->is_replaying)
+	if (recorder->has_ended && !recorder->is_repeat)
 		writer_put(&recorder->writer, &end);
 	writer_flush(&recorder->writer);
 	send_blocks(recorder);
-	disk_end(recorder->file, is_finished);
+	if (recorder->file)
+		disk_end(recorder->file, is_finished);
 
-	drop_all_stakes(recorder);
-	add_counts(&daemon->counts, &recorder->counts);
+	while (recorder->uses)
+		remove_user(&all->users, recorder->uses, &recorder->uses, true);
+	if (find_recorder(all, recorder->job) == recorder)
+		TABLE_DELETE(all->live, recorder);
+	engine_remove_reconciler(all->engine, &recorder->reconciler);
+	add_counts(&all->counts, &recorder->counts);
 	analysis_finish(recorder->analysis);
 	timeline_free(recorder->timeline);
 	writer_free(&recorder->writer);
 	text_free(&recorder->blocks);
-	TABLE_DELETE(daemon->recorders, recorder);
 	free(recorder);
+}
+
+bool recorders_flush(struct recorders *all)
+{
+	bool any_ended = all->ended;
+
+	for (struct recorder *ended; (ended = all->ended);) {
+		all->ended = ended->next_ended;
+		close_recorder(ended, true);
+	}
+	if (any_ended)
+		malloc_trim(0);
+	for (struct recorder *recorder = all->live; recorder; recorder = recorder->hh.next)
+		flush(recorder, false);
+	return any_ended;
+}
+
+void recorders_close(struct recorders *all)
+{
+	recorders_flush(all);
+	while (all->live)
+		close_recorder(all->live, false);
+}
+
+/* Of a recording, on the monotonic clock. */
+struct extent {
+	__u64 first, last;
+	bool is_of_this_boot;
+};
+
+static struct extent replay_own(struct recorder *recorder, struct reader *reader)
+{
+	struct extent extent = {.first = NEVER};
+	const union record *record;
+
+	while ((record = reader_next(reader)) && record->header.type != RECORD_WATCH_END) {
+		const struct record_header *header = &record->header;
+
+		if (header->type == RECORD_WATCH_START)
+			extent.is_of_this_boot = !strcmp(record->watch_start.boot_id, boot_id());
+		else if (header->type == RECORD_JOB_START)
+			extent.first = min_u64(extent.first, header->time);
+		else if (header->type == RECORD_SEGMENT)
+			add_user(&recorder->all->users, record->path.segment.id, recorder,
+				 &recorder->uses);
+		recorder->has_ended |= header->type == RECORD_JOB_END;
+		extent.last = max_u64(extent.last, header->time);
+		timeline_put(recorder->timeline, record);
+	}
+	return extent;
+}
+
+static void resume(struct recorders *all, const struct recording_name *name, struct reader *reader)
+{
+	struct recorder *recorder = recorder_new(all, name->raw_id);
+	union record gap = {.lost.counts[LOSS_DOWNTIME] = 1};
+	struct extent extent;
+
+	recorder->name = *name;
+	make_timeline(recorder);
+	recorder->is_repeat = true;
+	extent = replay_own(recorder, reader);
+	recorder->is_repeat = false;
+	writer_resume(&recorder->writer, &recorder->blocks, reader_position(reader));
+	open_file(recorder);
+	if (!extent.is_of_this_boot || extent.first == NEVER || recorder->has_ended) {
+		recorder->is_repeat = true;
+		return close_recorder(recorder, true);
+	}
+	gap.header = make_header(RECORD_LOST, sizeof(gap.lost), 0, recorder->job);
+	recorder_put(recorder, &gap);
+	lifecycle_resume(&all->engine->lifecycle, recorder->job, name->run, extent.first,
+			 extent.last);
+}
+
+void recorders_resume(struct recorders *all)
+{
+	const char no_header[FILE_HEADER_SIZE] = "";
+	size_t count;
+	struct recording_name *names = disk_list_marked(all->disk, OPEN_MARK, &count);
+
+	for (const struct recording_name *name = names; count--; name++) {
+		FILE *file = fdopen(disk_open_recording(all->disk, name, O_RDONLY), "r");
+		char *path = recording_path(name);
+		struct reader *reader = file ? reader_open(file, path) : NULL;
+
+		if (reader && !find_recorder(all, name->raw_id))
+			resume(all, name, reader);
+		else
+			disk_end(disk_begin(all->disk, name, no_header), true);
+		if (reader)
+			reader_close(reader);
+		free(path);
+	}
+	free(names);
 }

@@ -6,16 +6,18 @@
 /* mkstemp's is the shortest random string in common use. */
 #define SHORTEST_RANDOM 6
 
+void inventory_remove(struct inventory *inventory, struct item *item)
+{
+	TABLE_DELETE(inventory->items, item);
+	free(item->name);
+	free(item->holders);
+	free(item);
+}
+
 void inventory_free(struct inventory *inventory)
 {
-	struct item *item, *next;
-
-	HASH_ITER (hh, inventory->items, item, next) {
-		TABLE_DELETE(inventory->items, item);
-		free(item->name);
-		free(item->holders);
-		free(item);
-	}
+	while (inventory->items)
+		inventory_remove(inventory, inventory->items);
 }
 
 struct item_key item_key_of(const struct segment_identity *identity)

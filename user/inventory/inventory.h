@@ -24,6 +24,7 @@ struct item {
 	char *name;
 	bool named;
 	bool held_elsewhere; /* by a process that we cannot see */
+	bool was_made;	     /* by the job that left it, and not only used */
 	__u32 owner;
 	__u32 private_to; /* the job that alone sees its filesystem, or NO_JOB */
 	__u32 left_by;	  /* the job that the daemon saw make it, or NO_JOB */
@@ -48,6 +49,8 @@ struct item *inventory_find(const struct inventory *inventory, struct item_key k
 
 /* Finds it, or adds it. */
 struct item *inventory_item(struct inventory *inventory, struct item_key key);
+
+void inventory_remove(struct inventory *inventory, struct item *item);
 
 /* All of a process's holds must be added before the next process's. */
 void item_add_holder(struct item *item, const struct holder *holder);

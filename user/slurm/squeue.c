@@ -23,7 +23,7 @@
 static const char job_format[] =
 	"JobID:0|,ArrayTaskID:0|,HetJobOffset:0|,State:0|,RestartCnt:0|,NodeList:0|,UserID:0|,"
 	"NumCPUs:0|,NumNodes:0|,ArrayJobID:0|,HetJobID:0|,UserName:0|,MinMemory:0|,"
-	"tres-alloc:0|,TimeLimit:0|,exit_code:0|,Name:64";
+	"tres-alloc:0|,TimeLimit:0|,exit_code:0|,TimeUsed:0|,Name:64";
 _Static_assert(JOB_NAME_LENGTH == 64, "job_format has it too");
 enum {
 	RAW_ID,
@@ -42,6 +42,7 @@ enum {
 	TRES,
 	TIME_LIMIT,
 	EXIT_CODE,
+	TIME_USED,
 	NAME,
 	FIELD_COUNT
 };
@@ -75,6 +76,11 @@ char *slurm_node_names(void)
 	gethostname(host, sizeof(host) - 1);
 	text_add_format(&names, "%.*s %s", (int)strcspn(host, "."), host, host);
 	return (char *)text_string(&names);
+}
+
+void slurm_first_name(char node[NODE_NAME_SIZE], const char *node_names)
+{
+	(void)snprintf(node, NODE_NAME_SIZE, "%.*s", (int)strcspn(node_names, " "), node_names);
 }
 
 static bool includes_this_node(const char *nodes, const char *node_names)
@@ -162,6 +168,7 @@ static void read_request(struct job_part *part, char *fields[FIELD_COUNT])
 	if (!parse_duration(fields[TIME_LIMIT], &request->time_limit) ||
 	    request->time_limit >= NO_TIME_LIMIT)
 		request->time_limit = 0;
+	parse_duration(fields[TIME_USED], &part->time_used);
 	if (parse_size(fields[MEMORY], &request->memory))
 		request->memory_unit = unit_of(part, fields[TRES]);
 }
@@ -299,6 +306,21 @@ enum part_state squeue_step_state(__u32 raw_id, const struct job_id *id, const c
 	return state;
 }
 
+const struct job_part *answer_part(const struct squeue_answer *answer, __u32 raw_id)
+{
+	for (size_t i = 0; i < answer->count; i++)
+		if (answer->parts[i].raw_id == raw_id)
+			return &answer->parts[i];
+	return NULL;
+}
+
+/* These hide the final state for as long as they last. */
+bool part_is_final(const struct job_part *part)
+{
+	return part->state == PART_FINISHED &&
+	       !has_word("COMPLETING STAGE_OUT", part->slurm_state, " ");
+}
+
 bool describe_allocation(const struct job_part *part, struct record_allocation *allocation)
 {
 	*allocation = (struct record_allocation){
@@ -321,6 +343,5 @@ bool describe_end(const struct job_part *part, struct record_slurm_state *end)
 		.wait_status = part->wait_status + 1,
 	};
 	(void)snprintf(end->state, sizeof(end->state), "%s", part->slurm_state);
-	/* These hide the final state for as long as they last. */
-	return part->state == PART_FINISHED && !has_word("COMPLETING STAGE_OUT", end->state, " ");
+	return part_is_final(part);
 }

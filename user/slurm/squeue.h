@@ -11,6 +11,9 @@ const char *slurm_given_node(void);
 /* The names that Slurm may know this machine by, separated by spaces; the likeliest first. */
 char *slurm_node_names(void);
 
+/* The first of those. */
+void slurm_first_name(char node[NODE_NAME_SIZE], const char *node_names);
+
 enum part_state { PART_PENDING, PART_HERE, PART_ELSEWHERE, PART_FINISHED };
 
 /* A job, or one part of an array or a heterogeneous job. */
@@ -25,6 +28,7 @@ struct job_part {
 	enum part_state state;
 	char *slurm_state;
 	__u64 wait_status; /* may be UNKNOWN */
+	__u64 time_used;   /* ns */
 	char *nodes;
 };
 
@@ -46,6 +50,10 @@ void squeue_answer_free(struct squeue_answer *answer);
 /* Asks about a step of a running job. Unless it is PART_ELSEWHERE, `nodes` is left alone. */
 enum part_state squeue_step_state(__u32 raw_id, const struct job_id *id, const char *node_names,
 				  struct text *nodes);
+
+/* NULL if the answer does not have this raw id. */
+const struct job_part *answer_part(const struct squeue_answer *answer, __u32 raw_id);
+bool part_is_final(const struct job_part *part);
 
 /* False while the job has no nodes. */
 bool describe_allocation(const struct job_part *part, struct record_allocation *allocation);

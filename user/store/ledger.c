@@ -13,23 +13,28 @@ char *ledger_name(const char *node)
 	return formatted(PREFIX "%s", node);
 }
 
-/* Device and inode numbers mean nothing after a boot, so the first line says which boot. */
+/*
+ * Device and inode numbers mean nothing after a boot, so the first line says which boot. A name may
+ * hold newlines, so it follows its length. Earlier releases wrote none.
+ */
 void text_add_ledger(struct text *text, const struct inventory *ledger)
 {
 	text_add_format(text, "%s\n", boot_id());
 	for (const struct item *item = ledger->items; item; item = item->hh.next)
-		text_add_format(text, "%llu %u %u %u %llu\n", item->key.inode, item->key.device,
-				item->key.ipc_namespace, item->left_by, item->resident);
+		text_add_format(text, "%llu %u %u %u %llu %zu:%s\n", item->key.inode,
+				item->key.device, item->key.ipc_namespace, item->left_by,
+				item->resident, item->name ? strlen(item->name) : 0,
+				item->name ? item->name : "");
 }
 
-static void read_ledger(struct inventory *ledger, char *lines)
+static void read_ledger(struct inventory *ledger, char *at)
 {
-	if (strcmp(strsep(&lines, "\n"), boot_id()) != 0)
+	if (strcmp(strsep(&at, "\n"), boot_id()) != 0)
 		return;
-	while (lines && *lines && HASH_COUNT(ledger->items) < MAX_LEDGER) {
-		char *at = strsep(&lines, "\n");
+	for (; at && *at; strsep(&at, "\n")) {
 		__u64 numbers[5];
 		struct item *item;
+		size_t length;
 
 		for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
 			numbers[i] = strtoull(at, &at, 10);
@@ -37,6 +42,11 @@ static void read_ledger(struct inventory *ledger, char *lines)
 				      (struct item_key){numbers[0], numbers[1], numbers[2]});
 		item->left_by = numbers[3];
 		item->resident = numbers[4];
+		length = *at == ' ' ? strtoull(at, &at, 10) : 0;
+		length = *at == ':' ? strnlen(++at, length) : 0;
+		if (length && !item->name)
+			item->name = formatted("%.*s", (int)length, at);
+		at += length;
 	}
 }
 

@@ -5,9 +5,10 @@
 
 #include "inventory/inventory.h"
 
-#define MAX_LEDGER (1U << 20)
+#define MAX_LEDGER (1U << 18)
+#define MAX_LEDGER_NAME_BYTES (32U << 20)
 
-/* An inventory whose items have only a key, `left_by` and `resident`. */
+/* An inventory whose items have only a key, a name, `left_by` and `resident`. */
 void text_add_ledger(struct text *text, const struct inventory *ledger);
 
 /* Adds what a node's daemon, or any if it is NULL, has written since this machine booted. */

@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* shmwatch check: runs the trials as a job, and tells of each. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Gives the exit status. */
+int check_node(bool verbose);

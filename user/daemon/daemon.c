@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "daemon/daemon.h"
+
+#include "base/files.h"
+#include "base/signals.h"
+#include "daemon/metrics.h"
+#include "daemon/privileges.h"
+#include "daemon/router.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MAX_QUEUED (64 << 20)
+
+#define PAUSE (20 * MILLISECOND)
+#define TICK (500 * MILLISECOND)
+#define METRICS_INTERVAL (5 * SECOND)
+#define HOUSEKEEPING_INTERVAL (600 * SECOND)
+#define PUBLISH_RETRY (30 * SECOND)
+/* At the end, for a disk that may hang. */
+#define LAST_WAIT (2 * SECOND)
+
+struct daemon {
+	const struct daemon_options *options;
+	char node[NODE_NAME_SIZE];
+	struct engine engine;
+	struct recorders recorders;
+	struct disk disk;
+	struct publisher publisher;
+	struct leftovers leftovers;
+	struct worker textfile_worker;
+	__u64 next_metrics, next_housekeeping, next_publishing;
+};
+
+static bool is_in_others_directory(const char *path)
+{
+	char *copy = duplicate(path);
+	struct stat status;
+	bool others = !stat(dirname(copy), &status) && status.st_uid;
+
+	free(copy);
+	return others;
+}
+
+static bool write_first_metrics(const struct daemon *daemon)
+{
+	const char *path = daemon->options->textfile;
+	struct text text = {0};
+	bool written;
+
+	text_add_metrics(&text, &daemon->recorders, &daemon->publisher,
+			 daemon->options->job_labels);
+	written = replace_file(path, text.bytes, text.length, 0644) ||
+		  complain("cannot write %s (%s); give --textfile a file in node_exporter's "
+			   "textfile directory",
+			   path, strerror(errno));
+	text_free(&text);
+	return written;
+}
+
+/* So that a user can ask about a running job without knowing --dir. */
+static void link_directory(const struct daemon *daemon)
+{
+	char *link = node_link_path(daemon->node),
+	     *target = realpath(daemon->options->directory, NULL);
+
+	make_directories(LINK_DIRECTORY);
+	unlink(link);
+	if (!target || symlink(target, link))
+		say("cannot make the link %s (%s), so `report -j` of a running job needs --dir",
+		    link, strerror(errno));
+	free(link);
+	free(target);
+}
+
+static bool attach(struct daemon *daemon)
+{
+	const struct daemon_options *options = daemon->options;
+	struct engine *engine = &daemon->engine;
+
+	daemon->recorders = (struct recorders){
+		.engine = engine,
+		.disk = &daemon->disk,
+		.leftovers = &daemon->leftovers,
+		.job_limit = options->job_limit,
+		.network = namespace_of("/proc/self", "net"),
+	};
+	engine->policy = (struct policy){
+		.context = &daemon->recorders,
+		.consume = route_record,
+		.take_answer = recorders_take_answer,
+		.reconciler_of = recorders_reconciler_of,
+		.ending = END_WITH_LASTING_STEP,
+		.without_slurm = options->no_squeue,
+		.interval = options->capture.interval,
+		.pause = PAUSE,
+	};
+	engine->searches.ledger = &daemon->leftovers.ledger;
+	if (!engine_attach(engine, &options->capture, HIERARCHY_COUNT, daemon->node, WATCH_OF_JOB))
+		return false;
+	daemon->recorders.users.probes = engine->stream.probes;
+	return true;
+}
+
+/* Threads come last, as each has capabilities of its own. */
+static bool start(struct daemon *daemon)
+{
+	const struct daemon_options *options = daemon->options;
+	char *names;
+
+	if (!engine_open(&daemon->engine))
+		return false;
+	names = slurm_node_names();
+	slurm_first_name(daemon->node, names);
+	free(names);
+	if (!disk_open(&daemon->disk, options->directory, daemon->node, options->limits))
+		return false;
+	link_directory(daemon);
+	leftovers_open(&daemon->leftovers, &daemon->disk);
+	daemon->publisher = (struct publisher){.path = options->publish, .disk = &daemon->disk};
+	daemon->disk.publisher = options->publish ? &daemon->publisher : NULL;
+	return attach(daemon) &&
+	       drop_privileges(options->publish,
+			       options->textfile && is_in_others_directory(options->textfile)) &&
+	       (!options->textfile || write_first_metrics(daemon)) &&
+	       worker_start(&daemon->disk.worker, MAX_QUEUED) &&
+	       worker_start(&daemon->publisher.worker, 2) &&
+	       worker_start(&daemon->textfile_worker, 0) && worker_for_files();
+}
+
+static void write_metrics(struct daemon *daemon)
+{
+	struct text text = {0};
+
+	if (!daemon->options->textfile || now() < daemon->next_metrics)
+		return;
+	text_add_metrics(&text, &daemon->recorders, &daemon->publisher,
+			 daemon->options->job_labels);
+	if (worker_replace_file(&daemon->textfile_worker, daemon->options->textfile, &text, 0644))
+		daemon->next_metrics =
+			now() + min_u64(METRICS_INTERVAL, daemon->options->capture.interval);
+	text_free(&text);
+}
+
+static bool is_due(__u64 *timer, __u64 interval)
+{
+	if (now() < *timer)
+		return false;
+	*timer = now() + interval;
+	return true;
+}
+
+/* Gives when to come again. */
+static __u64 do_chores(struct daemon *daemon)
+{
+	const struct daemon_options *options = daemon->options;
+	__u64 interval = min_u64(METRICS_INTERVAL, options->capture.interval);
+	bool is_busy;
+
+	if (recorders_flush(&daemon->recorders))
+		daemon->next_metrics = 0;
+	is_busy = leftovers_step(&daemon->leftovers);
+	write_metrics(daemon);
+	if (is_due(&daemon->next_housekeeping, min_u64(HOUSEKEEPING_INTERVAL, options->limits.age)))
+		disk_sweep(&daemon->disk);
+	if (options->publish && is_due(&daemon->next_publishing, PUBLISH_RETRY))
+		publisher_wake(&daemon->publisher);
+	is_busy |= daemon->recorders.live || (options->textfile && !daemon->next_metrics);
+	return now() + (is_busy ? min_u64(interval, TICK) : interval);
+}
+
+static bool stop(struct daemon *daemon)
+{
+	bool written;
+
+	engine_turn(&daemon->engine, -1, 0);
+	stream_tell_losses(&daemon->engine.stream);
+	command_free(&daemon->engine.question);
+	recorders_close(&daemon->recorders);
+	written = worker_await(&daemon->disk.worker, LAST_WAIT);
+	worker_await(worker_for_files(), LAST_WAIT);
+	leftovers_step(&daemon->leftovers);
+	worker_await(worker_for_files(), LAST_WAIT);
+	daemon->next_metrics = 0;
+	worker_await(&daemon->textfile_worker, LAST_WAIT);
+	write_metrics(daemon);
+	worker_await(&daemon->textfile_worker, LAST_WAIT);
+	worker_await(&daemon->publisher.worker, LAST_WAIT);
+	return (written && worker_await(&daemon->disk.worker, LAST_WAIT)) ||
+	       complain("%s does not answer, so the last of the recordings is lost",
+			daemon->disk.path);
+}
+
+int run_daemon(const struct daemon_options *options)
+{
+	/* Its threads may outlive this function. */
+	static struct daemon daemon;
+
+	daemon.options = options;
+	allow_many_files();
+	if (!start(&daemon))
+		return EXIT_FAILURE;
+	recorders_resume(&daemon.recorders);
+	say("watching every job on %s, and recording in %s", daemon.node, options->directory);
+	for (__u64 due = 0; !signals_stop_request(); due = do_chores(&daemon))
+		engine_turn(&daemon.engine, -1, due);
+	return stop(&daemon) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
