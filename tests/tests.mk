@@ -6,6 +6,9 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # All that lies to the right of the records, and so needs neither root nor BPF.
 PURE_SOURCES := $(filter-out $(addprefix user/,capture/% engine/% live/% daemon/% cli/% check/survey.c check/check.c base/worker.c),$(USER_SOURCES))
+# The life cycle, over the made-up kernel of tests/unit/node.c.
+UNIT_SOURCES := $(PURE_SOURCES) $(patsubst %,user/%.c,$(addprefix engine/,lifecycle stream job_table job_scan) \
+	capture/host_names capture/mount_views)
 UNIT_HELPERS := $(filter-out %_test.c,$(wildcard tests/unit/*.c))
 UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 FUZZERS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
@@ -24,7 +27,7 @@ $(BUILD)/sanitized/%.o: %.c Makefile
 	$(call step,CC)
 	$(Q)$(CC) $(USER_FLAGS) $(SANITIZE) -MMD -MP -c $< -o $@
 
-$(BUILD)/unit/%: $(patsubst %.c,$(BUILD)/sanitized/%.o,tests/unit/%.c $(UNIT_HELPERS) $(PURE_SOURCES))
+$(BUILD)/unit/%: $(patsubst %.c,$(BUILD)/sanitized/%.o,tests/unit/%.c $(UNIT_HELPERS) $(UNIT_SOURCES))
 	$(call step,LINK)
 	$(Q)$(CC) $(SANITIZE) $^ -ljson-c -lzstd -lcmocka -o $@
 
@@ -110,6 +113,7 @@ lint: $(SKELETON) $(BUILD)/page.inc
 	$(Q)echo $(BPF_SOURCES) | xargs -n 1 | xargs -P $$(nproc) -I {} clang-tidy --quiet {} -- $(BPF_FLAGS)
 	$(Q)echo $(USER_SOURCES) $(wildcard tests/*/*.c) | xargs -n 1 | \
 		xargs -P $$(nproc) -I {} clang-tidy --quiet {} -- $(USER_FLAGS)
+	scripts/check-layers.sh user
 	shellcheck $(SHELL_FILES)
 	NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs eslint --format unix user/output/page
 	tidy -quiet -errors --drop-empty-elements no user/output/page/page.html

@@ -42,7 +42,7 @@ struct tracked_job {
 	/* The life cycle's. */
 	enum phase phase;
 	__u32 run;
-	bool is_resumed; /* from an earlier daemon's recording */
+	bool left_unseen; /* while no daemon ran */
 	bool is_in_question;
 	enum said said;
 	__u64 over_since; /* 0 until the engine has begun to end it */

@@ -142,13 +142,13 @@ void lifecycle_resume(struct lifecycle *life, __u32 id, __u32 run, __u64 began, 
 			same = job;
 	if (!same) {
 		same = job_table_add(table, "", id, began);
-		same->had_lasting_step = true;
+		same->had_lasting_step = same->left_unseen = true;
 		same->emptied = last_seen;
 	}
 	job_table_decide(table, same, want_whole(same));
 	set_run(life, same, run);
 	same->phase = LIVE;
-	same->is_resumed = same->has_lost = same->needs_resync = true;
+	same->has_lost = same->needs_resync = true;
 }
 
 /* What Slurm has yet to say of an idle job. Its own end may be among the events that were lost. */
@@ -218,8 +218,8 @@ static void send_part(struct lifecycle *life, struct tracked_job *job, const str
 	if (part->restarts != job->run || !describe_end(part, &end))
 		return;
 	stream_send(life->stream, &end.header);
-	/* Nothing else tells when a job ended that left while no daemon ran. */
-	if (job->is_resumed && !job->last_step_began)
+	/* Nothing else tells when a job ended that left unseen. */
+	if (job->left_unseen)
 		job->emptied = max_u64(job->emptied, job->appeared + part->time_used);
 }
 
@@ -227,7 +227,7 @@ void lifecycle_take_part(struct lifecycle *life, struct tracked_job *job, __u64 
 			 const struct job_part *part)
 {
 	/* A job that is pending again has been requeued since this run. */
-	if (part && !job->said && !job->is_resumed)
+	if (part && !job->said && !job->left_unseen)
 		set_run(life, job,
 			part->restarts - (part->state == PART_PENDING && part->restarts));
 	if (life->policy->take_answer)
