@@ -25,7 +25,10 @@ groups:
         annotations:
           summary: Several jobs hung here. shmwatch top shows whether others wait for one filesystem.
       - alert: ShmwatchLosesRecordings
-        expr: increase(shmwatch_dropped_writes_total[15m]) > 0 or increase(shmwatch_publish_failures_total[15m]) > 10
+        expr: >-
+          increase(shmwatch_dropped_writes_total[15m]) > 0 or increase(shmwatch_publish_failures_total[15m]) > 10
+          or increase(shmwatch_lost_recordings_total[15m]) > 0 or increase(shmwatch_damaged_recordings_total[15m]) > 0
+          or shmwatch_disk_stall_seconds > 300 or shmwatch_publish_stall_seconds > 300
         labels: {severity: warning}
         annotations:
           summary: The daemon cannot write or publish its recordings. Its log says why.

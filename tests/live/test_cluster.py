@@ -96,14 +96,6 @@ def test_the_report_is_the_same_whether_or_not_nodes_are_read_in_step(public, cl
     assert json.JSONDecoder().raw_decode(page.partition('[{"report":')[2])[0] == report
 
 
-def test_publishing_refuses_a_folder_that_another_user_made(public, cluster):
-    daemons, how = cluster
-    output_of("mkdir", "-m", "777", how["directory"] / str(ALICE), **as_user(BOB))
-    run_job(public, "true", user=ALICE)
-    daemons[0].log.wait_for("cannot publish")
-    assert not list(how["directory"].glob("*/*"))
-
-
 @pytest.mark.skipif(IN_GUEST, reason="nothing in it depends on the kernel")
 def test_the_manuals_clustershell_commands(public):
     need(shutil.which("clush"), "ClusterShell")

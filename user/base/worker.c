@@ -22,7 +22,9 @@ static void *work(void *context)
 			continue;
 		}
 		pthread_mutex_unlock(&worker->lock);
+		worker->busy_since = now();
 		task->run(task);
+		worker->busy_since = 0;
 		pthread_mutex_lock(&worker->lock);
 		DL_DELETE(worker->queue, task);
 		worker->size -= task->size;
@@ -83,6 +85,13 @@ bool worker_await(struct worker *worker, __u64 ns)
 bool worker_is_idle(struct worker *worker)
 {
 	return worker_await(worker, 0);
+}
+
+__u64 worker_busy_time(const struct worker *worker)
+{
+	__u64 since = worker->busy_since;
+
+	return since ? now() - since : 0;
 }
 
 struct replacement {

@@ -6,6 +6,7 @@
 #include "base/text.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 /* The first member of a block from allocate(), which is freed once it has run. */
 struct task {
@@ -20,6 +21,7 @@ struct worker {
 	struct task *queue; /* with the one that is running */
 	size_t size;
 	size_t bound;
+	atomic_ullong busy_since; /* 0 if it is idle. A long task may renew it */
 };
 
 /* False, with a message, on failure. */
@@ -29,6 +31,9 @@ bool worker_start(struct worker *worker, size_t bound);
 bool worker_add(struct worker *worker, struct task *task);
 
 bool worker_is_idle(struct worker *worker);
+
+/* How long it has been at its task; 0 if it is idle. */
+__u64 worker_busy_time(const struct worker *worker);
 
 /* False if it was still at work when the time had passed. */
 bool worker_await(struct worker *worker, __u64 ns);

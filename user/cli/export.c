@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* shmwatch export OUTPUTS RECORDING... */
 #include "cli/commands.h"
-#include "cli/replay.h"
+#include "cli/replay_options.h"
 
 // NOLINTNEXTLINE(readability-non-const-parameter): argp gives the type
 static error_t parse_option(int key, char *argument, struct argp_state *state)
@@ -29,5 +29,5 @@ int command_export(int argc, char **argv)
 	struct replay_options options = {.output.report = REPORT_NONE};
 
 	argp_parse(&argp, argc, argv, 0, NULL, &options);
-	return replay(&options);
+	return replay_and_free(&options);
 }

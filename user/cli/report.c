@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* shmwatch report RECORDING... */
 #include "cli/commands.h"
-#include "cli/replay.h"
+#include "cli/replay_options.h"
 
 enum { KEY_JSON = 0x100, KEY_BRIEF };
 
@@ -38,5 +38,5 @@ int command_report(int argc, char **argv)
 	struct replay_options options = {.output.report = REPORT_AS_TEXT};
 
 	argp_parse(&argp, argc, argv, 0, NULL, &options);
-	return replay(&options);
+	return replay_and_free(&options);
 }

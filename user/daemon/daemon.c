@@ -120,7 +120,8 @@ static bool start(struct daemon *daemon)
 		return false;
 	link_directory(daemon);
 	leftovers_open(&daemon->leftovers, &daemon->disk);
-	daemon->publisher = (struct publisher){.path = options->publish, .disk = &daemon->disk};
+	daemon->publisher =
+		(struct publisher){.path = options->publish, .directory = &daemon->disk.directory};
 	daemon->disk.publisher = options->publish ? &daemon->publisher : NULL;
 	return attach(daemon) &&
 	       drop_privileges(options->publish,
@@ -163,6 +164,7 @@ static __u64 do_chores(struct daemon *daemon)
 	if (recorders_flush(&daemon->recorders))
 		daemon->next_metrics = 0;
 	is_busy = leftovers_step(&daemon->leftovers);
+	disk_check(&daemon->disk);
 	write_metrics(daemon);
 	if (is_due(&daemon->next_housekeeping, min_u64(HOUSEKEEPING_INTERVAL, options->limits.age)))
 		disk_sweep(&daemon->disk);
@@ -191,7 +193,7 @@ static bool stop(struct daemon *daemon)
 	worker_await(&daemon->publisher.worker, LAST_WAIT);
 	return (written && worker_await(&daemon->disk.worker, LAST_WAIT)) ||
 	       complain("%s does not answer, so the last of the recordings is lost",
-			daemon->disk.path);
+			daemon->disk.directory.path);
 }
 
 int run_daemon(const struct daemon_options *options)

@@ -22,7 +22,7 @@ struct check {
 void leftovers_open(struct leftovers *leftovers, struct disk *disk)
 {
 	leftovers->disk = disk;
-	read_ledgers(&leftovers->ledger, disk->path, disk->node);
+	read_ledgers(&leftovers->ledger, disk->directory.path, disk->directory.node);
 	leftovers->next_check = leftovers->ledger.items ? 0 : NEVER;
 }
 
@@ -126,9 +126,9 @@ static void take_fresh(struct leftovers *leftovers, struct inventory *fresh)
 
 static void save(struct leftovers *leftovers)
 {
-	char *name = ledger_name(leftovers->disk->node);
+	char *name = ledger_name(leftovers->disk->directory.node);
 	/* Through the descriptor, which no link can redirect. */
-	char *path = formatted("/proc/self/fd/%d/%s", leftovers->disk->state_fd, name);
+	char *path = formatted("/proc/self/fd/%d/%s", leftovers->disk->directory.state_fd, name);
 	struct text content = {0};
 
 	text_add_ledger(&content, &leftovers->ledger);

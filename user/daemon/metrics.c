@@ -107,13 +107,21 @@ static void add_own_health(struct text *text, const struct recorders *all,
 	add_metric(text, "dropped_writes_total", "Pieces of recordings that the disk did not take.",
 		   all->disk->dropped_blocks);
 	add_metric(text, "recording_bytes", "What the recordings take on this node's disk.",
-		   all->disk->used);
+		   all->disk->retention.used);
 	add_metric(text, "deleted_recordings_total", "Recordings deleted to meet the limits.",
-		   all->disk->deleted);
+		   all->disk->retention.deleted);
 	add_metric(text, "published_recordings_total", "Recordings copied to the shared directory.",
 		   publisher->published);
 	add_metric(text, "publish_failures_total",
 		   "Such copies that failed, and will be tried again.", publisher->failures);
+	add_metric(text, "damaged_recordings_total", "Recordings of which the disk lost a part.",
+		   all->disk->damaged_recordings);
+	add_metric(text, "lost_recordings_total",
+		   "Ended jobs of which the disk has nothing to read.", all->disk->lost_recordings);
+	add_metric(text, "disk_stall_seconds", "How long the present work on the disk has taken.",
+		   worker_busy_time(&all->disk->worker) / SECOND);
+	add_metric(text, "publish_stall_seconds", "How long the present copy has taken.",
+		   worker_busy_time(&publisher->worker) / SECOND);
 	add_metric(text, "last_update_timestamp_seconds", "When this file was made.",
 		   read_clock(CLOCK_REALTIME) / SECOND);
 }

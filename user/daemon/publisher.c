@@ -8,10 +8,7 @@
 #include <stdlib.h>
 #include <sys/fsuid.h>
 #include <sys/sendfile.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-#define NO_GROUP 65534
 
 /* These change this thread alone. */
 static void act_as(__u32 uid)
@@ -21,7 +18,7 @@ static void act_as(__u32 uid)
 
 	if (uid)
 		getpwuid_r(uid, &entry, buffer, sizeof(buffer), &user);
-	setfsgid(user ? user->pw_gid : uid ? NO_GROUP : 0);
+	setfsgid(user ? user->pw_gid : uid ? NOBODY : 0);
 	setfsuid(uid);
 }
 
@@ -37,16 +34,9 @@ static void close_keeping_errno(int fd)
 static int open_shard(const char *path, const struct recording_name *name)
 {
 	int top = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	int folder = top < 0 ? -1 : open_folder(top, name->owner, 0700), shard = -1;
-	struct stat status;
+	int folder = top < 0 ? -1 : open_published_folder(top, name->owner);
+	int shard = folder < 0 ? -1 : open_folder(folder, recording_shard(name), 0700);
 
-	/* Another user may have made the folder first. Root's own is made by whom it is squashed
-	 * to. */
-	if (folder >= 0 && !fstat(folder, &status)) {
-		errno = EPERM;
-		if (status.st_uid == name->owner || (!name->owner && status.st_uid == NO_GROUP))
-			shard = open_folder(folder, recording_shard(name), 0700);
-	}
 	close_keeping_errno(folder);
 	close_keeping_errno(top);
 	return shard;
@@ -73,32 +63,41 @@ static bool copy_into(int shard, const char *file, int source)
 	return done;
 }
 
-static bool publish(struct publisher *publisher, const struct recording_name *name)
+static bool copy_as_owner(const char *path, const struct recording_name *name, int source)
 {
-	int source = disk_open_recording(publisher->disk, name, O_RDONLY), shard, error;
-	char *file;
+	char *file = recording_file_name(name);
+	int shard, error;
 	bool done;
 
-	/* It could never be written. */
-	if (source < 0)
-		return errno == ENOENT;
-	file = recording_file_name(name);
 	act_as(name->owner);
-	shard = open_shard(publisher->path, name);
+	shard = open_shard(path, name);
 	done = shard >= 0 && copy_into(shard, file, source);
 	error = errno;
+	close_keeping_errno(shard);
 	act_as(0);
-	if (!done && !publisher->has_complained)
-		say("cannot publish job %u in %s/%u (%s), and will try again; the directory needs "
-		    "mode "
-		    "1777, and each folder in it must be its user's",
-		    name->raw_id, publisher->path, name->owner, strerror(error));
+	free(file);
+	errno = error;
+	return done;
+}
+
+/* False if it is to be tried again. */
+static bool publish(struct publisher *publisher, const struct recording_name *name)
+{
+	int source = directory_open_recording(publisher->directory, name, O_RDONLY);
+	bool is_gone = source < 0 && errno == ENOENT;
+	bool done = source >= 0 && copy_as_owner(publisher->path, name, source);
+
+	if (is_gone)
+		say("the recording of job %u was deleted before it could be published",
+		    name->raw_id);
+	else if (!done && !publisher->has_complained)
+		say("cannot publish job %u in %s (%s), and will try again; the directory needs "
+		    "mode 1777, and room for uid %u",
+		    name->raw_id, publisher->path, strerror(errno), name->owner);
 	publisher->has_complained |= !done;
 	*(done ? &publisher->published : &publisher->failures) += 1;
-	close_keeping_errno(shard);
-	close(source);
-	free(file);
-	return done;
+	close_keeping_errno(source);
+	return done || is_gone;
 }
 
 struct round {
@@ -110,17 +109,18 @@ static void publish_all(struct task *task)
 {
 	struct publisher *publisher = ((struct round *)task)->publisher;
 	size_t count;
-	struct recording_name *names = disk_list_marked(publisher->disk, UNPUBLISHED_MARK, &count);
+	struct recording_name *names =
+		directory_list_marked(publisher->directory, UNPUBLISHED_MARK, &count);
+	bool any_waits = false;
 
-	publisher->waiting = count;
 	for (size_t i = 0; i < count; i++) {
-		char *mark = mark_name(UNPUBLISHED_MARK, &names[i]);
-
-		if (publish(publisher, &names[i]) && !unlinkat(publisher->disk->state_fd, mark, 0))
-			publisher->waiting--;
-		free(mark);
+		publisher->worker.busy_since = now();
+		if (publish(publisher, &names[i]))
+			directory_unmark(publisher->directory, UNPUBLISHED_MARK, &names[i]);
+		else
+			any_waits = true;
 	}
-	publisher->has_complained &= publisher->waiting > 0;
+	publisher->has_complained &= any_waits;
 	free(names);
 }
 

@@ -3,15 +3,15 @@
  * squashed. */
 #pragma once
 
-#include "daemon/disk.h"
+#include "base/worker.h"
+#include "daemon/directory.h"
 
 struct publisher {
 	const char *path;
-	struct disk *disk;
+	const struct directory *directory;
 	struct worker worker;
 	atomic_ullong published;
 	atomic_ullong failures;
-	atomic_ullong waiting;
 	bool has_complained; /* the thread's */
 };
 

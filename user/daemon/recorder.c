@@ -351,10 +351,12 @@ void recorders_resume(struct recorders *all)
 {
 	const char no_header[FILE_HEADER_SIZE] = "";
 	size_t count;
-	struct recording_name *names = disk_list_marked(all->disk, OPEN_MARK, &count);
+	struct recording_name *names =
+		directory_list_marked(&all->disk->directory, OPEN_MARK, &count);
 
 	for (const struct recording_name *name = names; count--; name++) {
-		FILE *file = fdopen(disk_open_recording(all->disk, name, O_RDONLY), "r");
+		FILE *file = fdopen(directory_open_recording(&all->disk->directory, name, O_RDONLY),
+				    "r");
 		char *path = recording_path(name);
 		struct reader *reader = file ? reader_open(file, path) : NULL;
 

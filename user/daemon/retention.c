@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Keeps the daemon's directory within its limits of size and age. */
-#include "daemon/disk.h"
+#include "daemon/retention.h"
+
+#include "base/units.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 /* It deletes a little more than it must, so that it need not look again at once. */
 #define PERCENT_TO_KEEP 90
+#define SHORT_AGE (3600 * SECOND)
+#define MOST_JOBS_NAMED 20
 
 struct kept {
 	__u64 modified;
@@ -18,98 +19,117 @@ struct kept {
 };
 
 struct sweep {
-	struct disk *disk;
+	const struct directory *directory;
+	atomic_ullong *busy_since;
 	struct kept *finished;
 	size_t count;
 	__u64 used;
 };
 
-static bool remove_mark(const struct disk *disk, const char *mark,
-			const struct recording_name *name)
-{
-	char *marked = mark_name(mark, name);
-	bool removed = !unlinkat(disk->state_fd, marked, 0);
+/* What one sweep has deleted for one limit. */
+struct deleted {
+	size_t count;
+	struct text jobs;
+};
 
-	free(marked);
-	return removed;
+void retention_announce(const struct retention *retention)
+{
+	struct text age = {0}, size = {0};
+
+	text_add_span(&age, retention->limits.age);
+	text_add_size(&size, retention->limits.bytes);
+	say("finished recordings are kept for %s (--max-age), and all may take %s (--max-disk)",
+	    text_string(&age), text_string(&size));
+	if (retention->limits.age < SHORT_AGE)
+		say("that --max-age is short: a bare number is seconds, and m or M is minutes; for "
+		    "days, write 30d");
+	text_free(&age);
+	text_free(&size);
 }
 
-static void weigh(const struct recording_name *name, void *context)
+static void measure(const struct recording_name *name, const char *path, const struct stat *status,
+		    void *context)
 {
 	struct sweep *sweep = context;
-	int fd = disk_open_recording(sweep->disk, name, O_PATH);
-	char *open = mark_name(OPEN_MARK, name);
-	struct stat status;
+	/* This checks that the way to it is root's. */
+	int fd = directory_open_recording(sweep->directory, name, O_PATH);
+	__u64 bytes = max_u64(status->st_size, status->st_blocks * 512ULL);
 
-	if (fd >= 0 && !fstat(fd, &status)) {
-		__u64 bytes = max_u64(status.st_size, status.st_blocks * 512ULL);
-
-		sweep->used += bytes;
-		if (faccessat(sweep->disk->state_fd, open, F_OK, 0))
-			*APPEND(sweep->finished, sweep->count) = (struct kept){
-				status.st_mtim.tv_sec * SECOND + status.st_mtim.tv_nsec, bytes,
-				*name};
-	}
-	if (fd >= 0)
-		close(fd);
-	free(open);
+	(void)path;
+	*sweep->busy_since = now();
+	if (fd < 0)
+		return;
+	close(fd);
+	sweep->used += bytes;
+	if (!directory_is_marked(sweep->directory, OPEN_MARK, name))
+		*APPEND(sweep->finished, sweep->count) = (struct kept){
+			status->st_mtim.tv_sec * SECOND + status->st_mtim.tv_nsec, bytes, *name};
 }
 
-/* The way to it has just been seen to be root's. Its folders go too, once they are empty. */
-static bool delete_recording(struct disk *disk, const struct recording_name *name)
+static void note_deleted(struct deleted *deleted, const struct recording_name *name)
 {
-	char *path = recording_path(name), *slash;
-	bool deleted = !unlinkat(disk->fd, path, 0);
-
-	while ((slash = strrchr(path, '/'))) {
-		*slash = '\0';
-		unlinkat(disk->fd, path, AT_REMOVEDIR);
-	}
-	if (deleted && remove_mark(disk, UNPUBLISHED_MARK, name))
-		say("the recording of job %u was deleted to meet the limits before it could be "
-		    "published",
-		    name->raw_id);
-	free(path);
-	return deleted;
+	if (deleted->count++ >= MOST_JOBS_NAMED)
+		return;
+	text_add(&deleted->jobs, deleted->jobs.length ? ", " : "");
+	text_add_job_id(&deleted->jobs, &name->id);
 }
 
-void enforce_limits(struct disk *disk, __u64 wanted)
+static void log_deleted(struct deleted *deleted, const char *option,
+			void (*add_limit)(struct text *, __u64), __u64 limit)
 {
-	__u64 time = read_clock(CLOCK_REALTIME), room = disk->limits.bytes / 100 * PERCENT_TO_KEEP;
-	struct sweep sweep = {.disk = disk};
+	const char *plural = deleted->count == 1 ? "" : "s";
+	struct text text = {0};
 
-	for_each_recording(disk->fd, NO_JOB, NO_JOB, weigh, &sweep);
+	add_limit(&text, limit);
+	if (deleted->count)
+		say("deleted %zu recording%s to keep within %s (%s): job%s %s%s", deleted->count,
+		    plural, option, text_string(&text), plural, text_string(&deleted->jobs),
+		    deleted->count > MOST_JOBS_NAMED ? " and later ones" : "");
+	text_free(&text);
+	text_free(&deleted->jobs);
+}
+
+void retention_sweep(struct retention *retention, __u64 wanted)
+{
+	const struct disk_limits *limits = &retention->limits;
+	__u64 time = read_clock(CLOCK_REALTIME), room = limits->bytes / 100 * PERCENT_TO_KEEP;
+	struct sweep sweep = {.directory = retention->directory,
+			      .busy_since = retention->busy_since};
+	struct deleted for_age = {0}, for_size = {0};
+
+	for_each_recording(sweep.directory->fd,
+			   &(struct store_search){NO_JOB, NO_JOB, NULL, measure, &sweep});
 	if (sweep.count)
 		qsort(sweep.finished, sweep.count, sizeof(*sweep.finished), compare_u64);
 	for (size_t i = 0; i < sweep.count; i++) {
 		const struct kept *oldest = &sweep.finished[i];
+		bool is_too_old = oldest->modified + limits->age <= time;
 
-		if (sweep.used + wanted <= room && oldest->modified + disk->limits.age > time)
+		if (sweep.used + wanted <= room && !is_too_old)
 			break;
-		if (delete_recording(disk, &oldest->name)) {
-			sweep.used -= oldest->bytes;
-			disk->deleted++;
-		}
+		if (!directory_delete(sweep.directory, &oldest->name))
+			continue;
+		*sweep.busy_since = now();
+		sweep.used -= oldest->bytes;
+		retention->deleted++;
+		note_deleted(is_too_old ? &for_age : &for_size, &oldest->name);
+		if (directory_unmark(sweep.directory, UNPUBLISHED_MARK, &oldest->name))
+			say("the recording of job %u was deleted to meet the limits before it "
+			    "could "
+			    "be published",
+			    oldest->name.raw_id);
 	}
-	disk->used = sweep.used;
-	disk->swept_in_vain = sweep.used + wanted > room ? now() : 0;
+	log_deleted(&for_age, "--max-age", text_add_span, limits->age);
+	log_deleted(&for_size, "--max-disk", text_add_size, limits->bytes);
+	retention->used = sweep.used;
+	retention->swept_in_vain = sweep.used + wanted > room ? now() : 0;
 	free(sweep.finished);
 }
 
-struct sweep_task {
-	struct task task;
-	struct disk *disk;
-};
-
-static void run_sweep(struct task *task)
+bool retention_make_room(struct retention *retention, __u64 wanted)
 {
-	enforce_limits(((struct sweep_task *)task)->disk, 0);
-}
-
-void disk_sweep(struct disk *disk)
-{
-	struct sweep_task *work = allocate(sizeof(*work));
-
-	*work = (struct sweep_task){{.run = run_sweep, .size = sizeof(*work)}, disk};
-	worker_add(&disk->worker, &work->task);
+	if (retention->used + wanted > retention->limits.bytes &&
+	    now() >= retention->swept_in_vain + SECOND)
+		retention_sweep(retention, wanted);
+	return retention->used + wanted <= retention->limits.bytes;
 }

@@ -211,6 +211,8 @@ static int compare_runs(const struct job_analysis *a, const struct job_analysis 
 {
 	int order = compare_u64(&a->summary.of.job, &b->summary.of.job);
 
+	if (!order)
+		order = compare_u64(&a->summary.of.instance, &b->summary.of.instance);
 	return order ? order : compare_u64(&a->summary.of.run, &b->summary.of.run);
 }
 

@@ -46,7 +46,7 @@ struct curve {
 
 struct picture {
 	struct {
-		__u64 job, run;
+		__u64 job, run, instance;
 	} key;
 	struct text report;
 	__u64 start, end;
@@ -70,10 +70,10 @@ struct page *page_new(void)
 	return allocate(sizeof(struct page));
 }
 
-static struct picture *picture_of(struct page *page, __u64 job, __u64 run)
+static struct picture *picture_of(struct page *page, const struct row_job *of)
 {
 	struct picture *picture;
-	typeof(picture->key) key = {job, run};
+	typeof(picture->key) key = {of->job, of->run, of->instance};
 
 	TABLE_FIND(page->pictures, key, picture);
 	if (!picture) {
@@ -249,8 +249,7 @@ static void put_sample(struct picture *picture, const struct memory_row *row)
 
 void page_put(struct page *page, enum row_kind kind, const void *row)
 {
-	const struct row_job *of = row;
-	struct picture *picture = picture_of(page, of->job, of->run);
+	struct picture *picture = picture_of(page, row);
 
 	if (kind == ROW_EVENT)
 		put_event(page, picture, row);
@@ -268,7 +267,7 @@ void page_put(struct page *page, enum row_kind kind, const void *row)
 
 void page_put_report(struct page *page, const struct report *report)
 {
-	struct picture *picture = picture_of(page, report->job, report->run);
+	struct picture *picture = picture_of(page, &report->nodes[0]->of);
 
 	picture->report.length = 0;
 	text_add_json(&picture->report, json_of_report(report));

@@ -70,7 +70,7 @@ static __u64 pid_base_of(const struct trace *trace, const char *node)
 
 static struct trace_job *job_of(struct trace *trace, const struct row_job *of)
 {
-	char *key = formatted("%llu.%llu@%s", of->job, of->run, of->node);
+	char *key = formatted("%llu.%llu.%llu@%s", of->job, of->run, of->instance, of->node);
 	struct trace_job *job;
 
 	HASH_FIND_STR(trace->jobs, key, job);
@@ -218,7 +218,8 @@ void trace_put_report(struct trace *trace, const struct report *report)
 {
 	for (size_t i = 0; i < report->finding_count; i++) {
 		const struct finding *finding = &report->findings[i];
-		const struct row_job of = {finding->nodes[0], report->job, report->run, NULL};
+		const struct row_job of = {finding->nodes[0], report->job, report->run, NULL,
+					   report->nodes[0]->of.instance};
 		char *name = formatted("%s: %s", severity_names[finding->severity],
 				       finding_codes[finding->code]);
 		json_object *event = begin("i", name, job_of(trace, &of)->pid, finding->time);

@@ -16,9 +16,10 @@ struct reader {
 	FILE *file;
 	char *name;
 	int error;
-	__u64 bytes_read;
+	__u64 bytes_read; /* a rewind clears from here up to the record */
 	__u8 nonce[NONCE_SIZE];
 	enum stage stage;
+	bool goes_on; /* after its end */
 
 	__u64 next_sequence;
 	__u64 damaged; /* blocks not yet told of */
@@ -56,7 +57,7 @@ static size_t fill(struct reader *reader)
 /* Takes the frame at the start of the input, if it is a sound one of this recording's. */
 static bool take_frame(struct reader *reader, size_t have)
 {
-	static ZSTD_DCtx *context;
+	static _Thread_local ZSTD_DCtx *context;
 	size_t frame = ZSTD_findFrameCompressedSize(reader->input.at, have), size;
 
 	if (ZSTD_isError(frame))
@@ -176,39 +177,52 @@ const union record *reader_next(struct reader *reader)
 		record->watch_end = (struct record_watch_end){
 			make_header(RECORD_WATCH_END, sizeof(record->watch_end), 0, NO_JOB), true};
 	reader->stage = record->header.type == RECORD_WATCH_END ? OVER : READING;
-	if (reader->stage == OVER && !record->watch_end.cut_short && fill(reader))
-		say("%s goes on after its end, and the rest is not read; give each recording as a "
-		    "file of its own",
-		    reader->name);
+	reader->goes_on = reader->stage == OVER && !record->watch_end.cut_short && fill(reader);
 	return record;
 }
 
-static bool read_start(struct reader *reader)
+/* Gives what is wrong with the file, to be freed; NULL if nothing is, or it cannot be read. */
+static char *read_start(struct reader *reader)
 {
-	size_t have = fill(reader);
+	size_t have;
 	__u32 version;
 
+	reader->input.at = reader->input.end = reader->input_bytes;
+	have = fill(reader);
 	if (reader->error)
-		return false;
+		return NULL;
 	if (have < FILE_HEADER_SIZE ||
 	    memcmp(reader->input.at, FILE_SIGNATURE, SIGNATURE_SIZE) != 0)
-		return complain("%s is %s; give a file that --record wrote", reader->name,
-				have ? "not a shmwatch recording" : "empty");
+		return formatted("is %s; give a file that --record wrote",
+				 have ? "not a shmwatch recording" : "empty");
 	memcpy(&version, reader->input.at + SIGNATURE_SIZE, sizeof(version));
 	if (!version || le32toh(version) > FORMAT_VERSION)
-		return complain(
-			"%s has format version %u, and this shmwatch reads only up to version %d; "
-			"use a newer one",
-			reader->name, le32toh(version), FORMAT_VERSION);
+		return formatted("has format version %u, and this shmwatch reads only up to "
+				 "version %d; use a newer one",
+				 le32toh(version), FORMAT_VERSION);
 	reader->input.at += FILE_HEADER_SIZE;
 	memcpy(reader->nonce, reader->input.at - NONCE_SIZE, NONCE_SIZE);
-	if (!next_in_file(reader))
-		return !reader->error &&
-		       complain("%s is damaged, or was cut short at its very start, and nothing in "
-				"it can be read; look for another copy",
-				reader->name);
-	reader->stage = START_IS_READY;
-	return true;
+	if (next_in_file(reader))
+		reader->stage = START_IS_READY;
+	else if (!reader->error)
+		return duplicate("is damaged, or was cut short at its very start, and nothing in "
+				 "it can be read; look for another copy");
+	return NULL;
+}
+
+bool reader_rewind(struct reader *reader)
+{
+	char *fault;
+
+	if (reader->stage != BEFORE_START && fseek(reader->file, 0, SEEK_SET))
+		reader->error = errno;
+	memset(&reader->bytes_read, 0,
+	       offsetof(struct reader, record) - offsetof(struct reader, bytes_read));
+	fault = read_start(reader);
+	if (fault && reader->name)
+		say("%s %s", reader->name, fault);
+	free(fault);
+	return reader->stage == START_IS_READY;
 }
 
 struct reader *reader_open(FILE *file, const char *name)
@@ -216,9 +230,8 @@ struct reader *reader_open(FILE *file, const char *name)
 	struct reader *reader = allocate(sizeof(*reader));
 
 	reader->file = file;
-	reader->name = escaped(name);
-	reader->input.at = reader->input.end = reader->input_bytes;
-	if (read_start(reader))
+	reader->name = name ? escaped(name) : NULL;
+	if (reader_rewind(reader))
 		return reader;
 	reader_close(reader);
 	return NULL;
@@ -237,18 +250,27 @@ struct position reader_position(const struct reader *reader)
 	return position;
 }
 
+static void tell_faults(const struct reader *reader)
+{
+	if (reader->error)
+		say("cannot read %s (%s); give a file that --record wrote", reader->name,
+		    strerror(reader->error));
+	if (reader->goes_on)
+		say("%s goes on after its end, and the rest is not read; give each recording as a "
+		    "file of its own",
+		    reader->name);
+	if (reader->all_damaged && reader->stage != BEFORE_START)
+		say("%s is damaged, and %llu of its blocks are missing from what is shown; look "
+		    "for another copy",
+		    reader->name, reader->all_damaged);
+}
+
 bool reader_close(struct reader *reader)
 {
 	bool whole = !reader->error;
 
-	if (!whole)
-		say("cannot read %s (%s); give a file that --record wrote", reader->name,
-		    strerror(reader->error));
-	if (reader->all_damaged && reader->stage != BEFORE_START)
-		say("%s is damaged, and %llu of its blocks are missing from what is shown; look "
-		    "for "
-		    "another copy",
-		    reader->name, reader->all_damaged);
+	if (reader->name)
+		tell_faults(reader);
 	(void)fclose(reader->file);
 	free(reader->name);
 	free(reader);

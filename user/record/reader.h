@@ -8,8 +8,14 @@
 
 struct reader;
 
-/* Takes the file over. NULL, with a message, unless it is a recording with something in it. */
+/*
+ * Takes the file over. NULL, with a message, unless it is a recording with something in it. A
+ * reader without a name gives no messages.
+ */
 struct reader *reader_open(FILE *file, const char *name);
+
+/* False if the file no longer opens. Then only close it. */
+bool reader_rewind(struct reader *reader);
 
 /*
  * Gives a RECORD_WATCH_START first, a RECORD_WATCH_END last, and then NULL. Damage becomes a

@@ -2,14 +2,16 @@
 #include "store/store.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 #define SUFFIX ".shmwatch"
 #define JOBS_IN_A_SHARD 1000
+#define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)
 
 char *recording_file_name(const struct recording_name *name)
 {
@@ -70,61 +72,150 @@ int open_folder(int parent, __u32 number, unsigned int mode)
 	(void)snprintf(name, sizeof(name), "%u", number);
 	if (mode)
 		mkdirat(parent, name, mode);
-	return openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	return openat(parent, name, FOLDER_FLAGS);
 }
 
-/* Gives `only`, or else the numbers that the directory's entries are named by. */
-static __u32 *list_numbers(int directory, __u32 only, size_t *count)
+static DIR *list_folder(int parent, const char *name)
 {
-	DIR *stream =
-		only == NO_JOB ? fdopendir(openat(directory, ".", O_RDONLY | O_CLOEXEC)) : NULL;
-	const struct dirent *entry;
-	__u32 *numbers = NULL, number;
+	int fd = openat(parent, name, FOLDER_FLAGS);
 
-	*count = 0;
-	if (only != NO_JOB)
-		*APPEND(numbers, *count) = only;
+	return fd < 0 ? NULL : or_out_of_memory(fdopendir(fd));
+}
+
+/* The next entry that is named NUMBER or NUMBER.ANYTHING, for that number or, with NO_JOB, any. */
+static const char *next_numbered(DIR *stream, __u32 wanted, __u32 *number)
+{
+	const struct dirent *entry;
+
 	while (stream && (entry = readdir(stream))) {
-		const char *rest = scan_u32(entry->d_name, &number);
+		const char *rest = scan_u32(entry->d_name, number);
 
-		if (rest && !*rest)
-			*APPEND(numbers, *count) = number;
+		if (rest && (!*rest || *rest == '.') && (wanted == NO_JOB || wanted == *number))
+			return entry->d_name;
 	}
-	if (stream)
-		closedir(stream);
-	return numbers;
+	return NULL;
 }
 
-static void visit_shard(int shard, __u32 owner, recording_visitor *visit, void *context)
+static bool belongs_to(const struct stat *status, __u32 owner)
 {
-	struct recording_name name = {.owner = owner};
-	DIR *stream = fdopendir(shard);
+	return status->st_uid == owner || (!owner && status->st_uid == NOBODY);
+}
+
+struct walk {
+	const struct store_search *search;
+	__u32 top_owner;
+	struct recording_name name;
+};
+
+static bool is_trusted(const struct walk *walk, const struct stat *status)
+{
+	return !status->st_uid || status->st_uid == walk->top_owner ||
+	       (belongs_to(status, walk->name.owner) &&
+		(!geteuid() || geteuid() == walk->name.owner));
+}
+
+static DIR *list_if_trusted(const struct walk *walk, DIR *parent, const char *name)
+{
+	DIR *stream = list_folder(dirfd(parent), name);
+	struct stat status;
+
+	if (!stream || (!fstat(dirfd(stream), &status) && is_trusted(walk, &status)))
+		return stream;
+	closedir(stream);
+	return NULL;
+}
+
+static void visit_shard(struct walk *walk, DIR *parent, const char *folder, const char *shard)
+{
+	const struct store_search *search = walk->search;
+	DIR *stream = list_if_trusted(walk, parent, shard);
 	const struct dirent *entry;
+	struct stat status;
 
-	while (stream && (entry = readdir(stream)))
-		if (parse_recording_name(entry->d_name, &name))
-			visit(&name, context);
-	if (stream)
-		closedir(stream);
+	if (!stream)
+		return;
+	while ((entry = readdir(stream))) {
+		char *path;
+
+		if (!parse_recording_name(entry->d_name, &walk->name) ||
+		    (search->wants && !search->wants(&walk->name, search->context)) ||
+		    fstatat(dirfd(stream), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) ||
+		    !S_ISREG(status.st_mode) || !is_trusted(walk, &status))
+			continue;
+		path = formatted("%s/%s/%s", folder, shard, entry->d_name);
+		search->visit(&walk->name, path, &status, search->context);
+		free(path);
+	}
+	closedir(stream);
 }
 
-void for_each_recording(int directory, __u32 owner, __u32 shard, recording_visitor *visit,
-			void *context)
+void for_each_recording(int directory, const struct store_search *search)
 {
-	size_t owner_count, shard_count;
-	__u32 *owners = list_numbers(directory, owner, &owner_count);
+	struct walk walk = {.search = search};
+	DIR *top = list_folder(directory, ".");
+	const char *folder, *shard;
+	struct stat status;
+	__u32 number;
 
-	for (size_t i = 0; i < owner_count; i++) {
-		int folder = open_folder(directory, owners[i], 0);
-		__u32 *shards;
+	if (!top)
+		return;
+	if (!fstat(directory, &status))
+		walk.top_owner = status.st_uid;
+	while ((folder = next_numbered(top, search->owner, &walk.name.owner))) {
+		DIR *shards = list_if_trusted(&walk, top, folder);
 
-		if (folder < 0)
-			continue;
-		shards = list_numbers(folder, shard, &shard_count);
-		for (size_t j = 0; j < shard_count; j++)
-			visit_shard(open_folder(folder, shards[j], 0), owners[i], visit, context);
-		free(shards);
-		close(folder);
+		while ((shard = next_numbered(shards, search->shard, &number)))
+			visit_shard(&walk, shards, folder, shard);
+		if (shards)
+			closedir(shards);
 	}
-	free(owners);
+	closedir(top);
+}
+
+/* One that others can write in may have been moved here by them. */
+static int open_if_private(int directory, const char *name, __u32 owner)
+{
+	int fd = openat(directory, name, FOLDER_FLAGS);
+	struct stat status;
+
+	if (fd < 0 || (!fstat(fd, &status) && belongs_to(&status, owner) &&
+		       !(status.st_mode & (S_IWGRP | S_IWOTH))))
+		return fd;
+	close(fd);
+	errno = EPERM;
+	return -1;
+}
+
+static int make_private(int directory, const char *name, __u32 owner)
+{
+	bool is_new = !mkdirat(directory, name, 0700);
+	int fd = is_new || errno == EEXIST ? open_if_private(directory, name, owner) : -1;
+
+	/* A filesystem that keeps no owners would otherwise get a folder at each attempt. */
+	if (fd < 0 && is_new)
+		unlinkat(directory, name, AT_REMOVEDIR);
+	return fd;
+}
+
+int open_published_folder(int directory, __u32 owner)
+{
+	const char *other;
+	char name[32];
+	__u64 random;
+	__u32 number;
+	DIR *top;
+	int fd;
+
+	(void)snprintf(name, sizeof(name), "%u", owner);
+	fd = make_private(directory, name, owner);
+	top = fd < 0 ? list_folder(directory, ".") : NULL;
+	if (!top)
+		return fd;
+	while (fd < 0 && (other = next_numbered(top, owner, &number)))
+		fd = open_if_private(directory, other, owner);
+	closedir(top);
+	if (fd >= 0 || getrandom(&random, sizeof(random), 0) != sizeof(random))
+		return fd;
+	(void)snprintf(name, sizeof(name), "%u.%016llx", owner, random);
+	return make_private(directory, name, owner);
 }

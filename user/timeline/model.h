@@ -192,6 +192,7 @@ struct timeline {
 	struct node_facts node;
 	bool in_checkpoint;
 	__u64 clock_offset;
+	__u64 instance;
 
 	/* The record being handled. */
 	const struct record_header *header;

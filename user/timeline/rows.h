@@ -41,6 +41,7 @@ struct row_job {
 	__u64 run;
 	const struct node_facts
 		*facts; /* these, and the node's name, last as long as the timeline */
+	__u64 instance; /* tells apart the jobs of a replay that have one id */
 };
 
 struct row_process {

@@ -22,6 +22,11 @@ void timeline_share_numbers(struct timeline *timeline, struct timeline *with)
 	timeline->last_segment_number = with->last_segment_number;
 }
 
+void timeline_set_instance(struct timeline *timeline, __u64 instance)
+{
+	timeline->instance = instance;
+}
+
 struct job *find_job(struct timeline *timeline, __u32 id)
 {
 	struct job *job;
@@ -167,8 +172,8 @@ static void on_job_start(struct timeline *timeline, const struct record_job_star
 	job->id = record->header.job;
 	job->started =
 		record->joined_late ? record->header.time + timeline->clock_offset : timeline->time;
-	job->summary.of =
-		(struct row_job){timeline->node.start.node, job->id, record->run, &timeline->node};
+	job->summary.of = (struct row_job){timeline->node.start.node, job->id, record->run,
+					   &timeline->node, timeline->instance};
 	job->summary.only_some_steps = record->only_some_steps;
 	job->summary.peaks = (struct peaks){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
 	job->summary.end.status = UNKNOWN;

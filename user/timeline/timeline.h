@@ -12,6 +12,9 @@ void timeline_free(struct timeline *timeline);
 /* For timelines whose rows go to one output: no segment number is then used twice. */
 void timeline_share_numbers(struct timeline *timeline, struct timeline *with);
 
+/* Of the jobs that start from now on: see struct row_job. */
+void timeline_set_instance(struct timeline *timeline, __u64 instance);
+
 /* False for a sample that only repeats what is known, and so need not be recorded. */
 bool timeline_is_changed_by(struct timeline *timeline, const union record *record);
 

@@ -2,7 +2,8 @@
 /* What `report` and `export` share: recordings, merged by time, on their way to the outputs. */
 #pragma once
 
-#include "cli/options.h"
+#include "output/outputs.h"
+#include "slurm/job_id.h"
 
 struct replay_options {
 	struct output_options output;
@@ -14,8 +15,5 @@ struct replay_options {
 	bool has_directory; /* from --dir */
 };
 
-/* Its input is a struct replay_options. It takes the arguments. */
-extern const struct argp replay_argp;
-
-/* Gives the exit status, and frees the options. */
-int replay(struct replay_options *options);
+/* Gives the exit status. */
+int replay_recordings(const struct replay_options *options);

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "cli/replay.h"
+#include "replay/replay.h"
 
 #include "base/files.h"
 #include "base/tables.h"
-#include "cli/lookup.h"
 #include "record/reader.h"
 #include "record/types.h"
+#include "replay/input.h"
+#include "replay/lookup.h"
 #include "timeline/timeline.h"
 
 #include <errno.h>
@@ -27,6 +28,9 @@
 
 struct source {
 	struct reader *reader;
+	__u64 bytes;
+	struct found_file *found; /* NULL if it was given by its path */
+	struct node_run *runs;	  /* a table; empty if it is the only source */
 	struct timeline *timeline;
 	const union record *record; /* the next; NULL after the last */
 	__u64 clock_offset;
@@ -36,66 +40,16 @@ struct source {
 };
 
 struct replay {
+	const struct replay_options *options;
 	struct outputs outputs;
+	struct found *found; /* for each id */
 	struct source *sources;
 	size_t count;
 	__u64 bytes;
-	bool may_read_overlapping;
 	struct source **heap; /* of those with a record, the earliest first */
 	size_t heap_size;
 	__u64 next_progress; /* NEVER unless it is shown */
 };
-
-enum { KEY_DIR = 0x400 };
-
-static void check_options(struct replay_options *options)
-{
-	const char *usual = getenv("SHMWATCH_DIR");
-
-	if (!options->path_count && !options->id_count)
-		usage_error("nothing to read; give -j JOBID, or a file that --record wrote");
-	if (options->directory && !options->id_count)
-		usage_error(
-			"--dir says where to look for -j JOBID; give that too, or leave it out");
-	for (size_t i = 0; i < options->id_count; i++)
-		if (!options->ids[i].number || options->ids[i].step != NO_STEP)
-			usage_error("recordings are of whole jobs, by number; give an id such as "
-				    "123, 123_4 or 123+1");
-	options->has_directory = options->directory;
-	if (!options->directory)
-		options->directory = usual && *usual ? usual : DEFAULT_DIRECTORY;
-}
-
-static error_t parse_option(int key, char *argument, struct argp_state *state)
-{
-	struct replay_options *options = state->input;
-	struct job_id id;
-
-	if (key == 'j')
-		parse_job_ids(&options->ids, &options->id_count, argument);
-	else if (key == KEY_DIR)
-		options->directory = argument;
-	else if (key == ARGP_KEY_ARG && access(argument, F_OK) && job_id_parse(argument, &id))
-		usage_error("there is no file %s; for that job's recordings, write -j %s", argument,
-			    argument);
-	else if (key == ARGP_KEY_ARG)
-		*APPEND(options->paths, options->path_count) = argument;
-	else if (key == ARGP_KEY_END)
-		check_options(options);
-	else
-		return ARGP_ERR_UNKNOWN;
-	return 0;
-}
-
-static const struct argp_option option_list[] = {
-	{"jobs", 'j', "JOBID,...", 0, "Read what the daemon recorded of these jobs, on all nodes",
-	 1},
-	{"dir", KEY_DIR, "DIR", 0,
-	 "Where it records or publishes ($SHMWATCH_DIR, or " DEFAULT_DIRECTORY ")", 1},
-	{0},
-};
-
-const struct argp replay_argp = {.options = option_list, .parser = parse_option};
 
 static void bound_memory(__u64 input_bytes)
 {
@@ -124,34 +78,112 @@ static bool is_an_output(const struct output_options *options, const struct stat
 	return false;
 }
 
-static int add_source(struct replay *replay, const struct output_options *options, const char *path)
+static int add_source(struct replay *replay, const char *path, struct found_file *found)
 {
-	FILE *file = strcmp(path, "-") ? fopen(path, "re") : stdin;
-	struct reader *reader;
+	const struct replay_options *options = replay->options;
+	struct source source = {.found = found};
 	struct stat status;
+	FILE *file = input_open(path, found ? &found->status : NULL,
+				options->id_count + options->path_count > 1, &status);
+	int error = errno;
+	char *name = escaped(path);
+	int result = 0;
 
-	if (!file || fstat(fileno(file), &status)) {
-		say("cannot read %s (%s); give a file that --record wrote", path, strerror(errno));
-		return EXIT_FAILURE;
+	if (!file) {
+		say("cannot read %s (%s); give a file that --record wrote", name, strerror(error));
+		result = EXIT_FAILURE;
+	} else if (is_an_output(&options->output, &status)) {
+		say("%s is a recording, and would be overwritten; give the output another name",
+		    name);
+		(void)fclose(file);
+		result = EXIT_USAGE;
+	} else {
+		source.reader = reader_open(file, path);
+		result = source.reader ? 0 : EXIT_FAILURE;
 	}
-	if (is_an_output(options, &status))
-		usage_error(
-			"%s is a recording, and would be overwritten; give the output another name",
-			path);
-	reader = reader_open(file, path);
-	if (!reader)
-		return EXIT_FAILURE;
-	replay->bytes += S_ISREG(status.st_mode) ? status.st_size : SIZE_OF_A_PIPE;
-	for (size_t i = 0; i < replay->count; i++) {
-		if (reader_is_copy(replay->sources[i].reader, reader)) {
+	for (size_t i = 0; source.reader && i < replay->count; i++) {
+		if (reader_is_copy(replay->sources[i].reader, source.reader)) {
 			say("%s repeats a recording that is given before it, and is left out",
-			    path);
-			reader_close(reader);
-			return 0;
+			    name);
+			reader_close(source.reader);
+			source.reader = NULL;
 		}
 	}
-	*APPEND(replay->sources, replay->count) = (struct source){.reader = reader};
-	return 0;
+	if (source.reader) {
+		source.bytes = S_ISREG(status.st_mode) ? status.st_size : SIZE_OF_A_PIPE;
+		replay->bytes += source.bytes;
+		if (found)
+			found->is_read = true;
+		*APPEND(replay->sources, replay->count) = source;
+	}
+	free(name);
+	return result;
+}
+
+static int add_sources(struct replay *replay)
+{
+	const struct replay_options *options = replay->options;
+	int status = 0;
+
+	for (size_t i = 0; i < options->id_count; i++) {
+		struct found *found = &replay->found[i];
+
+		if (!find_job_recordings(found, options->directory, !options->has_directory,
+					 &options->ids[i]))
+			return EXIT_FAILURE;
+		/* The node of a file that does not open is among those that the report misses. */
+		for (size_t j = 0; j < found->count; j++)
+			if (add_source(replay, found->files[j].path, &found->files[j]) ==
+			    EXIT_USAGE)
+				return EXIT_USAGE;
+	}
+	if (options->id_count && !replay->count)
+		return EXIT_FAILURE;
+	for (size_t i = 0; i < options->path_count && !status; i++)
+		status = add_source(replay, options->paths[i], NULL);
+	return status;
+}
+
+/* Reads each source once beforehand, as the outputs must know a row's job when it comes. */
+static bool tell_jobs_apart(struct replay *replay)
+{
+	struct node_run **runs = NULL;
+	size_t count = 0;
+	bool done = true;
+
+	for (size_t i = 0; i < replay->count; i++) {
+		struct source *source = &replay->sources[i];
+
+		source->runs = read_runs(source->reader);
+		done &= reader_rewind(source->reader);
+		for (struct node_run *run = source->runs; run; run = run->hh.next)
+			*APPEND(runs, count) = run;
+		if (source->found)
+			source->found->run = source->runs;
+	}
+	number_instances(runs, count);
+	free(runs);
+	for (size_t i = 0; done && i < replay->options->id_count; i++)
+		done = choose_newest(&replay->found[i], &replay->options->ids[i]);
+	return done;
+}
+
+static void drop_older_sources(struct replay *replay)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < replay->count; i++) {
+		struct source *source = &replay->sources[i];
+
+		if (source->found && !source->found->is_read) {
+			replay->bytes -= source->bytes;
+			reader_close(source->reader);
+			runs_free(source->runs);
+		} else {
+			replay->sources[kept++] = *source;
+		}
+	}
+	replay->count = kept;
 }
 
 static void advance(struct source *source)
@@ -162,6 +194,9 @@ static void advance(struct source *source)
 	else if (source->record && !record_is(source->record, TYPE_FACT))
 		source->time =
 			max_u64(source->time, source->record->header.time + source->clock_offset);
+	if (source->record && source->record->header.type == RECORD_JOB_START)
+		timeline_set_instance(source->timeline,
+				      instance_of(source->runs, &source->record->job_start));
 }
 
 static bool is_earlier(const struct source *a, const struct source *b)
@@ -257,25 +292,28 @@ static void start(struct replay *replay)
 	}
 	if (!outputs_show_rows(&replay->outputs))
 		let_lone_sources_run_ahead(replay);
-	outputs_start(&replay->outputs, subject, replay->count > 1 || replay->may_read_overlapping);
+	outputs_start(&replay->outputs, subject, replay->count > 1 || replay->options->id_count);
 	replay->next_progress = isatty(STDERR_FILENO) && !outputs_have_table(&replay->outputs)
 					? now() + PROGRESS_INTERVAL
 					: NEVER;
 }
 
 /* Their timelines join the sources, as the evidence will point into them. */
-static void read_overlapping(struct replay *replay, const struct found *found,
-			     const char *directory)
+static void read_overlapping(struct replay *replay)
 {
+	const struct replay_options *options = replay->options;
 	struct analysis *analysis = replay->outputs.analysis;
-	__u64 until = analysis ? analysis_needs_overlapping(analysis) : 0;
+	__u64 until = analysis && options->id_count ? analysis_needs_overlapping(analysis) : 0;
 	struct found others = {0};
+	struct stat status;
 
 	if (until)
-		find_overlapping(&others, directory, found, until);
+		find_overlapping(&others, options->directory, replay->found, options->id_count,
+				 until);
 	for (size_t i = 0; i < others.count; i++) {
-		FILE *file = fopen(others.paths[i], "re");
-		struct source source = {.reader = file ? reader_open(file, others.paths[i]) : NULL};
+		const struct found_file *other = &others.files[i];
+		FILE *file = input_open(other->path, &other->status, false, &status);
+		struct source source = {.reader = file ? reader_open(file, other->path) : NULL};
 
 		if (!source.reader)
 			continue;
@@ -290,50 +328,40 @@ static void read_overlapping(struct replay *replay, const struct found *found,
 	found_free(&others);
 }
 
-int replay(struct replay_options *options)
+int replay_recordings(const struct replay_options *options)
 {
-	struct replay replay = {.may_read_overlapping = options->id_count};
-	struct found found = {0};
-	int status = 0;
+	struct replay replay = {.options = options,
+				.found = allocate((options->id_count + 1) * sizeof(*replay.found))};
+	int status;
 
 	(void)signal(SIGPIPE, SIG_IGN);
 	(void)signal(SIGXFSZ, SIG_IGN);
 	allow_many_files();
-	for (size_t i = 0; i < options->id_count && !status; i++)
-		status = find_job_recordings(&found, options->directory, !options->has_directory,
-					     &options->ids[i])
-				 ? 0
-				 : EXIT_FAILURE;
-	/* One that the daemon could not write is among the nodes that the report says are missing.
-	 */
-	for (size_t i = 0; i < found.count && !status; i++)
-		add_source(&replay, &options->output, found.paths[i]);
-	if (found.count && !replay.count)
+	status = add_sources(&replay);
+	bound_memory(replay.bytes);
+	if (!status && replay.count > 1 && !tell_jobs_apart(&replay))
 		status = EXIT_FAILURE;
-	for (size_t i = 0; i < options->path_count && !status; i++)
-		status = add_source(&replay, &options->output, options->paths[i]);
 	if (!status)
 		status = outputs_open(&replay.outputs, &options->output);
 	if (!status) {
-		bound_memory(replay.bytes);
+		drop_older_sources(&replay);
 		start(&replay);
 		play(&replay);
-		if (found.count)
-			read_overlapping(&replay, &found, options->directory);
+		read_overlapping(&replay);
 	}
 	if (!outputs_close(&replay.outputs) && !status)
 		status = EXIT_FAILURE;
 	/* The first has the count of segments that all share. */
 	for (size_t i = replay.count; i-- > 0;) {
 		timeline_free(replay.sources[i].timeline);
+		runs_free(replay.sources[i].runs);
 		if (replay.sources[i].reader && !reader_close(replay.sources[i].reader))
 			status = EXIT_FAILURE;
 	}
+	for (size_t i = 0; i < options->id_count; i++)
+		found_free(&replay.found[i]);
+	free(replay.found);
 	free(replay.sources);
 	free(replay.heap);
-	found_free(&found);
-	free(options->paths);
-	free(options->ids);
-	output_options_free(&options->output);
 	return status;
 }

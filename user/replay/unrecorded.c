@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "cli/unrecorded.h"
+#include "replay/unrecorded.h"
 
 #include "base/files.h"
 #include "findings/words.h"
