@@ -70,3 +70,22 @@ def test_a_segment_without_pages_is_seen_to_go(tmp_path):
     watch.out.wait_for("free", "bare")
     watch.tell()
     assert column(watch.finish(), "detail", event="free") == ["inferred"]
+
+
+def test_the_command_outlives_the_reader_of_the_table():
+    script = "read _; rm -f /mark; echo marked >&2; read _; exit 3"
+    pipes = {name: subprocess.PIPE for name in ("stdin", "stdout", "stderr")}
+    process = subprocess.Popen([SHMWATCH, "run", "-P", "--", "sh", "-c", script], text=True, bufsize=1, **pipes)
+    Watch.running.append(process)
+    messages = Lines(process.stderr)
+    process.stdout.readline()
+    process.stdout.close()
+    process.stdin.write("\n")
+    messages.wait_for("marked")
+    # Each answer takes a turn of its loop: one to read the event, one to write it, and one to go on.
+    for answers in range(1, 4):
+        process.send_signal(signal.SIGUSR1)
+        messages.wait_for("SIGUSR1", times=answers)
+    process.stdin.write("\n")
+    assert process.wait(TIMEOUT) == 3, messages.whole()
+    assert "cancelled" not in messages.whole()

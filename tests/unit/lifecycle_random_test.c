@@ -168,7 +168,7 @@ static void note_answer(void *context, struct tracked_job *run, const struct job
 
 static void restart(void)
 {
-	__u32 runs[JOBS] = {0};
+	struct earlier_run earlier[JOBS] = {0};
 
 	give_titles();
 	node_turn(&node);
@@ -177,7 +177,9 @@ static void restart(void)
 			job->state = "COMPLETING";
 	for_each_job (&node.stream.jobs, run)
 		if (run->phase == LIVE)
-			runs[run->id - 1] = run->run;
+			earlier[run->id - 1] = (struct earlier_run){run->id, run->run, 0,
+								    jobs[run->id - 1].last_told,
+								    run->had_lasting_step};
 	node_close(&node);
 	node_open(&node);
 	for (struct job *job = jobs; job < jobs + JOBS; job++) {
@@ -192,8 +194,7 @@ static void restart(void)
 	}
 	for (struct job *job = jobs; job < jobs + JOBS; job++)
 		if (job->is_open)
-			lifecycle_resume(&node.life, id_of(job), runs[job - jobs], 0,
-					 job->last_told);
+			lifecycle_resume(&node.life, &earlier[job - jobs]);
 	restarts_made++;
 }
 

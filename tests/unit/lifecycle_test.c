@@ -191,7 +191,7 @@ TEST(a_job_that_ended_while_no_daemon_ran_gets_its_state_and_time)
 	open_with((struct policy){.ending = END_WITH_LASTING_STEP});
 	node.time = 1000 * SECOND;
 	node.life.began = node.time;
-	lifecycle_resume(&node.life, 7, 2, 100 * SECOND, 200 * SECOND);
+	lifecycle_resume(&node.life, &(struct earlier_run){7, 2, 100 * SECOND, 200 * SECOND, true});
 	node_wait(&node, SECOND);
 	part.time_used = 400 * SECOND;
 	answer(&node, &part, 1);
@@ -202,10 +202,24 @@ TEST(a_job_that_ended_while_no_daemon_ran_gets_its_state_and_time)
 TEST(a_later_runs_state_is_not_taken_for_a_resumed_one)
 {
 	open_with((struct policy){.ending = END_WITH_LASTING_STEP});
-	lifecycle_resume(&node.life, 7, 0, 1, 2);
+	lifecycle_resume(&node.life, &(struct earlier_run){7, 0, 1, 2, true});
 	node_turn(&node);
 	slurm_says(1, "COMPLETED");
 	assert_told("end:7 ");
+}
+
+TEST(a_job_that_was_between_steps_at_a_restart_goes_on)
+{
+	open_with((struct policy){.ending = END_WITH_LASTING_STEP});
+	lifecycle_resume(&node.life, &(struct earlier_run){7, 0, 1, 2, false});
+	node_turn(&node);
+	slurm_says(0, "RUNNING");
+	node_wait(&node, 600 * SECOND);
+	make_job(&node, 1, "job_7");
+	begin_step(&node, 1, 1, 7);
+	act(&node, 1, 1, 100);
+	node_turn(&node);
+	assert_told("pid:100 ");
 }
 
 TEST(a_step_without_processes_is_asked_about)
@@ -268,6 +282,7 @@ RUN_TESTS(cmocka_unit_test(a_batch_job_takes_one_question),
 	  cmocka_unit_test(a_sluid_without_an_id_holds_up_others_for_a_moment),
 	  cmocka_unit_test(a_job_that_ended_while_no_daemon_ran_gets_its_state_and_time),
 	  cmocka_unit_test(a_later_runs_state_is_not_taken_for_a_resumed_one),
+	  cmocka_unit_test(a_job_that_was_between_steps_at_a_restart_goes_on),
 	  cmocka_unit_test(a_step_without_processes_is_asked_about),
 	  cmocka_unit_test(a_watch_of_one_step_ends_with_it),
 	  cmocka_unit_test(new_jobs_may_share_a_question))

@@ -296,55 +296,52 @@ void recorders_close(struct recorders *all)
 		close_recorder(all->live, false);
 }
 
-/* Of a recording, on the monotonic clock. */
-struct extent {
-	__u64 first, last;
-	bool is_of_this_boot;
-};
-
-static struct extent replay_own(struct recorder *recorder, struct reader *reader)
+/* Gives whether the recording is of this boot, and its job had started and not ended. */
+static bool replay_own(struct recorder *recorder, struct reader *reader, struct earlier_run *run)
 {
-	struct extent extent = {.first = NEVER};
+	bool same_boot = false;
 	const union record *record;
 
 	while ((record = reader_next(reader)) && record->header.type != RECORD_WATCH_END) {
 		const struct record_header *header = &record->header;
 
 		if (header->type == RECORD_WATCH_START)
-			extent.is_of_this_boot = !strcmp(record->watch_start.boot_id, boot_id());
+			same_boot = !strcmp(record->watch_start.boot_id, boot_id());
 		else if (header->type == RECORD_JOB_START)
-			extent.first = min_u64(extent.first, header->time);
+			run->began = min_u64(run->began, header->time);
 		else if (header->type == RECORD_SEGMENT)
 			add_user(&recorder->all->users, record->path.segment.id, recorder,
 				 &recorder->uses);
 		recorder->has_ended |= header->type == RECORD_JOB_END;
-		extent.last = max_u64(extent.last, header->time);
+		run->last_seen = max_u64(run->last_seen, header->time);
+		run->had_lasting_step |= header->watched && (header->step == STEP_BATCH ||
+							     header->step == STEP_EXTERN);
 		timeline_put(recorder->timeline, record);
 	}
-	return extent;
+	return same_boot && run->began != NEVER && !recorder->has_ended;
 }
 
 static void resume(struct recorders *all, const struct recording_name *name, struct reader *reader)
 {
 	struct recorder *recorder = recorder_new(all, name->raw_id);
 	union record gap = {.lost.counts[LOSS_DOWNTIME] = 1};
-	struct extent extent;
+	struct earlier_run run = {.id = name->raw_id, .run = name->run, .began = NEVER};
+	bool may_go_on;
 
 	recorder->name = *name;
 	make_timeline(recorder);
 	recorder->is_repeat = true;
-	extent = replay_own(recorder, reader);
+	may_go_on = replay_own(recorder, reader, &run);
 	recorder->is_repeat = false;
 	writer_resume(&recorder->writer, &recorder->blocks, reader_position(reader));
 	open_file(recorder);
-	if (!extent.is_of_this_boot || extent.first == NEVER || recorder->has_ended) {
+	if (!may_go_on) {
 		recorder->is_repeat = true;
 		return close_recorder(recorder, true);
 	}
 	gap.header = make_header(RECORD_LOST, sizeof(gap.lost), 0, recorder->job);
 	recorder_put(recorder, &gap);
-	lifecycle_resume(&all->engine->lifecycle, recorder->job, name->run, extent.first,
-			 extent.last);
+	lifecycle_resume(&all->engine->lifecycle, &run);
 }
 
 void recorders_resume(struct recorders *all)

@@ -110,7 +110,7 @@ static struct tracked_job *job_named(struct job_table *table, const struct found
 	/* The same job may have a part on each. */
 	(void)snprintf(name, sizeof(name), "%s%s", is_foreign ? "/" : "", directory->name);
 	for_each_job (table, job)
-		if (!strcmp(job->name, name))
+		if (!strcmp(job->name, name) && !(newest && newest->cgroups))
 			newest = job;
 	newest = newest ? current_run(table, newest, time) : job_table_add(table, name, id, time);
 	if (is_foreign)

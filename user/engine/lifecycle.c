@@ -131,22 +131,27 @@ void lifecycle_take_scan(struct lifecycle *life, __u64 time)
 	}
 }
 
-void lifecycle_resume(struct lifecycle *life, __u32 id, __u32 run, __u64 began, __u64 last_seen)
+void lifecycle_resume(struct lifecycle *life, const struct earlier_run *earlier)
 {
 	struct job_table *table = &life->stream->jobs;
 	struct tracked_job *same = NULL;
 
 	for_each_job (table, job)
-		if (job->interest == UNDECIDED && job->id == id && job->populated &&
-		    job->appeared <= last_seen)
+		if (job->interest == UNDECIDED && job->id == earlier->id && job->populated &&
+		    job->appeared <= earlier->last_seen)
 			same = job;
 	if (!same) {
-		same = job_table_add(table, "", id, began);
-		same->had_lasting_step = same->left_unseen = true;
-		same->emptied = last_seen;
+		/* It may only be between two steps, and then comes back under this name. */
+		char *name = formatted("job_%u", earlier->id);
+
+		same = job_table_add(table, name, earlier->id, earlier->began);
+		same->had_lasting_step = earlier->had_lasting_step;
+		same->left_unseen = true;
+		same->emptied = earlier->last_seen;
+		free(name);
 	}
 	job_table_decide(table, same, want_whole(same));
-	set_run(life, same, run);
+	set_run(life, same, earlier->run);
 	same->phase = LIVE;
 	same->has_lost = same->needs_resync = true;
 }
@@ -219,7 +224,7 @@ static void send_part(struct lifecycle *life, struct tracked_job *job, const str
 		return;
 	stream_send(life->stream, &end.header);
 	/* Nothing else tells when a job ended that left unseen. */
-	if (job->left_unseen)
+	if (job->left_unseen && job->had_lasting_step)
 		job->emptied = max_u64(job->emptied, job->appeared + part->time_used);
 }
 

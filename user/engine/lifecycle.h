@@ -33,11 +33,17 @@ void lifecycle_step(struct lifecycle *life, __u64 time);
 /* Call after a scan that began at that time. */
 void lifecycle_take_scan(struct lifecycle *life, __u64 time);
 
-/*
- * Goes on with a run that an earlier daemon saw from `began` until `last_seen`. One that has left
- * since is ended as soon as Slurm has said how it went. Call before the first step.
- */
-void lifecycle_resume(struct lifecycle *life, __u32 id, __u32 run, __u64 began, __u64 last_seen);
+/* What an earlier daemon recorded of a run. */
+struct earlier_run {
+	__u32 id;
+	__u32 run;
+	__u64 began;
+	__u64 last_seen;
+	bool had_lasting_step;
+};
+
+/* If it has left since, it is ended once Slurm has said how it went. Call before the first step. */
+void lifecycle_resume(struct lifecycle *life, const struct earlier_run *earlier);
 
 /* Adds the ids to ask Slurm about now, if any. Otherwise gives when to call again. */
 __u64 lifecycle_ask(struct lifecycle *life, __u64 time, struct text *ids);

@@ -39,6 +39,10 @@ static void take_record(struct node_run *run, const union record *record, __u64 
 	run->end = time;
 	run->saw_end |= record->header.type == RECORD_JOB_END;
 	run->has_batch_step |= record->header.watched && record->header.step == STEP_BATCH;
+	run->has_lasting_step |= run->has_batch_step ||
+				 (record->header.watched && record->header.step == STEP_EXTERN);
+	run->has_final_state |= record->header.type == RECORD_SLURM_STATE &&
+				record->slurm_state.source >= STATE_OF_JOB;
 	if (record->header.type == RECORD_ALLOCATION && !run->name) {
 		run->nodes = duplicate(record->allocation.nodes);
 		run->name = duplicate(record->allocation.request.name);
@@ -107,9 +111,12 @@ static bool are_different_jobs(const struct node_run *a, const struct node_run *
 	if (a->watch.subject == WATCH_OF_COMMAND || b->watch.subject == WATCH_OF_COMMAND ||
 	    allocations_conflict(a, b, overlap))
 		return true;
+	/* A daemon that cannot ask Slurm may give a job up between two steps, and record it anew.
+	 */
 	if (same_node)
 		return strcmp(a->watch.boot_id, b->watch.boot_id) != 0 ||
-		       (!overlap && (a_ended || b_began));
+		       (!overlap && (a_ended || b_began) &&
+			(a->has_lasting_step || b->has_lasting_step || a->has_final_state));
 	/* A job has one batch step, which lasts from its start to its end. */
 	if (a->has_batch_step && b->has_batch_step)
 		return true;

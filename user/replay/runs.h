@@ -19,6 +19,8 @@ struct node_run {
 	__u32 owner;
 	__u64 start, end;
 	bool has_all_steps, saw_start, saw_end;
+	bool has_final_state;
+	bool has_lasting_step; /* batch or extern */
 	bool has_batch_step;
 
 	/* The same for all the nodes of one run. Instances are numbered in the order of their
