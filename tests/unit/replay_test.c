@@ -155,6 +155,7 @@ static void add_reports(struct text *text, const struct made_up *made, size_t co
                                                                                                    \
 		assert_adds(expected, add_reports(&out, made, ARRAY_SIZE(made)));                  \
 	} while (0)
+#define BATCH_ON(...) ON(__VA_ARGS__, .is_batch = true)
 #define ON(...)                                                                                    \
 	{                                                                                          \
 		.node = __VA_ARGS__                                                                \
@@ -183,8 +184,8 @@ TEST(the_runs_of_a_requeued_job_are_all_shown)
 
 TEST(an_id_that_is_used_again_gives_the_newest_job)
 {
-	assert_reports("100.0:a +", ON("a", 1, 2), ON("a", 3, 4));
-	assert_reports("100.0:a +", ON("a", 1, 2, .cut_short = true), ON("a", 3, 4));
+	assert_reports("100.0:a +", BATCH_ON("a", 1, 2), BATCH_ON("a", 3, 4));
+	assert_reports("100.0:a +", BATCH_ON("a", 1, 2, .cut_short = true), BATCH_ON("a", 3, 4));
 	assert_reports("100.0:b +", ON("a", 1, 2, NULL, true), ON("b", 3, 4, NULL, true));
 	assert_reports("100.0:b +", ON("a", 1, 2, "a,b", true), ON("b", HOUR, 2 * HOUR, "a,b"));
 	assert_reports("100.0:b +", ON("a", 1, 2), ON("b", 48 * HOUR, 49 * HOUR));
@@ -192,11 +193,18 @@ TEST(an_id_that_is_used_again_gives_the_newest_job)
 		       ON("a", 5, 8, "a,b", true), ON("b", 6, 7, "a,b"));
 }
 
+TEST(a_job_that_was_given_up_between_steps_stays_one)
+{
+	assert_reports("100.0:a,b,b ", ON("a", 1, 900, "a,b", true), ON("b", 2, 3, "a,b"),
+		       ON("b", 800, 801, "a,b"));
+}
+
 TEST(the_runs_of_an_older_job_are_left_out)
 {
-	assert_reports("100.0:a +", ON("a", 1, 2), ON("a", 3, 4, .run = 1), ON("a", 5, 6));
-	assert_reports("100.0:a 100.1:a +", ON("a", 1, 2), ON("a", 3, 4),
-		       ON("a", HOUR, HOUR + 1, .run = 1));
+	assert_reports("100.0:a +", BATCH_ON("a", 1, 2), BATCH_ON("a", 3, 4, .run = 1),
+		       BATCH_ON("a", 5, 6));
+	assert_reports("100.0:a 100.1:a +", BATCH_ON("a", 1, 2), BATCH_ON("a", 3, 4),
+		       BATCH_ON("a", HOUR, HOUR + 1, .run = 1));
 }
 
 TEST(two_clusters_may_run_one_id_at_once)
@@ -233,6 +241,7 @@ TEST(an_array_may_have_more_tasks_than_a_process_has_descriptors)
 RUN_TESTS(cmocka_unit_test(the_nodes_of_one_job_are_joined),
 	  cmocka_unit_test(the_runs_of_a_requeued_job_are_all_shown),
 	  cmocka_unit_test(an_id_that_is_used_again_gives_the_newest_job),
+	  cmocka_unit_test(a_job_that_was_given_up_between_steps_stays_one),
 	  cmocka_unit_test(the_runs_of_an_older_job_are_left_out),
 	  cmocka_unit_test(two_clusters_may_run_one_id_at_once),
 	  cmocka_unit_test(an_older_arrays_other_tasks_are_left_out),
