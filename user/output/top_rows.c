@@ -2,7 +2,6 @@
 #include "output/top_rows.h"
 
 #include "base/tables.h"
-#include "base/users.h"
 #include "findings/status.h"
 #include "findings/words.h"
 
@@ -202,10 +201,10 @@ static struct top_row row_about(const struct top_job *job, const struct rate *ra
 	row.name = request ? request->name : NULL;
 	if (request && *request->user)
 		row.user = duplicate(request->user);
-	/* The extern step's are root's. */
+	/* The extern step's are root's. A name service could hold up the ring's reader. */
 	for (const struct top_process *at = job->processes; at && !row.user; at = at->hh.next)
 		if (at->who.step != STEP_EXTERN)
-			row.user = user_name(at->who.uid);
+			row.user = formatted("%llu", at->who.uid);
 	row.cpu = rate->hundredths;
 	row.cpu_time = rate->cpu;
 	return row;
