@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What each process does, and the job's CPU time. */
-#include "timeline/model.h"
+#include "timeline/activity.h"
+
+#include "timeline/messages.h"
 
 #include "record/encoding.h"
 

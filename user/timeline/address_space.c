@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The ranges that a process has mapped, in a tree. */
-#include "timeline/model.h"
+#include "timeline/address_space.h"
+
+#include "timeline/segments.h"
 
 #include <search.h>
 

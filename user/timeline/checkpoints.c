@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* All that is alive, stated again as records; and mending a timeline by such records. */
-#include "timeline/model.h"
+#include "timeline/checkpoints.h"
+
+#include "timeline/activity.h"
+#include "timeline/address_space.h"
+#include "timeline/connections.h"
+#include "timeline/segments.h"
 
 struct restating {
 	const struct timeline *timeline;

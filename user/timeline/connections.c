@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A connection, from the call to its outcome; and listeners. */
-#include "timeline/model.h"
+#include "timeline/connections.h"
+
+#include "timeline/processes.h"
 
 #include <errno.h>
 

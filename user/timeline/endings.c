@@ -3,7 +3,9 @@
  * The state that Slurm gives a job. The controller says only COMPLETING until the epilogs have
  * ended, so mostly it comes from slurmstepd's notice, or else from the script's exit status.
  */
-#include "timeline/model.h"
+#include "timeline/endings.h"
+
+#include "timeline/state.h"
 
 #include <signal.h>
 #include <stdio.h>

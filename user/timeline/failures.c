@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Calls that fail, and signals. */
-#include "timeline/model.h"
+#include "timeline/failures.h"
+
+#include "timeline/connections.h"
+#include "timeline/processes.h"
+#include "timeline/questions.h"
+#include "timeline/segments.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What processes are found to hold, and the list of every segment's holders. */
-#include "timeline/model.h"
+#include "timeline/inspections.h"
+
+#include "timeline/address_space.h"
+#include "timeline/mappings.h"
+#include "timeline/segments.h"
 
 /* After vfork or CLONE_VM, one of the processes already found may have this address space. */
 static void join_address_space(struct timeline *timeline, struct process *process, __u64 memory_id)

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Mappings coming and going, and their events. */
-#include "timeline/model.h"
+#include "timeline/mappings.h"
+
+#include "timeline/address_space.h"
+#include "timeline/segments.h"
 
 /* How far apart a call and its record may be, when judging whether two calls overlapped. */
 #define CALL_WINDOW (100 * MILLISECOND)

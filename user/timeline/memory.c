@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The job's memory over time, and who held it at an OOM kill. */
-#include "timeline/model.h"
+#include "timeline/memory.h"
+
+#include "timeline/activity.h"
+#include "timeline/inspections.h"
+#include "timeline/segments.h"
 
 /* How far apart the kills of one shortage may be. */
 #define ONE_SHORTAGE (2 * SECOND)

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a process leaves behind when it ends badly or hangs: its last words, and where it crashed.
  */
-#include "timeline/model.h"
+#include "timeline/messages.h"
+
+#include "timeline/activity.h"
 
 void on_message(struct timeline *timeline, const struct record_message *record)
 {

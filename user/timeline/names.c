@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Names: a segment's, and those of the other files that a job removes. */
-#include "timeline/model.h"
+#include "timeline/names.h"
+
+#include "timeline/processes.h"
 
 #define MAX_OTHER_NAMES 64
 

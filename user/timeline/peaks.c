@@ -7,7 +7,9 @@
  * start. So time is cut into spans at the starts of the objects that still live. Each span has the
  * highest sum so far within it, kept as the rise from the span before, which makes both steps O(1).
  */
-#include "timeline/model.h"
+#include "timeline/peaks.h"
+
+#include "timeline/processes.h"
 
 void begin_span(struct job *job, struct span *span)
 {

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A job's segments that have lost their names and are still alive: how many, and who holds them. */
-#include "timeline/model.h"
+#include "timeline/pile.h"
+
+#include "timeline/address_space.h"
+#include "timeline/segments.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A process, from its fork to its exit. */
-#include "timeline/model.h"
+#include "timeline/processes.h"
+
+#include "timeline/connections.h"
+#include "timeline/mappings.h"
+#include "timeline/messages.h"
+#include "timeline/questions.h"
 
 #include <stdio.h>
 

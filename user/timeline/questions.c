@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Questions for the live system. Each costs a search, so a job cannot have many asked. */
-#include "timeline/model.h"
+#include "timeline/questions.h"
+
+#include "timeline/segments.h"
 
 #define REPEAT_AFTER (10 * SECOND)
 

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A segment, from its creation to the freeing of its pages, in each job that uses it. */
-#include "timeline/model.h"
+#include "timeline/segments.h"
+
+#include "timeline/names.h"
+#include "timeline/processes.h"
+#include "timeline/questions.h"
 
 /* How long a `free` waits for the unlink or munmap behind it, which may have been lost. */
 #define EXPLANATION_TIMEOUT (30 * SECOND)

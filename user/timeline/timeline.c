@@ -1,8 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Jobs, the clock, and the way from a record to its handler. */
-#include "timeline/model.h"
+#include "timeline/state.h"
 
 #include "record/types.h"
+#include "timeline/activity.h"
+#include "timeline/checkpoints.h"
+#include "timeline/connections.h"
+#include "timeline/failures.h"
+#include "timeline/inspections.h"
+#include "timeline/mappings.h"
+#include "timeline/memory.h"
+#include "timeline/messages.h"
+#include "timeline/names.h"
 
 #include <stdio.h>
 
