@@ -57,8 +57,11 @@ struct {
 /* Set beside a cgroup key when the process is one that we watch. */
 #define WATCHED (1ULL << 63)
 
-/* How many sixteenths of the ring a record may fill, so that no flood pushes out what matters. */
-enum priority { ANYBODYS = 4, ROUTINE = 12, IMPORTANT = 15, CRITICAL = 16 };
+/*
+ * How many sixteenths of the ring a record may fill, so that no flood pushes out what matters.
+ * TASK_END is for what tells how a task ended: its exit, and Slurm's signals and notices.
+ */
+enum priority { ANYBODYS = 4, ROUTINE = 12, IMPORTANT = 14, TASK_END = 15, CRITICAL = 16 };
 
 /* In fairness.bpf.c. A loss with a membership of 0 may be any job's. */
 int count_loss_of(__u64 membership, __u32 loss);

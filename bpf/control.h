@@ -118,5 +118,6 @@ enum loss {
 struct job_load {
 	__u64 counted_from; /* a position in the ring */
 	__u64 bytes;
+	__u64 bytes_of_task_ends;
 	__u64 losses[LOSS_COUNT];
 };

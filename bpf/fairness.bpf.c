@@ -5,11 +5,10 @@
  *
  * Up to a quarter of the ring is anybody's, and costs nothing to use. Past that, what a job adds is
  * counted until the reader has caught up with it, and may be only a fraction of the room left. So
- * however many jobs flood, there is room for one that does not.
+ * however many jobs flood, there is room for one that does not. The ends of a job's tasks are
+ * counted apart, so that its own flood leaves room for them.
  */
 #include "jobs.h"
-
-#define SHARED_SIXTEENTHS 14
 
 DEFINE_TABLE(job_loads, __u64, struct job_load, MAX_CGROUPS);
 
@@ -46,8 +45,8 @@ __noinline int count_loss_of(__u64 membership, __u32 loss)
 
 __noinline int has_fair_share(__u64 membership, __u64 size, __u32 priority)
 {
+	__u64 sixteenths = priority == TASK_END ? TASK_END : IMPORTANT, room, *used;
 	struct job_load *load;
-	__u64 room;
 
 	/* shmwatch's own questions stop by themselves when the ring fills. */
 	if (priority == CRITICAL || bpf_get_current_pid_tgid() >> 32 == watcher_tgid)
@@ -57,12 +56,13 @@ __noinline int has_fair_share(__u64 membership, __u64 size, __u32 priority)
 		return ring_admits(priority);
 	if (bpf_ringbuf_query(&ring, BPF_RB_CONS_POS) > load->counted_from) {
 		load->counted_from = bpf_ringbuf_query(&ring, BPF_RB_PROD_POS);
-		load->bytes = 0;
+		load->bytes = load->bytes_of_task_ends = 0;
 	}
-	room = at_least_zero((__s64)(settings.ring_size / 16 * SHARED_SIXTEENTHS -
+	room = at_least_zero((__s64)(settings.ring_size / 16 * sixteenths -
 				     bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA)));
-	if (load->bytes >= (priority == IMPORTANT ? room / 4 : room / 8))
+	used = priority == TASK_END ? &load->bytes_of_task_ends : &load->bytes;
+	if (*used >= (priority == ROUTINE ? room / 8 : room / 4))
 		return false;
-	__sync_fetch_and_add(&load->bytes, size);
+	__sync_fetch_and_add(used, size);
 	return true;
 }

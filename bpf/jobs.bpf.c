@@ -52,6 +52,14 @@ static __always_inline bool is_slurmstepd(struct task_struct *task)
 	       BPF_CORE_READ(parent, self_exec_id) == BPF_CORE_READ(leader, self_exec_id);
 }
 
+__noinline int is_task(__u64 task_address)
+{
+	struct task_struct *task = (void *)task_address;
+	struct task_struct *parent = BPF_CORE_READ(task, group_leader, real_parent);
+
+	return BPF_CORE_READ(parent, tgid) == (int)watcher_tgid || is_slurmstepd(parent);
+}
+
 __noinline __u64 membership_of(__u64 task_address)
 {
 	struct task_struct *task = (void *)task_address;

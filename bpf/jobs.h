@@ -10,6 +10,10 @@ DEFINE_TABLE(cgroups, __u64, struct job_cgroup, MAX_CGROUPS);
 /* The key of the task's job cgroup, with WATCHED if its doings count; 0 outside any job. */
 __u64 membership_of(__u64 task_address);
 
+/* Whether slurmstepd or `shmwatch run` started the process: a script, a command or a step's task.
+ */
+int is_task(__u64 task_address);
+
 /* Call as a process exits in a job's cgroup without being watched. */
 int after_unwatched_exit(__u64 key);
 

@@ -126,7 +126,7 @@ __noinline int send_notice(__u64 buffer, __u64 written)
 	__u64 membership = own_membership(), size = written;
 	struct record_notice *record;
 
-	if (!membership || !RESERVE(record, RECORD_NOTICE, IMPORTANT, current_task(), membership))
+	if (!membership || !RESERVE(record, RECORD_NOTICE, TASK_END, current_task(), membership))
 		return 0;
 	barrier_var(size);
 	if (size >= NOTICE_SIZE)

@@ -153,12 +153,9 @@ __noinline __u64 draft_hash_name(__u32 owner)
 __noinline int draft_send(__u32 owner, __u32 type, __u32 priority, __u64 membership)
 {
 	struct draft *draft = draft_of(owner);
-	__u64 size;
 
 	if (!draft)
 		return false;
 	fill_header(&draft->record.header, type, draft_task(draft), membership);
-	size = __builtin_offsetof(struct record_path, text) + (__u64)draft->used;
-	barrier_var(size);
-	return size <= sizeof(draft->record) && send_copy(&draft->record.header, size, priority);
+	return draft_submit(draft, priority);
 }

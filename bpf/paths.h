@@ -33,6 +33,15 @@ static __always_inline struct task_struct *draft_task(const struct draft *draft)
 	return draft->inspected ? (void *)draft->inspected : current_task();
 }
 
+/* Sends a draft whose header has been filled in. */
+static __always_inline bool draft_submit(struct draft *draft, enum priority priority)
+{
+	__u64 size = __builtin_offsetof(struct record_path, text) + (__u64)draft->used;
+
+	barrier_var(size);
+	return size <= sizeof(draft->record) && send_copy(&draft->record.header, size, priority);
+}
+
 /* Starts a draft afresh with a string as its argument; 0 gives an empty one. */
 int draft_begin(__u32 owner, __u64 string, int in_user_memory);
 

@@ -156,6 +156,7 @@ TRACEPOINT(sched_process_exit)
 	struct signal_struct *group = BPF_CORE_READ(task, signal);
 	struct record_exit *record;
 	__u32 tgid = own_tgid(), status, threads;
+	enum priority priority;
 	__u64 membership;
 
 	(void)context;
@@ -171,8 +172,12 @@ TRACEPOINT(sched_process_exit)
 	end_crash(membership, status != 0);
 	if (membership && !(membership & WATCHED))
 		after_unwatched_exit(membership);
-	if (!(membership & WATCHED) || !RESERVE(record, RECORD_EXIT, IMPORTANT, task, membership))
+	if (!(membership & WATCHED))
 		return 0;
+	priority = is_task((__u64)task) ? TASK_END : IMPORTANT;
+	if (!RESERVE(record, RECORD_EXIT, priority, task, membership))
+		return 0;
+	record->parentage = priority == TASK_END ? PARENTAGE_TASK : PARENTAGE_OTHER;
 	record->started = BPF_CORE_READ(task, group_leader, start_time);
 	record->peak_rss = BPF_CORE_READ(group, maxrss) * settings.page_size;
 	read_job_memory(record, task);

@@ -127,6 +127,9 @@ struct record_process {
 	__u32 may_share_memory;
 };
 
+/* Whether slurmstepd or `shmwatch run` started the process. Older recordings do not say. */
+enum parentage { PARENTAGE_UNKNOWN, PARENTAGE_TASK, PARENTAGE_OTHER };
+
 struct record_exit {
 	struct record_header header;
 	__u64 started;
@@ -138,6 +141,8 @@ struct record_exit {
 	__u32 wait_status;
 	__u32 peak_threads; /* 0 if it had few */
 	__u64 cpu;	    /* ns, without its children's */
+	__u32 parentage;
+	__u32 padding;
 };
 
 struct record_program {

@@ -82,6 +82,26 @@ __noinline int draft_name(__u32 owner, __u64 id, __u64 dentry_address)
 	return !(draft->record.flags & PATH_CUT);
 }
 
+/*
+ * No call was seen to give this name, so it counts as that of the user who may change it: in a
+ * sticky directory such as /dev/shm the file's owner, and elsewhere the directory's.
+ */
+__noinline int send_found_name(__u32 owner, __u64 dentry_address)
+{
+	struct dentry *dentry = (void *)dentry_address;
+	struct inode *directory = BPF_CORE_READ(dentry, d_parent, d_inode);
+	struct draft *draft = draft_of(owner);
+
+	if (!draft)
+		return 0;
+	draft->record.segment.flags |= SEGMENT_FOUND;
+	draft->record.header = (struct record_header){.type = RECORD_NAME};
+	draft->record.header.uid = BPF_CORE_READ(directory, i_mode) & S_ISVTX
+					   ? draft->record.identity.owner
+					   : BPF_CORE_READ(directory, i_uid.val);
+	return draft_submit(draft, IMPORTANT);
+}
+
 /* sem_open, for one, leaves its segment only a name other than the one that it is open by. */
 static __always_inline void send_all_names(__u32 owner, struct inode *inode, __u64 id)
 {
@@ -93,7 +113,7 @@ static __always_inline void send_all_names(__u32 owner, struct inode *inode, __u
 		if (!is_name_of(alias, inode))
 			continue;
 		draft_name(owner, id, (__u64)alias);
-		draft_send(owner, RECORD_NAME, IMPORTANT, 0);
+		send_found_name(owner, (__u64)alias);
 	}
 }
 

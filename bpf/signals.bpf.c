@@ -47,11 +47,15 @@ __noinline int report_signal(int number, __u64 info_address, __u64 target_addres
 	__u64 membership = membership_of(target_address);
 	int code = code_of(info_address);
 	struct record_signal *record;
+	enum priority priority;
+	bool from_outside;
 
-	if (!(membership & WATCHED) ||
-	    (result != TRACE_SIGNAL_DELIVERED &&
-	     BPF_CORE_READ(target, signal, flags) & SIGNAL_GROUP_EXIT) ||
-	    !RESERVE(record, RECORD_SIGNAL, IMPORTANT, target, membership))
+	if (!(membership & WATCHED) || (result != TRACE_SIGNAL_DELIVERED &&
+					BPF_CORE_READ(target, signal, flags) & SIGNAL_GROUP_EXIT))
+		return 0;
+	from_outside = code <= 0 && !(own_membership() & WATCHED);
+	priority = from_outside && is_task(target_address) ? TASK_END : IMPORTANT;
+	if (!RESERVE(record, RECORD_SIGNAL, priority, target, membership))
 		return 0;
 	/* Asked with our place in the ring taken, so that this never follows the process's exit. */
 	if (!BPF_CORE_READ(target, signal, live.counter)) {
@@ -65,7 +69,7 @@ __noinline int report_signal(int number, __u64 info_address, __u64 target_addres
 		record->sender = visible_pid(sender);
 		BPF_CORE_READ_INTO(&record->sender_comm, sender, comm);
 		record->sender_uid = BPF_CORE_READ(sender, real_cred, uid.val) + 1;
-		if (!(own_membership() & WATCHED))
+		if (from_outside)
 			note_stop_request(BPF_CORE_READ(target, tgid));
 	} else if (number == SIGBUS && code != SI_KERNEL && target == sender) {
 		add_fault(record, info);

@@ -35,6 +35,8 @@ $(BUILD)/workloads/%: tests/workloads/%.c $(wildcard tests/workloads/*.h)
 	$(call step,CC)
 	$(Q)$(CC) $(USER_FLAGS) -O1 -g -pthread $< $(WORKLOAD_LIBS) -o $@
 
+$(BUILD)/unit/losses_test: $(BUILD)/sanitized/user/daemon/thinner.o
+
 $(BUILD)/workloads/compare_types: WORKLOAD_LIBS := -lbpf
 
 # A variable of each type in vmlinux/, so that all of them are in the object's BTF.

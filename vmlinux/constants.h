@@ -39,6 +39,7 @@ enum {
 #define __O_TMPFILE 020000000
 #define FMODE_WRITE 0x2
 #define FMODE_CREATED 0x100000
+#define S_ISVTX 0001000
 #define S_IFMT 0170000
 #define S_IFSOCK 0140000
 #define S_IFREG 0100000

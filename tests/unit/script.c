@@ -2,6 +2,7 @@
 #include "script.h"
 
 #include "output/formats.h"
+#include "record/types.h"
 
 #include <string.h>
 
@@ -88,6 +89,8 @@ const char *script_take(struct script *script)
 void script_put(struct script *script, int type, __u32 pid, union record *record)
 {
 	script->time += script->pace;
+	if (!record->header.size)
+		record->header.size = record_types[type].size;
 	record->header = make_header(type, record->header.size, script->time, script->job);
 	record->header.pid = pid;
 	record->header.watched = pid && script->job == JOB;
@@ -96,6 +99,8 @@ void script_put(struct script *script, int type, __u32 pid, union record *record
 	strncpy(record->header.comm, script->comm, COMM_SIZE - 1);
 	if (script->writer)
 		writer_put(script->writer, record);
+	if (script->on_record)
+		script->on_record(record);
 	timeline_put(script->timeline, record);
 }
 

@@ -24,8 +24,9 @@ struct script {
 	const char *comm;
 	bool is_format_2;
 	bool has_activity;
-	struct analysis *analysis; /* gets every row too */
-	struct writer *writer;	   /* gets every record too */
+	struct analysis *analysis;		       /* gets every row too */
+	struct writer *writer;			       /* gets every record too */
+	void (*on_record)(const union record *record); /* before the timeline has it */
 };
 
 /* script_begin() in two parts. */

@@ -99,7 +99,7 @@ static void add_own_health(struct text *text, const struct recorders *all,
 	probes_read_losses(all->engine->stream.probes, false, of_no_job);
 	for (const struct recorder *at = all->live; at; at = at->hh.next)
 		add_counts(&counts, &at->counts);
-	add_head(text, "lost_events_total", "Events that the daemon missed.");
+	add_head(text, "lost_events_total", "The daemon missed at least this many events.");
 	for (int loss = 0; loss < LOSS_COUNT; loss++)
 		if (loss_labels[loss])
 			text_add_format(text, "shmwatch_lost_events_total{reason=\"%s\"} %llu\n",

@@ -51,7 +51,8 @@ static void take_report(void *context, const struct report *report)
 	for (size_t i = 0; i < report->finding_count; i++)
 		recorder->all->findings[report->findings[i].code][report->findings[i].severity]++;
 	recorder->all->jobs_recorded++;
-	if (report->outcome != OUTCOME_FAILED && strcmp(report->end.state, "TIMEOUT") != 0 &&
+	if (report->outcome != OUTCOME_FAILED && report->outcome != OUTCOME_UNKNOWN &&
+	    strcmp(report->end.state, "TIMEOUT") != 0 &&
 	    !(report->finding_count && report->findings[0].severity != NOTE))
 		return;
 	text_add_brief(&line, report);

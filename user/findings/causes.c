@@ -4,6 +4,7 @@
 #include "findings/patterns.h"
 #include "findings/propagation.h"
 #include "findings/stops.h"
+#include "findings/unseen_ends.h"
 
 #include <signal.h>
 
@@ -390,5 +391,6 @@ void find_causes(struct conclusion *conclusion, struct job_analysis **nodes, siz
 		add_stuck_call(nodes[i], conclusion->outcome, NEVER);
 	if (cause || conclusion->outcome != OUTCOME_FAILED)
 		add_hidden_failure(&choice, cause);
+	judge_unseen_end(conclusion, nodes, count);
 	free(choice.list);
 }

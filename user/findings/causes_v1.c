@@ -4,6 +4,7 @@
  * told from the rest. So each step that failed fails the job, and only a failed call explains it.
  */
 #include "findings/propagation.h"
+#include "findings/unseen_ends.h"
 
 #include <sys/wait.h>
 
@@ -144,6 +145,7 @@ void find_causes_v1(struct conclusion *conclusion, struct job_analysis **nodes, 
 	conclusion->failure = causes_of(first)->first;
 	for (size_t i = 0; i < count; i++)
 		add_findings(nodes[i], first);
+	judge_unseen_end(conclusion, nodes, count);
 }
 
 void v1_causes_free(struct v1_causes *causes)

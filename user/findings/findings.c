@@ -4,10 +4,9 @@
 const char *const severity_names[] = {[CAUSE] = "cause", [WARNING] = "warning", [NOTE] = "note"};
 
 const char *const outcome_names[] = {
-	[OUTCOME_COMPLETED] = "completed",
-	[OUTCOME_RUNNING] = "running",
-	[OUTCOME_CANCELLED] = "cancelled",
-	[OUTCOME_FAILED] = "failed",
+	[OUTCOME_COMPLETED] = "completed", [OUTCOME_RUNNING] = "running",
+	[OUTCOME_CANCELLED] = "cancelled", [OUTCOME_FAILED] = "failed",
+	[OUTCOME_UNKNOWN] = "unknown",
 };
 
 struct finding *add_finding(struct job_analysis *job, enum finding_code code,

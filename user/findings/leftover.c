@@ -46,11 +46,12 @@ static void on_event(struct job_analysis *job, void *state, const struct event *
 	keep_event(&((struct leftovers *)state)->end, event);
 }
 
-static void add_commands(struct text *advice, const struct leftovers *leftovers, const char *node)
+static void add_commands(struct text *advice, const struct leftovers *leftovers,
+			 const struct job_summary *summary)
 {
 	size_t shown = min_u64(leftovers->count, MOST_NAMED);
 	struct text commands = {0};
-	bool has_all = shown == leftovers->count;
+	bool has_all = shown == leftovers->count && !summary->lacks_segments;
 
 	for (size_t i = 0; i < shown; i++) {
 		const struct left *left = &leftovers->largest[i];
@@ -66,7 +67,7 @@ static void add_commands(struct text *advice, const struct leftovers *leftovers,
 	if (commands.length)
 		add_sentence(advice, "Unless a later job needs %s, run `%s` on %s.",
 			     leftovers->count == 1 ? "it" : "them", text_string(&commands),
-			     name_word(node));
+			     name_word(summary->of.node));
 	if (!has_all)
 		add_sentence(advice, "`shmwatch ls --leftover` there lists them all.");
 	text_free(&commands);
@@ -85,8 +86,8 @@ static void conclude(struct job_analysis *job, void *state)
 	finding->is_doubtful = lost_events(summary);
 	add_evidence(finding, &leftovers->creation.event);
 	add_evidence(finding, &leftovers->end.event);
-	add_sentence(&finding->message, "the job left %s in the node's memory, in %s%s.",
-		     size_word(leftovers->bytes),
+	add_sentence(&finding->message, "the job left %s%s in the node's memory, in %s%s.",
+		     summary->lacks_segments ? "at least " : "", size_word(leftovers->bytes),
 		     leftovers->count == 1 ? ""
 					   : phrase("%s, of which the largest is ",
 						    counted(leftovers->count, "segment")),
@@ -95,7 +96,7 @@ static void conclude(struct job_analysis *job, void *state)
 			     : phrase("System V segment %llu", largest->sysv_id));
 	add_sentence(&finding->message,
 		     "unless the site's epilog cleans up, later jobs have that much less.");
-	add_commands(&finding->advice, leftovers, summary->of.node);
+	add_commands(&finding->advice, leftovers, summary);
 	add_sentence(&finding->advice,
 		     "A program that deletes each name as soon as all have attached "
 		     "leaves nothing, even if it is killed.");

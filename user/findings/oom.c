@@ -216,7 +216,8 @@ static void report_own(struct job_analysis *job, const struct kills *kills,
 	add_victim(finding, kills,
 		   phrase("the %s reached its memory limit of %s", by_step ? "step" : "job",
 			  size_word(kill->bytes)));
-	add_shares(finding, kills, shared);
+	if (!job->summary.lacks_segments)
+		add_shares(finding, kills, shared);
 	is_steady = !retains && add_growth(finding, growth, kill);
 	if (retains)
 		add_sentence(&finding->advice,

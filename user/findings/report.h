@@ -8,7 +8,13 @@
 #define MAX_EVIDENCE 8
 
 enum severity { CAUSE, WARNING, NOTE };
-enum outcome { OUTCOME_COMPLETED, OUTCOME_RUNNING, OUTCOME_CANCELLED, OUTCOME_FAILED };
+enum outcome {
+	OUTCOME_COMPLETED,
+	OUTCOME_RUNNING,
+	OUTCOME_CANCELLED,
+	OUTCOME_FAILED,
+	OUTCOME_UNKNOWN
+};
 
 extern const char *const severity_names[];
 extern const char *const outcome_names[];

@@ -121,13 +121,24 @@ static const char *holders_word(const struct pile *pile)
 	return words;
 }
 
+static const char *growth_words(const struct pile *pile, __u64 bytes)
+{
+	__u64 span = span_of(pile);
+
+	if (pile->is_untimed)
+		return "";
+	if (span < SECOND)
+		return phrase("built up within %s, and ", time_word(span));
+	return phrase("built up within %s, at %s a minute, and ", time_word(span),
+		      size_word((__u64)((double)bytes * 60 * SECOND / (double)span)));
+}
+
 static void report(struct job_analysis *job, const struct moment *moment, enum severity severity,
 		   __u64 bytes)
 {
 	const struct pile *pile = &moment->pile;
 	const struct runtime *runtime = runtime_of(pile->name);
 	struct finding *finding = add_finding(job, CODE_SHM_RETAINED, severity, pile->oldest.since);
-	__u64 span = span_of(pile);
 
 	note_shared_peak(job, bytes);
 	/* A lost munmap looks the same, until a snapshot corrects it. */
@@ -139,14 +150,8 @@ static void report(struct job_analysis *job, const struct moment *moment, enum s
 		     "%s that had been deleted still took %s of memory, though no directory listed "
 		     "them.",
 		     counted(pile->count, runtime->noun), size_word(bytes));
-	add_sentence(
-		&finding->message, "they built up within %s%s, and were still in use by %s.",
-		time_word(span),
-		span < SECOND
-			? ""
-			: phrase(", at %s a minute",
-				 size_word((__u64)((double)bytes * 60 * SECOND / (double)span))),
-		holders_word(pile));
+	add_sentence(&finding->message, "they %swere still in use by %s.",
+		     growth_words(pile, bytes), holders_word(pile));
 	add_sentence(&finding->advice, "%s",
 		     runtime->if_retained
 			     ? runtime->if_retained

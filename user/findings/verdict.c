@@ -149,6 +149,11 @@ static void write_verdict(struct report *report, const struct job_analysis *node
 		add_why_hidden(report, node);
 	else
 		add_state(report);
+	if (report->outcome == OUTCOME_UNKNOWN)
+		add_sentence(verdict, "its end was not seen, so it may have succeeded or failed.");
+	if (report->outcome == OUTCOME_UNKNOWN &&
+	    node->key.facts->start.subject != WATCH_OF_COMMAND)
+		add_sentence(verdict, "To find out, run `sacct -j %llu`.", report->job);
 	if (has_cause)
 		return;
 	if (report->outcome == OUTCOME_CANCELLED && !report->end.source)

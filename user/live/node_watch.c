@@ -95,7 +95,8 @@ static void show(struct top_run *run)
 		print(run);
 	}
 	if (top_lost(run->top))
-		say("%llu events were lost meanwhile, so a new process or segment may be missing",
+		say("at least %llu events were lost meanwhile, so a new process or segment may be "
+		    "missing",
 		    top_lost(run->top));
 }
 

@@ -150,7 +150,7 @@ static void describe_by_type(struct description *description, const struct event
 	case EVENT_OOM_KILL:
 		return describe_oom_kill(after, event);
 	case EVENT_LOST:
-		return text_add_format(after, "%s records were dropped", event->detail);
+		return text_add_format(after, "at least %s events were dropped", event->detail);
 	default:
 		return;
 	}

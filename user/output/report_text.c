@@ -81,6 +81,7 @@ static void add_ending(struct text *text, const struct report *report)
 		[OUTCOME_RUNNING] = "is still running",
 		[OUTCOME_CANCELLED] = "was cancelled",
 		[OUTCOME_FAILED] = "failed",
+		[OUTCOME_UNKNOWN] = "ended with an unknown result",
 	};
 	static const char *const stops[][2] = {
 		{"TIMEOUT", "hit its time limit"},

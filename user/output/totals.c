@@ -64,7 +64,10 @@ static void add_losses(struct text *text, const __u64 losses[LOSS_COUNT])
 	for (int loss = 0; loss < LOSS_COUNT; loss++) {
 		if (!losses[loss])
 			continue;
-		add_label(text, "lost", losses[loss]);
+		/* What follows from a lost event is not counted, such as a lost segment's end. */
+		text_add_format(text, "\n  %-11s%s", "lost",
+				loss == LOSS_DOWNTIME || loss == LOSS_DAMAGE ? "" : "at least ");
+		text_add_count(text, losses[loss]);
 		text_add_format(text, ": %s", reasons[loss].why);
 		if (reasons[loss].bound)
 			text_add_format(text, " at %u", reasons[loss].bound);
@@ -200,6 +203,7 @@ static struct job_summary sum_of(const struct report *report)
 		}
 		add_each(sum.events, node->events, sizeof(sum.events));
 		add_each(sum.losses, node->losses, sizeof(sum.losses));
+		sum.lacks_segments |= node->lacks_segments;
 		sum.processes += node->processes;
 		sum.programs_of_32_bits += node->programs_of_32_bits;
 		sum.segments += node->segments;
@@ -230,6 +234,8 @@ void text_add_totals(struct text *text, const struct report *report, size_t widt
 	}
 	add_left(text, summary->named, summary->ended ? "left behind" : "named");
 	add_left(text, summary->deleted, "deleted but still held");
+	if (summary->lacks_segments)
+		text_add(text, "; more may be left, as there was no room to record all");
 	if (summary->connects > summary->events[EVENT_CONNECT]) {
 		add_label(text, "connects", summary->connects - summary->events[EVENT_CONNECT]);
 		text_add(text, " still waiting");

@@ -21,6 +21,9 @@
 #define STEP_COMPONENT_SHIFT 24
 #define STEP_NUMBER_MASK ((1U << STEP_COMPONENT_SHIFT) - 1)
 
+/* In a user's recording, in place of a name that another user gave to a segment. */
+#define WITHHELD_NAME "(another user's name)"
+
 #define NODE_NAME_SIZE 72
 
 #define BOOT_ID_SIZE 40
@@ -44,7 +47,7 @@ enum user_record_type {
 	RECORD_ALLOCATION,       /* record_allocation */
 	RECORD_FILESYSTEM,       /* record_filesystem: those with one time are all there are */
 	RECORD_OCCUPANT,         /* record_occupant: those with one time belong together */
-	RECORD_CHECKPOINT_BEGIN, /* record_bare: all that exists is stated again, up to... */
+	RECORD_CHECKPOINT_BEGIN, /* record_checkpoint: all that exists is stated again, up to... */
 	RECORD_CHECKPOINT_END,   /* record_bare */
 	RECORD_TOTALS,           /* record_totals */
 	RECORD_SYMBOL,           /* record_symbol */
@@ -146,6 +149,11 @@ struct record_occupant {
 	__u32 job; /* that has made or left them; 0 if that is not known */
 };
 
+struct record_checkpoint {
+	struct record_header header;
+	__u32 lacks_segments; /* the recording had no room for them, nor for their mappings */
+};
+
 #define EVENT_TYPE_ROOM 24
 
 /* A job's counts so far, for a recording that has not kept all the events behind them. */
@@ -220,6 +228,7 @@ union record {
 	struct record_allocation allocation;
 	struct record_filesystem filesystem;
 	struct record_occupant occupant;
+	struct record_checkpoint checkpoint;
 	struct record_totals totals;
 	struct record_interface interface;
 	struct record_port_holder port_holder;

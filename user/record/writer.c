@@ -65,6 +65,20 @@ void writer_flush(struct writer *writer)
 	block->length = 0;
 }
 
+struct writer writer_mark(struct writer *writer)
+{
+	writer_flush(writer);
+	return *writer;
+}
+
+void writer_rewind(struct writer *writer, struct writer mark)
+{
+	writer->out->length -= writer->size - mark.size;
+	mark.block = writer->block;
+	mark.block.length = 0;
+	*writer = mark;
+}
+
 static __u8 *begin_block(struct writer *writer, __u8 *to)
 {
 	writer->previous = (struct record_header){0};

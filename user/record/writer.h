@@ -32,5 +32,10 @@ record_consumer writer_put;
 /* Ends the block that is being filled, if any. */
 void writer_flush(struct writer *writer);
 
+/* Ends the block, and gives a place to go back to. `out` must not be emptied meanwhile. */
+struct writer writer_mark(struct writer *writer);
+/* Takes back all that was written since the mark. */
+void writer_rewind(struct writer *writer, struct writer mark);
+
 /* Whether enough has been written since the last checkpoint to make one cheap by comparison. */
 bool writer_wants_checkpoint(const struct writer *writer);

@@ -11,6 +11,7 @@ struct restating {
 	const struct timeline *timeline;
 	record_consumer *consume;
 	void *context;
+	bool lacks_segments;
 	union record record;
 };
 
@@ -70,6 +71,10 @@ static void send_name(struct restating *out, int type, const struct use *use,
 	char *end = record->text;
 
 	record->header.pid = use && use->row.creator_pid != UNKNOWN ? use->row.creator_pid : 0;
+	/* A time before the checkpoint's own is that of the segment's deletion. */
+	if (use && use->is_timed)
+		record->header.time = min_u64(use->row.piled_since, out->timeline->time - 1) -
+				      out->timeline->clock_offset;
 	record->segment = state_of(segment);
 	record->identity = segment->identity;
 	record->name_id = name.id;
@@ -123,6 +128,23 @@ static void restate_program(struct restating *out, const struct process *process
 	send(out);
 }
 
+static void restate_holds(struct restating *out, const struct process *process)
+{
+	for (struct mapping *at = first_in(process, EVERYWHERE); at;
+	     at = first_in(process, at->end, ~0ULL))
+		if (at->use->segment)
+			restate_mapping(out, process, at);
+	for (size_t i = 0; i < process->descriptor_count; i++) {
+		struct record_segment *held = begin_about(out, RECORD_DESCRIPTOR, sizeof(*held),
+							  process->job, &process->row.process);
+
+		/* GONE leaves its figures as they have just been stated. */
+		held->segment = (struct segment_state){.id = process->descriptors[i],
+						       .flags = SEGMENT_GONE};
+		send(out);
+	}
+}
+
 static void restate_process(struct restating *out, const struct process *process)
 {
 	const struct row_process *who = &process->row.process;
@@ -138,19 +160,8 @@ static void restate_process(struct restating *out, const struct process *process
 	record->may_share_memory = space && space->users > 1;
 	send(out);
 	restate_program(out, process);
-	for (struct mapping *at = first_in(process, EVERYWHERE); at;
-	     at = first_in(process, at->end, ~0ULL))
-		if (at->use->segment)
-			restate_mapping(out, process, at);
-	for (size_t i = 0; i < process->descriptor_count; i++) {
-		struct record_segment *held =
-			begin_about(out, RECORD_DESCRIPTOR, sizeof(*held), process->job, who);
-
-		/* GONE leaves its figures as they have just been stated. */
-		held->segment = (struct segment_state){.id = process->descriptors[i],
-						       .flags = SEGMENT_GONE};
-		send(out);
-	}
+	if (!out->lacks_segments)
+		restate_holds(out, process);
 	begin_about(out, RECORD_PROCESS_DONE, sizeof(struct record_bare), process->job, who);
 	send(out);
 	if (read_activity(process, &out->record))
@@ -183,29 +194,45 @@ static void restate_job(struct restating *out, const struct job *job)
 		send_copy(out, job->allocation, sizeof(*job->allocation));
 }
 
-void timeline_restate(const struct timeline *timeline, record_consumer *consume, void *context)
+static void restate(const struct timeline *timeline, bool lacks_segments, record_consumer *consume,
+		    void *context)
 {
-	struct restating out = {.timeline = timeline, .consume = consume, .context = context};
+	struct restating out = {.timeline = timeline,
+				.consume = consume,
+				.context = context,
+				.lacks_segments = lacks_segments};
 	const struct node_facts *node = &timeline->node;
 
 	send_copy(&out, &node->start, sizeof(node->start));
-	begin(&out, RECORD_CHECKPOINT_BEGIN, sizeof(struct record_bare), NULL);
+	begin(&out, RECORD_CHECKPOINT_BEGIN, sizeof(struct record_checkpoint), NULL);
+	out.record.checkpoint.lacks_segments = lacks_segments;
 	send(&out);
 	for (size_t i = 0; i < node->interface_count; i++)
 		send_copy(&out, &node->interfaces[i], sizeof(node->interfaces[i]));
 	for (const struct job *job = timeline->jobs; job; job = job->hh.next)
 		restate_job(&out, job);
-	for (const struct segment *at = timeline->segments; at; at = at->hh.next)
+	for (const struct segment *at = timeline->segments; at && !lacks_segments; at = at->hh.next)
 		restate_segment(&out, at);
 	for (const struct process *at = timeline->processes; at; at = at->hh.next)
 		restate_process(&out, at);
 	for (const struct connection *at = timeline->connections; at; at = at->hh.next)
 		restate_connection(&out, at);
-	for (const struct segment *at = timeline->in_doubt; at; at = at->next)
+	for (const struct segment *at = timeline->in_doubt; at && !lacks_segments; at = at->next)
 		if (at->early_free)
 			send_copy(&out, at->early_free, sizeof(*at->early_free));
 	begin(&out, RECORD_CHECKPOINT_END, sizeof(struct record_bare), NULL);
 	send(&out);
+}
+
+void timeline_restate(const struct timeline *timeline, record_consumer *consume, void *context)
+{
+	restate(timeline, false, consume, context);
+}
+
+void timeline_restate_without_segments(const struct timeline *timeline, record_consumer *consume,
+				       void *context)
+{
+	restate(timeline, true, consume, context);
 }
 
 void timeline_restate_segment(const struct timeline *timeline, __u64 id, record_consumer *consume,
@@ -256,11 +283,14 @@ void on_totals(struct timeline *timeline, const struct record_totals *record)
 	raise_peak(&job->summary.peaks.at_least, record->peak);
 }
 
-void on_checkpoint_begin(struct timeline *timeline)
+void on_checkpoint_begin(struct timeline *timeline, const struct record_checkpoint *record)
 {
 	timeline->in_checkpoint = true;
-	for (struct job *at = timeline->jobs; at; at = at->hh.next)
+	for (struct job *at = timeline->jobs; at; at = at->hh.next) {
 		at->unconfirmed = true;
+		if (record->lacks_segments)
+			abandon_segments(timeline, at);
+	}
 	for (struct segment *at = timeline->segments; at; at = at->hh.next)
 		at->unconfirmed = true;
 	for (struct process *at = timeline->processes; at; at = at->hh.next)

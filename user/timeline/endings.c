@@ -26,7 +26,7 @@ void on_slurm_state(struct timeline *timeline, const struct record_slurm_state *
 	if (!job || record->source > STATE_OF_CONTROLLER)
 		return;
 	if (record->source == STATE_OF_JOB && !strcmp(record->state, "OUT_OF_MEMORY")) {
-		job->ending.is_out_of_memory = true;
+		job->summary.end.is_out_of_memory = true;
 		return;
 	}
 	said = &job->ending.said[record->source];
@@ -104,7 +104,7 @@ static const char *state_by_script(const struct job *job)
 	    ending->srun_refused || has_lost_any(job) ||
 	    is_near_limit(job, ending->script_ended, 0))
 		return NULL;
-	if (ending->is_out_of_memory)
+	if (job->summary.end.is_out_of_memory)
 		return "OUT_OF_MEMORY";
 	return job->summary.end.status ? "FAILED" : "COMPLETED";
 }

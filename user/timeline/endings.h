@@ -14,7 +14,6 @@ struct ending {
 	__u64 srun_refused;	   /* because the job is ending */
 	bool script_was_signalled; /* by Slurm, to stop */
 	__u64 script_ended;
-	bool is_out_of_memory;
 };
 
 void on_slurm_state(struct timeline *timeline, const struct record_slurm_state *record);

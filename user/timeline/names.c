@@ -122,6 +122,7 @@ void on_unlink(struct timeline *timeline, const struct record_path *record)
 			event.name = path;
 		if (!segment->named) {
 			use->row.unlinked = timeline->time;
+			use->is_timed |= !use->row.piled_since;
 			add_to_pile(timeline, use);
 		}
 		emit(timeline, use->job, &event);
@@ -142,23 +143,39 @@ void on_removal(struct timeline *timeline, const struct record_path *record, enu
 	emit(timeline, process->job, &event);
 }
 
+static void add_other_name(struct segment *segment, __u64 id, const char *path)
+{
+	if (segment->other_name_count < MAX_OTHER_NAMES)
+		*APPEND(segment->other_names, segment->other_name_count) =
+			(struct other_name){id, duplicate(path)};
+}
+
 void on_name(struct timeline *timeline, const struct record_path *record)
 {
 	struct segment *segment = find_segment(timeline, record->segment.id);
+	const char *path = record_full_path(record, &timeline->path);
+	bool is_withheld = !strcmp(path, WITHHELD_NAME), is_another;
 	struct use *use;
 
 	if (!segment)
 		return;
 	LL_FOREACH (segment->uses, use)
 		remove_from_pile(use);
-	if (segment->named && segment->name_id != record->name_id) {
+	is_another = segment->named && segment->name_id != record->name_id;
+	if (is_another)
 		forget_name(timeline, segment, record->name_id);
-		if (segment->other_name_count < MAX_OTHER_NAMES)
-			*APPEND(segment->other_names, segment->other_name_count) =
-				(struct other_name){segment->name_id, duplicate(segment->name)};
+	/* The job may know another user's segment by its name, which is only being read again. */
+	if (is_withheld && record->segment.flags & SEGMENT_FOUND &&
+	    segment->name_id == record->name_id)
+		path = segment->name;
+	if (is_another && is_withheld) {
+		add_other_name(segment, record->name_id, path);
+	} else {
+		if (is_another)
+			add_other_name(segment, segment->name_id, segment->name);
+		set_name(timeline, segment, path, true);
+		segment->name_id = record->name_id;
 	}
-	set_name(timeline, segment, record_full_path(record, &timeline->path), true);
-	segment->name_id = record->name_id;
 	update_segment(segment, &record->segment);
 	review_segment(timeline, segment);
 }

@@ -36,6 +36,7 @@ void remove_from_pile(struct use *use)
 	if (!use->row.piled_since)
 		return;
 	use->row.piled_since = 0;
+	use->is_timed = false;
 	DL_DELETE2(use->job->piled.uses, use, pile_prev, pile_next);
 	use->job->piled.count--;
 }
@@ -99,9 +100,13 @@ const struct pile *measure_pile(struct timeline *timeline, struct job *job, stru
 	__u64 *creators = NULL;
 	size_t creator_count = 0;
 
-	if (job->piled.count < SMALLEST_PILE)
+	if (!oldest || job->piled.count < SMALLEST_PILE)
 		return NULL;
-	newest = oldest->pile_prev;
+	/* A checkpoint adds them in any order. */
+	for (const struct use *use = newest = oldest; use; use = use->pile_next) {
+		oldest = use->row.piled_since < oldest->row.piled_since ? use : oldest;
+		newest = use->row.piled_since >= newest->row.piled_since ? use : newest;
+	}
 	*pile = (struct pile){
 		.count = job->piled.count,
 		.deleted_ever = job->piled.ever,
@@ -115,6 +120,7 @@ const struct pile *measure_pile(struct timeline *timeline, struct job *job, stru
 			add_holder(timeline, pile, process);
 	for (struct use *use = job->piled.uses; use; use = use->pile_next) {
 		pile->resident += use->segment->resident;
+		pile->is_untimed |= !use->is_timed;
 		if (use->row.creator_pid != UNKNOWN) {
 			*APPEND(creators, creator_count) = use->row.creator_pid;
 			/* One that was never mapped may have a descriptor that no sample has met.

@@ -10,7 +10,7 @@
 struct job;
 struct process;
 
-/* The job's segments that have no name, in the order that they lost it. */
+/* The job's segments that have no name. */
 struct piled {
 	struct use *uses;
 	__u64 count;

@@ -273,7 +273,8 @@ void on_exit_record(struct timeline *timeline, const struct record_exit *record)
 	event = begin_event(timeline, process->job, EVENT_EXIT);
 	event.status = record->wait_status;
 	event.duration = timeline->time - process->row.started;
-	event.is_top = is_top(timeline, process);
+	/* If its fork was lost, or came before the watch, only the kernel knows who started it. */
+	event.is_top = record->parentage != PARENTAGE_OTHER && is_top(timeline, process);
 	event.pile = measured;
 	event.exit.peak_rss = record->peak_rss;
 	event.exit.cpu = record->cpu;

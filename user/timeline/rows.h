@@ -68,6 +68,7 @@ struct pile {
 		__u64 segment;
 		__u64 since;
 	} oldest, newest;
+	bool is_untimed; /* some were found without a name, and lost it before their `since` */
 	char name[SHORT_PATH_SIZE]; /* the newest's */
 	struct pile_holder {
 		__u32 pid;
@@ -309,7 +310,8 @@ struct job_end {
 	__u64 stop_time;	      /* when Slurm said that it stops the job; 0 if it did not */
 	__u64 step_stop_time;	      /* the same for its last step */
 	bool step_timed_out;
-	bool is_batch; /* else the status is that of srun's or salloc's command */
+	bool is_out_of_memory; /* slurmstepd said so */
+	bool is_batch;	       /* else the status is that of srun's or salloc's command */
 };
 
 struct job_summary {
@@ -317,7 +319,8 @@ struct job_summary {
 	bool ended;
 	bool joined_late;
 	bool only_some_steps;
-	bool cut_short;				    /* its recording is */
+	bool lacks_segments; /* its recording had no room to follow them all */
+	bool cut_short;	     /* its recording is */
 	const struct record_allocation *allocation; /* may be NULL */
 	const struct pile *pile;
 	struct job_end end;

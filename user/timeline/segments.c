@@ -27,6 +27,12 @@ struct use *find_use(const struct segment *segment, const struct job *job)
 	return use;
 }
 
+/* Anonymous memory never had a name to be deleted by. */
+static bool is_deleted(const struct segment *segment)
+{
+	return !segment->named && strcmp(segment->name, "anon") != 0;
+}
+
 struct use *use_segment(struct timeline *timeline, struct segment *segment, struct job *job)
 {
 	struct use *use = find_use(segment, job);
@@ -54,8 +60,7 @@ struct use *use_segment(struct timeline *timeline, struct segment *segment, stru
 		.is_huge = segment->is_huge,
 	};
 	begin_span(job, &use->span);
-	/* Anonymous memory never had a name to be deleted by. */
-	if (!segment->named && strcmp(segment->name, "anon") != 0)
+	if (is_deleted(segment))
 		add_to_pile(timeline, use);
 	LL_APPEND(segment->uses, use);
 	job->summary.segments++;
@@ -120,7 +125,7 @@ static void close_use(struct timeline *timeline, struct segment *segment, struct
 	if (use->row.freed != UNKNOWN) {
 		use->row.state = "freed";
 		summary->freed++;
-	} else {
+	} else if (!use->row.state) {
 		struct tally *left = segment->named ? &summary->named : &summary->deleted;
 
 		use->row.is_named = segment->named;
@@ -257,6 +262,7 @@ static void note_creation(struct timeline *timeline, struct use *use, const stru
 	use->bytes_at_creation = use->segment->bytes;
 	use->resident_at_creation = use->segment->resident;
 	use->row.created = timeline->time;
+	use->is_timed = use->row.piled_since;
 	use->row.creator_pid = process->pid;
 	event = creation_of(timeline, use);
 	emit(timeline, use->job, &event);
@@ -266,17 +272,27 @@ static void note_creation(struct timeline *timeline, struct use *use, const stru
 static void confirm_segment(struct timeline *timeline, struct segment *segment,
 			    const struct record_path *record)
 {
+	__u64 time = record->header.time + timeline->clock_offset;
 	struct job *job = watched_job(timeline);
+	struct use *use;
 
 	segment->unconfirmed = false;
 	drop_name(timeline, segment);
 	record_segment_name(record, &timeline->path);
 	set_name(timeline, segment, text_string(&timeline->path), record->segment.links);
 	segment->name_id = record->name_id;
-	if (job && record->header.pid)
-		use_segment(timeline, segment, job)->row.creator_pid = record->header.pid;
-	else if (job)
-		use_segment(timeline, segment, job);
+	if (!job)
+		return;
+	use = use_segment(timeline, segment, job);
+	if (record->header.pid)
+		use->row.creator_pid = record->header.pid;
+	if (!is_deleted(segment))
+		return remove_from_pile(use);
+	add_to_pile(timeline, use);
+	if (time && time < timeline->time) {
+		use->row.piled_since = time;
+		use->is_timed = true;
+	}
 }
 
 void on_segment(struct timeline *timeline, const struct record_path *record)
@@ -381,6 +397,21 @@ void on_free(struct timeline *timeline, const struct record_segment *record)
 	segment->early_free = allocate(sizeof(*record));
 	*segment->early_free = *record;
 	review_segment(timeline, segment);
+}
+
+void abandon_segments(struct timeline *timeline, struct job *job)
+{
+	struct segment *segment, *next;
+
+	job->summary.lacks_segments = true;
+	HASH_ITER (hh, timeline->segments, segment, next) {
+		struct use *use = find_use(segment, job);
+
+		if (use) {
+			use->row.state = "unknown";
+			close_use(timeline, segment, use);
+		}
+	}
 }
 
 void close_segments(struct timeline *timeline, struct job *job)

@@ -20,6 +20,7 @@ struct use {
 	__u64 resident_at_creation;
 
 	struct use *pile_prev, *pile_next;
+	bool is_timed; /* its row's piled_since is when it lost its name, not when it was found */
 	__u64 counted_for; /* these two serve measure_pile() */
 	bool creator_holds;
 
@@ -78,5 +79,7 @@ bool sample_is_news(struct timeline *timeline, const struct record_segment *reco
 void on_sample(struct timeline *timeline, const struct record_segment *record);
 void on_free(struct timeline *timeline, const struct record_segment *record);
 void free_unseen(struct timeline *timeline, struct segment *segment);
+/* Stops following the job's segments, whose ends the recording will not have. */
+void abandon_segments(struct timeline *timeline, struct job *job);
 void close_segments(struct timeline *timeline, struct job *job);
 void forget_segments(struct timeline *timeline);

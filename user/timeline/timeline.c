@@ -129,6 +129,8 @@ void close_job(struct timeline *timeline, struct job *job, bool ended)
 {
 	struct pile pile;
 
+	if (ended && timeline->node.is_thinned)
+		abandon_segments(timeline, job);
 	if (!ended) {
 		list_waiting(timeline, job, UNKNOWN);
 		job->summary.pile = measure_pile(timeline, job, &pile);
@@ -210,13 +212,13 @@ static void on_lost(struct timeline *timeline, const struct record_lost *record)
 {
 	timeline->has_lost = true;
 	timeline->in_checkpoint = false;
-	timeline->node.is_thinned |= record->counts[LOSS_THINNED] > 0;
 	if (record->counts[LOSS_DOWNTIME]) {
 		timeline->node.is_thinned = false;
 		timeline->has_unfollowed = true;
 		for (struct segment *at = timeline->segments; at; at = at->hh.next)
 			at->is_unfollowed = true;
 	}
+	timeline->node.is_thinned |= record->counts[LOSS_THINNED] > 0;
 	for (struct job *job = timeline->jobs; job; job = job->hh.next) {
 		struct event event = begin_event(timeline, job, EVENT_LOST);
 		char count[24];
@@ -355,7 +357,7 @@ void timeline_put(struct timeline *timeline, const union record *record)
 	case RECORD_LIST_HOLDERS:
 		return on_list_holders(timeline);
 	case RECORD_CHECKPOINT_BEGIN:
-		return on_checkpoint_begin(timeline);
+		return on_checkpoint_begin(timeline, &record->checkpoint);
 	case RECORD_CHECKPOINT_END:
 		return on_checkpoint_end(timeline);
 	default:

@@ -49,6 +49,9 @@ __u32 *timeline_select_processes(struct timeline *timeline, enum process_selecti
 
 /* Gives records from which another timeline could go on: a checkpoint. */
 void timeline_restate(const struct timeline *timeline, record_consumer *consume, void *context);
+/* A smaller one, for a recording that is short of room. Its reader gives up the segments so far. */
+void timeline_restate_without_segments(const struct timeline *timeline, record_consumer *consume,
+				       void *context);
 
 void timeline_restate_segment(const struct timeline *timeline, __u64 id, record_consumer *consume,
 			      void *context);

@@ -23,7 +23,7 @@ function buildCurve(job, node) {
   }));
   const lives = job.segments.filter(item => item.node === node && item.kind !== "hugetlb").map(item => {
     const from = secondsIn(job, item.created, 0);
-    const unlinked = secondsIn(job, item.unlinked, item.state === "named" ? Infinity : from);
+    const unlinked = secondsIn(job, item.unlinked, ["named", "unknown"].includes(item.state) ? Infinity : from);
     return { from, unlinked, to: secondsIn(job, item.freed, Infinity), bytes: item.peak_resident };
   });
   const sharedAt = at => {
@@ -89,7 +89,7 @@ function drawMemory(job, curve, view) {
     const x = view.x(secondsIn(job, event.time));
     const isKill = event.event === "oom_kill";
     plot.append(svg("line", { class: isKill ? "kill" : "lost", x1: x, x2: x, y1: CHART.top, y2: CHART.height,
-      "data-tip": isKill ? `OOM kill of pid ${event.pid} ${event.comm}` : `${event.detail} lost` }));
+      "data-tip": isKill ? `OOM kill of pid ${event.pid} ${event.comm}` : `at least ${event.detail} lost` }));
     if (isKill) plot.append(drawCross(x, CHART.top, 9));
   }
 
