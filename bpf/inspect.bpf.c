@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * What a process holds now: for joining late, for mending after a loss, for samples and for `ls`.
+ * What a process holds now: for joining late, for a resync after a loss, for samples and for `ls`.
  *
  * Reading /proc instead would take locks that a process stuck on a dead filesystem can hold for
  * ever, and its answers would have no place among the events. Here each record takes its place in

@@ -137,7 +137,7 @@ def test_joining_in_the_midst_of_it(tmp_path, chaos):
     assert "existing" in details
 
 
-def test_mending_after_a_loss(tmp_path, chaos):
+def test_a_resync_after_a_loss(tmp_path, chaos):
     observer = Observer(tmp_path, "--ring-size=64k")
     chaos.start()
     chaos.do(100)

@@ -43,7 +43,7 @@ def test_long_paths_cost_little_memory(public, tmpfs):
     report = daemon.report(run_job(public, f"exec head -c 8M /dev/zero >{tmpfs}/more", user=BOB), user=BOB)
     assert causes(report) == ["shm-full"] and f"job {job} " in report["findings"][0]["message"]
     # The ring counts twice, as it is mapped twice.
-    assert max(peak_in_kib, int(daemon.status("VmHWM"))) < 200 << 10
+    assert max(peak_in_kib, int(daemon.status("VmHWM"))) < 150 << 10
 
     listed = shmwatch("ls", "-nP", "-o", "name", before=["prlimit", f"--data={100 * MIB}"])
     names = [name for name in listed.stdout.splitlines() if name.startswith(str(tmpfs))]

@@ -141,7 +141,7 @@ TEST(cut_anywhere_it_gives_every_whole_block)
 	recording_free(&recording);
 }
 
-TEST(damage_is_told_and_the_next_checkpoint_mends_it)
+TEST(damage_is_told_and_the_next_checkpoint_resyncs)
 {
 	struct recording recording;
 	uint64_t seed = 1;
@@ -218,6 +218,6 @@ TEST(other_files_and_newer_versions_are_refused)
 
 RUN_TESTS(cmocka_unit_test(a_replay_gives_what_the_run_gave),
 	  cmocka_unit_test(cut_anywhere_it_gives_every_whole_block),
-	  cmocka_unit_test(damage_is_told_and_the_next_checkpoint_mends_it),
+	  cmocka_unit_test(damage_is_told_and_the_next_checkpoint_resyncs),
 	  cmocka_unit_test(what_a_newer_writer_adds_is_skipped),
 	  cmocka_unit_test(other_files_and_newer_versions_are_refused))

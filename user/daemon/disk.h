@@ -26,8 +26,9 @@ struct disk_file {
 	struct disk *disk;
 	struct recording_name name;
 	char header[FILE_HEADER_SIZE];
-	int fd;		     /* the thread's; -1 until it could be made */
-	atomic_bool has_gap; /* something could not be written; whoever mends that clears it */
+	int fd; /* the thread's; -1 until it could be made */
+	atomic_bool
+		has_gap; /* something could not be written; whoever makes up for that clears it */
 	atomic_bool is_damaged;
 };
 

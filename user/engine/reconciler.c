@@ -19,7 +19,7 @@ static size_t ask_of_segments(struct reconciler *reconciler, enum segment_select
 	size_t count;
 	__u64 *ids = timeline_select_segments(reconciler->timeline, selection, &count);
 
-	inspect_segments(reconciler->stream, ids, count, selection == SEGMENTS_TO_MEND);
+	inspect_segments(reconciler->stream, ids, count, selection == SEGMENTS_TO_RESYNC);
 	free(ids);
 	return count;
 }
@@ -82,7 +82,7 @@ void reconcile(struct reconciler *reconciler)
 		ask_of_processes(reconciler, PROCESSES_ALL, INSPECT_SAMPLE);
 	inspect_jobs(reconciler->stream);
 	if (resyncs)
-		ask_of_segments(reconciler, SEGMENTS_TO_MEND);
+		ask_of_segments(reconciler, SEGMENTS_TO_RESYNC);
 	for (int round = 0; round < SNAPSHOT_ROUNDS; round++)
 		if (!ask_of_processes(reconciler, PROCESSES_TO_SNAPSHOT, INSPECT_SNAPSHOT))
 			break;

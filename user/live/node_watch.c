@@ -17,7 +17,6 @@ struct top_run {
 	struct session session;
 	struct top *top;
 	struct output_file out;
-	bool refreshes;
 };
 
 static bool is_live(const struct top_run *run, const struct target *target)
@@ -68,7 +67,7 @@ static void print(struct top_run *run)
 
 	text_add_top(&run->out.pending, run->top, &run->options->view);
 	ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-	if (run->refreshes)
+	if (run->options->view.refreshes)
 		fit_to_screen(&run->out.pending, size.ws_col ? size.ws_col : SIZE_MAX,
 			      size.ws_row ? size.ws_row : SIZE_MAX);
 	output_file_flush(&run->out);
@@ -78,7 +77,8 @@ static void print(struct top_run *run)
 static void show(struct top_run *run)
 {
 	const struct top_options *options = run->options;
-	__u64 end = options->duration ? now() + options->duration : run->refreshes ? NEVER : 0;
+	bool refreshes = options->view.refreshes;
+	__u64 end = options->duration ? now() + options->duration : refreshes ? NEVER : 0;
 
 	sample(run);
 	do {
@@ -87,10 +87,10 @@ static void show(struct top_run *run)
 		/* The last rate is over half an interval at least. */
 		wait_until(run, end && next + options->interval / 2 > end ? end : next, false);
 		sample(run);
-		if (run->refreshes && !signals_stop_request())
+		if (refreshes && !signals_stop_request())
 			print(run);
 	} while (now() < end && !signals_stop_request() && !run->out.stopped);
-	if (!run->refreshes) {
+	if (!refreshes) {
 		wait_until(run, now() + WAIT_FOR_SLURM, true);
 		print(run);
 	}
@@ -135,7 +135,7 @@ int watch_node(struct top_options *options)
 	struct targets targets = {0};
 	bool done = !session_open(&run.session, &live) && begin(&run, options, &targets);
 
-	run.refreshes =
+	options->view.refreshes =
 		isatty(STDOUT_FILENO) && !options->view.json && !options->view.table.parsable;
 	if (done) {
 		output_file_open(&run.out, "-");

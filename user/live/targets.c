@@ -49,7 +49,7 @@ bool targets_open(struct targets *targets, const struct job_id *ids, size_t coun
 		    (ids[i].array_task != NO_PART || ids[i].het_offset != NO_PART))
 			return complain(
 				"only Slurm can tell which job %s is, and it cannot be asked "
-				"(%s); mend that, or give the raw job id",
+				"(%s); fix that, or give the raw job id",
 				target->text, target->failure);
 	}
 	return true;

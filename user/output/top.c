@@ -102,7 +102,8 @@ static void add_json(struct text *text, const struct top *top, const struct top_
 void text_add_top(struct text *text, const struct top *top, const struct top_view *view)
 {
 	size_t count;
-	struct top_row *rows = top_rows(top, view->of_processes, &count);
+	/* A name service may be slow, and between refreshes the ring must be read. */
+	struct top_row *rows = top_rows(top, view->of_processes, !view->refreshes, &count);
 	struct columns usual = view->of_processes ? COLUMNS(process_columns_for_people)
 						  : COLUMNS(job_columns_for_people);
 

@@ -10,6 +10,7 @@ struct top_view {
 	struct table_options table;
 	bool json;
 	bool of_processes;
+	bool refreshes;
 	char node[NODE_NAME_SIZE];
 };
 

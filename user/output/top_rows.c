@@ -2,6 +2,7 @@
 #include "output/top_rows.h"
 
 #include "base/tables.h"
+#include "base/users.h"
 #include "findings/status.h"
 #include "findings/words.h"
 
@@ -189,8 +190,18 @@ static struct top_row empty_row(char *jobid)
 	};
 }
 
-static struct top_row row_about(const struct top_job *job, const struct rate *rate)
+struct rows {
+	struct top_row *list;
+	size_t count;
+	const struct top_job *job;
+	size_t first; /* of that job's */
+	__u64 time;
+	bool looks_up_users;
+};
+
+static struct top_row row_about(const struct rows *rows, const struct rate *rate)
 {
+	const struct top_job *job = rows->job;
 	const struct job_request *request = job->allocation ? &job->allocation->request : NULL;
 	struct top_row row =
 		empty_row(request && request->array_job
@@ -201,22 +212,15 @@ static struct top_row row_about(const struct top_job *job, const struct rate *ra
 	row.name = request ? request->name : NULL;
 	if (request && *request->user)
 		row.user = duplicate(request->user);
-	/* The extern step's are root's. A name service could hold up the ring's reader. */
+	/* The extern step's are root's. */
 	for (const struct top_process *at = job->processes; at && !row.user; at = at->hh.next)
 		if (at->who.step != STEP_EXTERN)
-			row.user = formatted("%llu", at->who.uid);
+			row.user = rows->looks_up_users ? user_name(at->who.uid)
+							: formatted("%llu", at->who.uid);
 	row.cpu = rate->hundredths;
 	row.cpu_time = rate->cpu;
 	return row;
 }
-
-struct rows {
-	struct top_row *list;
-	size_t count;
-	const struct top_job *job;
-	size_t first; /* of that job's */
-	__u64 time;
-};
 
 static void take_gravest(void *context, const struct process_status *status)
 {
@@ -239,7 +243,7 @@ static void add_job_row(const struct top *top, struct rows *rows)
 	__u64 since = job_idle_since(top->analysis, job->id);
 	struct top_row *row = APPEND(rows->list, rows->count);
 
-	*row = row_about(job, &job->rate);
+	*row = row_about(rows, &job->rate);
 	if (allocation && allocation->node_count)
 		row->cpus =
 			(allocation->cpus + allocation->node_count - 1) / allocation->node_count;
@@ -277,7 +281,7 @@ static void add_process_rows(const struct top *top, struct rows *rows)
 	for (const struct top_process *at = rows->job->processes; at; at = at->hh.next) {
 		struct top_row *row = APPEND(rows->list, rows->count);
 
-		*row = row_about(rows->job, &at->rate);
+		*row = row_about(rows, &at->rate);
 		row->process = at->who;
 		row->private = at->rss.anon;
 		row->shared = at->rss.shmem;
@@ -315,9 +319,10 @@ static int compare_rows(const void *left, const void *right)
 				: compare_u64(&a->process.pid, &b->process.pid);
 }
 
-struct top_row *top_rows(const struct top *top, bool of_processes, size_t *count)
+struct top_row *top_rows(const struct top *top, bool of_processes, bool looks_up_users,
+			 size_t *count)
 {
-	struct rows rows = {.time = top->node.time};
+	struct rows rows = {.time = top->node.time, .looks_up_users = looks_up_users};
 
 	for (rows.job = top->jobs; rows.job; rows.job = rows.job->hh.next) {
 		rows.first = rows.count;

@@ -33,7 +33,8 @@ row_consumer top_put;
 void top_put_node(struct top *top, const struct memory_row *node);
 
 /* Gives an array: a row for each job and one for the rest, or else one for each process. */
-struct top_row *top_rows(const struct top *top, bool of_processes, size_t *count);
+struct top_row *top_rows(const struct top *top, bool of_processes, bool looks_up_users,
+			 size_t *count);
 void top_rows_free(struct top_row *rows, size_t count);
 
 /* Events that were lost meanwhile. */

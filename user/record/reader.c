@@ -24,8 +24,8 @@ struct reader {
 	__u64 next_sequence;
 	__u64 damaged; /* blocks not yet told of */
 	__u64 all_damaged;
-	bool needs_mending;
-	bool mending;
+	bool needs_resync;
+	bool resyncing;
 	bool has_bad_frame; /* since the last good one */
 
 	struct cursor input;
@@ -96,8 +96,8 @@ static void note_damage(struct reader *reader, __u64 blocks)
 {
 	reader->damaged += blocks;
 	reader->all_damaged += blocks;
-	reader->needs_mending = true;
-	reader->mending = false;
+	reader->needs_resync = true;
+	reader->resyncing = false;
 }
 
 static bool next_block(struct reader *reader)
@@ -127,10 +127,10 @@ static bool is_wanted(struct reader *reader, int type)
 	if (!in_checkpoint)
 		return reader->kind == BLOCK_OF_EVENTS;
 	if (type == RECORD_CHECKPOINT_BEGIN)
-		reader->mending = reader->needs_mending;
-	if (type != RECORD_CHECKPOINT_END || !reader->mending)
-		return reader->mending;
-	reader->mending = reader->needs_mending = false;
+		reader->resyncing = reader->needs_resync;
+	if (type != RECORD_CHECKPOINT_END || !reader->resyncing)
+		return reader->resyncing;
+	reader->resyncing = reader->needs_resync = false;
 	return true;
 }
 

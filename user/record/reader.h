@@ -19,7 +19,7 @@ bool reader_rewind(struct reader *reader);
 
 /*
  * Gives a RECORD_WATCH_START first, a RECORD_WATCH_END last, and then NULL. Damage becomes a
- * RECORD_LOST, and the next checkpoint mends it. A record is valid until the next call.
+ * RECORD_LOST, and the next checkpoint resyncs it. A record is valid until the next call.
  */
 const union record *reader_next(struct reader *reader);
 

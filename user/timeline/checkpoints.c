@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* All that is alive, stated again as records; and mending a timeline by such records. */
+/* All that is alive, stated again as records; and resyncing a timeline from such records. */
 #include "timeline/checkpoints.h"
 
 #include "timeline/activity.h"

@@ -5,6 +5,22 @@
 #include "timeline/processes.h"
 
 #define MAX_OTHER_NAMES 64
+/* Half a million segments with 64 names of 4 KiB each would take more memory than a node has. */
+#define MAX_EXTRA_NAME_BYTES (16 << 20)
+#define USUAL_NAME_LENGTH 255
+
+static size_t extra_bytes(const char *name)
+{
+	size_t length = name ? strlen(name) : 0;
+
+	return length > USUAL_NAME_LENGTH ? length : 0;
+}
+
+static void free_other_name(struct timeline *timeline, char *path)
+{
+	timeline->extra_name_bytes -= sizeof(struct other_name) + strlen(path);
+	free(path);
+}
 
 static void unindex(struct timeline *timeline, struct segment *segment)
 {
@@ -18,19 +34,30 @@ void drop_name(struct timeline *timeline, struct segment *segment)
 {
 	unindex(timeline, segment);
 	while (segment->other_name_count)
-		free(segment->other_names[--segment->other_name_count].path);
+		free_other_name(timeline, segment->other_names[--segment->other_name_count].path);
 	free(segment->other_names);
 	segment->other_names = NULL;
 }
 
+void free_name(struct timeline *timeline, struct segment *segment)
+{
+	timeline->extra_name_bytes -= extra_bytes(segment->name);
+	free(segment->name);
+}
+
 void set_name(struct timeline *timeline, struct segment *segment, const char *name, bool named)
 {
-	char *copy = duplicate(name);
+	size_t extra = extra_bytes(name);
+	bool fits = !extra || timeline->extra_name_bytes + extra <=
+				      MAX_EXTRA_NAME_BYTES + extra_bytes(segment->name);
+	char *copy = fits ? duplicate(name)
+			  : formatted("...%s", name + extra - (USUAL_NAME_LENGTH - strlen("...")));
 
 	unindex(timeline, segment);
 	segment->renamed |= segment->name && strcmp(segment->name, copy) != 0;
-	free(segment->name);
+	free_name(timeline, segment);
 	segment->name = copy;
+	timeline->extra_name_bytes += extra_bytes(copy);
 	segment->named = named;
 	if (named && !segment->is_sysv)
 		HASH_ADD_KEYPTR(by_name, timeline->segments_by_name, copy, strlen(copy), segment);
@@ -79,7 +106,7 @@ static void forget_name(struct timeline *timeline, struct segment *segment, __u6
 	}
 	for (size_t i = 0; i < segment->other_name_count; i++) {
 		if (names[i].id == id) {
-			free(names[i].path);
+			free_other_name(timeline, names[i].path);
 			names[i] = names[--segment->other_name_count];
 			return;
 		}
@@ -143,11 +170,17 @@ void on_removal(struct timeline *timeline, const struct record_path *record, enu
 	emit(timeline, process->job, &event);
 }
 
-static void add_other_name(struct segment *segment, __u64 id, const char *path)
+static void add_other_name(struct timeline *timeline, struct segment *segment, __u64 id,
+			   const char *path)
 {
-	if (segment->other_name_count < MAX_OTHER_NAMES)
-		*APPEND(segment->other_names, segment->other_name_count) =
-			(struct other_name){id, duplicate(path)};
+	size_t size = sizeof(struct other_name) + strlen(path);
+
+	if (segment->other_name_count == MAX_OTHER_NAMES ||
+	    timeline->extra_name_bytes + size > MAX_EXTRA_NAME_BYTES)
+		return;
+	timeline->extra_name_bytes += size;
+	*APPEND(segment->other_names, segment->other_name_count) =
+		(struct other_name){id, duplicate(path)};
 }
 
 void on_name(struct timeline *timeline, const struct record_path *record)
@@ -169,10 +202,10 @@ void on_name(struct timeline *timeline, const struct record_path *record)
 	    segment->name_id == record->name_id)
 		path = segment->name;
 	if (is_another && is_withheld) {
-		add_other_name(segment, record->name_id, path);
+		add_other_name(timeline, segment, record->name_id, path);
 	} else {
 		if (is_another)
-			add_other_name(segment, segment->name_id, segment->name);
+			add_other_name(timeline, segment, segment->name_id, segment->name);
 		set_name(timeline, segment, path, true);
 		segment->name_id = record->name_id;
 	}

@@ -179,7 +179,7 @@ static void forget_segment(struct timeline *timeline, struct segment *segment)
 	set_doubt(timeline, segment, false);
 	TABLE_DELETE(timeline->segments, segment);
 	free(segment->early_free);
-	free(segment->name);
+	free_name(timeline, segment);
 	free(segment);
 }
 

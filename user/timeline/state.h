@@ -55,6 +55,7 @@ struct timeline {
 	bool snapshots_needed;
 	bool has_lost;
 	bool has_unfollowed;
+	size_t extra_name_bytes; /* of long names, and of a segment's further ones */
 	__u64 recent_listeners[RECENT_LISTENERS];
 	__u64 *last_segment_number;
 	__u64 own_last_segment_number;

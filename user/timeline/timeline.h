@@ -31,7 +31,7 @@ enum segment_selection {
 	SEGMENTS_NEWLY_IN_DOUBT, /* in doubt since this was last asked for */
 	SEGMENTS_IN_DOUBT,	 /* no name or mapping is left, or its end is yet to be explained */
 	SEGMENTS_ALL,
-	SEGMENTS_TO_MEND, /* all too, as any may have lost a record */
+	SEGMENTS_TO_RESYNC, /* all too, as any may have lost a record */
 };
 
 /* Gives an array of the kernel's ids, to be freed. */
