@@ -137,6 +137,17 @@ TEST(after_a_loss_the_final_state_is_awaited)
 	assert_told("FAILED end:7 ");
 }
 
+TEST(but_not_if_the_script_was_seen_to_end)
+{
+	begin_job_7(END_WITH_LASTING_STEP, STEP_BATCH);
+	slurm_says(0, "RUNNING");
+	lose_event(&node);
+	end_script(&node, 1);
+	leave(1, STEP_BATCH);
+	node_turn(&node);
+	assert_told("end:7 ");
+}
+
 TEST(a_requeue_within_one_drain_is_two_runs)
 {
 	open_with((struct policy){.ending = END_WITH_LASTING_STEP});
@@ -277,6 +288,7 @@ RUN_TESTS(cmocka_unit_test(a_batch_job_takes_one_question),
 	  cmocka_unit_test(a_job_between_steps_outlasts_a_controller_that_is_down),
 	  cmocka_unit_test(without_slurm_a_job_between_steps_ends_after_a_while),
 	  cmocka_unit_test(after_a_loss_the_final_state_is_awaited),
+	  cmocka_unit_test(but_not_if_the_script_was_seen_to_end),
 	  cmocka_unit_test(a_requeue_within_one_drain_is_two_runs),
 	  cmocka_unit_test(an_earlier_run_is_ended_once_the_next_sluid_has_its_id),
 	  cmocka_unit_test(a_sluid_without_an_id_holds_up_others_for_a_moment),

@@ -155,6 +155,17 @@ void act(struct node *node, __u32 key, __u32 step, __u32 pid)
 	send(node, &record);
 }
 
+void end_script(struct node *node, __u32 key)
+{
+	union record record = {
+		.exit = {.header = make_header(RECORD_EXIT, sizeof(record.exit), 0, NO_JOB),
+			 .parentage = PARENTAGE_TASK}};
+
+	record.header.cgroup = step_key(key, STEP_BATCH);
+	record.header.watched = true;
+	send(node, &record);
+}
+
 void lose_event(struct node *node)
 {
 	probes_count_loss(node->stream.probes, LOSS_RING);

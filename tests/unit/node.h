@@ -31,6 +31,7 @@ void end_step(struct node *node, __u32 key, __u32 step);
 
 /* An event of a process in that step. */
 void act(struct node *node, __u32 key, __u32 step, __u32 pid);
+void end_script(struct node *node, __u32 key);
 void lose_event(struct node *node);
 
 /* A row of squeue's. */

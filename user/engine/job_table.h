@@ -37,6 +37,7 @@ struct tracked_job {
 	bool needs_snapshot; /* it had processes before we had it */
 	bool needs_resync;
 	bool has_lost;
+	bool saw_script_end;
 	__u64 losses[LOSS_COUNT]; /* not yet told */
 
 	/* The life cycle's. */

@@ -156,10 +156,13 @@ void lifecycle_resume(struct lifecycle *life, const struct earlier_run *earlier)
 	same->has_lost = same->needs_resync = true;
 }
 
-/* What Slurm has yet to say of an idle job. Its own end may be among the events that were lost. */
+/*
+ * What Slurm has yet to say of an idle job. The final state comes only after the epilogs, which may
+ * want the report, so it is awaited only if the job's own end may have been lost.
+ */
 static enum said awaited(const struct lifecycle *life, const struct tracked_job *job)
 {
-	if (job->has_lost)
+	if (job->has_lost && !job->saw_script_end)
 		return SAID_ENDED;
 	return has_left(job) && life->policy->ending != END_WHEN_SLURM_SAYS ? SAID_RUNNING
 									    : SAID_ENDING;

@@ -48,6 +48,16 @@ static void deliver_notice(struct stream *stream, struct tracked_job *job,
 		stream_send(stream, &state.header);
 }
 
+static void note_activity(struct tracked_job *job, __u32 step, const union record *record)
+{
+	job->deserted = false;
+	/* An exec after it shows that what had ended was only a TaskProlog. */
+	if (step == STEP_BATCH && record->header.type == RECORD_EXEC)
+		job->saw_script_end = false;
+	else if (step == STEP_BATCH && record->header.type == RECORD_EXIT)
+		job->saw_script_end |= record->exit.parentage == PARENTAGE_TASK;
+}
+
 static void deliver(struct stream *stream, struct origin origin, const struct record_header *header)
 {
 	struct tracked_job *job = origin.job;
@@ -60,9 +70,9 @@ static void deliver(struct stream *stream, struct origin origin, const struct re
 		return;
 	if (watched && job->phase == NOT_STARTED)
 		stream->start_job(stream->start_context, job);
-	if (watched)
-		job->deserted = false;
 	memcpy(&stream->copy, header, header->size);
+	if (watched)
+		note_activity(job, origin.step, &stream->copy);
 	stream->copy.header.job = job ? job->id : NO_JOB;
 	stream->copy.header.step = origin.step;
 	stream->copy.header.watched = watched;
