@@ -5,16 +5,25 @@ import re
 
 from daemons import *
 
+SEGMENT = "/dev/shm/kept-for-a-while"
+
 
 def end_while_down(public, last_command, *options):
     daemon, gate = Daemon(public, *options), Gate(public)
     gate.path.chmod(0o666)
-    job = run_job(public, f"{gate.script}; {last_command}", user=ALICE)
-    daemon.await_row(job, event="exec")
+    job = run_job(public, f"head -c 2M /dev/zero >{SEGMENT}; {gate.script}; rm {SEGMENT}; {last_command}", user=ALICE)
+    until(lambda: select(daemon.rows(job, "--segments-csv"), peak_resident=2 * MIB), "it has its segment")
     daemon.stop()
     gate.open()
     until(lambda: job_field(job, "State") not in ("RUNNING", "COMPLETING"), "it has ended")
-    return job, Daemon(public, *options).report(job, user=ALICE)
+    restarted = time.time()
+    daemon = Daemon(public, *options)
+    report = daemon.report(job, user=ALICE)
+    assert seconds(daemon.rows(job)[-1]) < restarted + 1, "Slurm counts whole seconds"
+    assert not select(report["findings"], code="shm-leftover")
+    assert column(daemon.rows(job, "--segments-csv"), "state") == ["unknown"]
+    assert ("s or more." in daemon.ask("report", "-j", job).stdout.splitlines()[0]) == ("--no-squeue" in options)
+    return job, report
 
 
 @pytest.mark.parametrize("command, outcome", [("exit 7", "failed"), ("exec ./hog 200", "failed"), ("true", "completed")])

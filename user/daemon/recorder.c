@@ -171,10 +171,12 @@ void recorder_put(void *context, const union record *record)
 
 	if (recorder->has_ended)
 		return;
+	if (header->watched)
+		recorder->reconciler.is_off = false;
 	if (header->type == RECORD_JOB_END) {
 		if (!recorder->timeline)
 			begin_recording(recorder);
-		recorder->reconciler.is_done = true;
+		recorder->reconciler.is_off = true;
 		TABLE_DELETE(recorder->all->live, recorder);
 		LL_APPEND2(recorder->all->ended, recorder, next_ended);
 	}
@@ -342,7 +344,8 @@ static void resume(struct recorders *all, const struct recording_name *name, str
 	}
 	gap.header = make_header(RECORD_LOST, sizeof(gap.lost), 0, recorder->job);
 	recorder_put(recorder, &gap);
-	lifecycle_resume(&all->engine->lifecycle, &run);
+	/* To find its processes gone would date its end to now. */
+	recorder->reconciler.is_off = !lifecycle_resume(&all->engine->lifecycle, &run);
 }
 
 void recorders_resume(struct recorders *all)

@@ -75,7 +75,7 @@ void engine_remove_reconciler(struct engine *engine, struct reconciler *reconcil
 
 #define for_each_reconciler(engine, at)                                                            \
 	for (struct reconciler *at = (engine)->reconcilers; at; at = at->next)                     \
-		if (!at->is_done && !(engine)->stream.backlog.length)
+		if (!at->is_off && !(engine)->stream.backlog.length)
 
 void engine_sample(struct engine *engine, bool must)
 {
@@ -150,13 +150,15 @@ static void try_to_end(struct engine *engine, struct tracked_job *job)
 	    searches_are_pending(&engine->searches, job->id, NEVER) || job->phase != LIVE)
 		return;
 	stream_tell_losses(stream);
-	reconcile(reconciler);
+	if (!reconciler->is_off) {
+		reconcile(reconciler);
+		if (!reconciler_is_settled(reconciler, job->over_since))
+			return;
+		reconciler_finish(reconciler);
+	}
 	/* Those records may show a loss, a new step, or its next run. */
-	if (!reconciler_is_settled(reconciler, job->over_since) ||
-	    !lifecycle_is_over(&engine->lifecycle, job, now()))
-		return;
-	reconciler_finish(reconciler);
-	lifecycle_end(&engine->lifecycle, job, now());
+	if (lifecycle_is_over(&engine->lifecycle, job, now()))
+		lifecycle_end(&engine->lifecycle, job, now());
 }
 
 /* Whether something is awaited that will wake nobody. */

@@ -131,7 +131,7 @@ void lifecycle_take_scan(struct lifecycle *life, __u64 time)
 	}
 }
 
-void lifecycle_resume(struct lifecycle *life, const struct earlier_run *earlier)
+bool lifecycle_resume(struct lifecycle *life, const struct earlier_run *earlier)
 {
 	struct job_table *table = &life->stream->jobs;
 	struct tracked_job *same = NULL;
@@ -154,6 +154,7 @@ void lifecycle_resume(struct lifecycle *life, const struct earlier_run *earlier)
 	set_run(life, same, earlier->run);
 	same->phase = LIVE;
 	same->has_lost = same->needs_resync = true;
+	return !same->left_unseen;
 }
 
 /*

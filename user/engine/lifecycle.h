@@ -42,8 +42,11 @@ struct earlier_run {
 	bool had_lasting_step;
 };
 
-/* If it has left since, it is ended once Slurm has said how it went. Call before the first step. */
-void lifecycle_resume(struct lifecycle *life, const struct earlier_run *earlier);
+/*
+ * Gives whether it is still here. If not, it is ended once Slurm has said how it went. Call before
+ * the first step.
+ */
+bool lifecycle_resume(struct lifecycle *life, const struct earlier_run *earlier);
 
 /* Adds the ids to ask Slurm about now, if any. Otherwise gives when to call again. */
 __u64 lifecycle_ask(struct lifecycle *life, __u64 time, struct text *ids);

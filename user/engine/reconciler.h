@@ -11,8 +11,8 @@
 struct reconciler {
 	struct stream *stream;
 	struct timeline *timeline;
-	__u32 job;    /* that the timeline has; NO_JOB if it has all */
-	bool is_done; /* the job has ended */
+	__u32 job;   /* that the timeline has; NO_JOB if it has all */
+	bool is_off; /* the job has ended, or is not on the node */
 	__u64 next_sweep;
 	__u64 next_full_sample;
 	__u64 next_second_look;

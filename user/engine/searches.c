@@ -76,7 +76,7 @@ static void note_running(struct search *search, const struct reconciler *reconci
 {
 	for (const struct reconciler *at = reconcilers; at; at = at->next)
 		for_each_job (&at->stream->jobs, job)
-			if (job->phase == LIVE && !at->is_done &&
+			if (job->phase == LIVE && !at->is_off &&
 			    (at->job == NO_JOB || at->job == job->id))
 				note_files_of(search, at, job->id);
 }
@@ -137,7 +137,7 @@ void searches_step(struct searches *searches, struct stream *stream,
 		free(search);
 	}
 	for (const struct reconciler *at = reconcilers; at; at = at->next) {
-		while (!at->is_done && timeline_take_question(at->timeline, &question)) {
+		while (!at->is_off && timeline_take_question(at->timeline, &question)) {
 			search = allocate(sizeof(*search));
 			search->question = question;
 			search->asker = at->job;

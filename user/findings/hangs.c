@@ -84,8 +84,8 @@ void find_standstill(struct standstill *still, struct job_analysis **nodes, size
 
 		still->started = min_u64(still->started, summary->time - summary->elapsed);
 		still->lacks_nodes |= allocation ? allocation->node_count > count : count == 1;
-		/* Its other steps may have worked. */
-		if (summary->only_some_steps)
+		/* It may have worked in its other steps, or while the daemon was down. */
+		if (summary->only_some_steps || summary->is_unseen)
 			return;
 		/* What a node did after its recording ends is not known. */
 		if (!stall || (!summary->ended && summary->time + SHORTEST_HANG < still->time)) {

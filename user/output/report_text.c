@@ -74,6 +74,19 @@ static bool ran_for_its_limit(const struct report *report)
 	       report->elapsed < limit + LIMIT_SLACK;
 }
 
+/* Of a job that ended while the daemon was down, only Slurm can tell it. */
+static bool knows_end_time(const struct report *report)
+{
+	for (size_t i = 0; i < report->node_count; i++) {
+		const struct job_summary *node = report->nodes[i];
+
+		if (!node->is_unseen ||
+		    (node->end.is_batch && node->end.source == STATE_OF_CONTROLLER))
+			return true;
+	}
+	return false;
+}
+
 static void add_ending(struct text *text, const struct report *report)
 {
 	static const char *const verbs[] = {
@@ -98,7 +111,8 @@ static void add_ending(struct text *text, const struct report *report)
 		text_add_format(text, " %s of ", verb);
 		text_add_slurm_time(text, report->allocation->request.time_limit);
 	} else {
-		text_add_format(text, " %s after %s", verb, time_word(report->elapsed));
+		text_add_format(text, " %s after %s%s", verb, time_word(report->elapsed),
+				knows_end_time(report) ? "" : " or more");
 	}
 }
 

@@ -234,8 +234,8 @@ void text_add_totals(struct text *text, const struct report *report, size_t widt
 	}
 	add_left(text, summary->named, summary->ended ? "left behind" : "named");
 	add_left(text, summary->deleted, "deleted but still held");
-	if (summary->lacks_segments)
-		text_add(text, "; more may be left, as there was no room to record all");
+	if (summary->lacks_segments && summary->segments)
+		text_add(text, "; more may be left, as not all could be recorded");
 	if (summary->connects > summary->events[EVENT_CONNECT]) {
 		add_label(text, "connects", summary->connects - summary->events[EVENT_CONNECT]);
 		text_add(text, " still waiting");

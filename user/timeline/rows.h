@@ -319,6 +319,7 @@ struct job_summary {
 	bool ended;
 	bool joined_late;
 	bool only_some_steps;
+	bool is_unseen;	     /* nothing of it has been recorded since the daemon was down */
 	bool lacks_segments; /* its recording had no room to follow them all */
 	bool cut_short;	     /* its recording is */
 	const struct record_allocation *allocation; /* may be NULL */

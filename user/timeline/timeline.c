@@ -129,7 +129,7 @@ void close_job(struct timeline *timeline, struct job *job, bool ended)
 {
 	struct pile pile;
 
-	if (ended && timeline->node.is_thinned)
+	if (ended && (timeline->node.is_thinned || job->summary.is_unseen))
 		abandon_segments(timeline, job);
 	if (!ended) {
 		list_waiting(timeline, job, UNKNOWN);
@@ -141,9 +141,10 @@ void close_job(struct timeline *timeline, struct job *job, bool ended)
 	close_segments(timeline, job);
 	finish_peaks(job);
 	job->summary.ended = ended;
-	job->summary.cpu = timeline->node.start.has_cpu_and_crashes
-				   ? max_u64(job->summary.cpu, job->ended_cpu)
-				   : UNKNOWN;
+	job->summary.cpu =
+		timeline->node.start.has_cpu_and_crashes && !(ended && job->summary.is_unseen)
+			? max_u64(job->summary.cpu, job->ended_cpu)
+			: UNKNOWN;
 	job->summary.time = timeline->time;
 	job->summary.elapsed = timeline->time - job->started;
 	add_only_memory_row(timeline, job);
@@ -226,6 +227,7 @@ static void on_lost(struct timeline *timeline, const struct record_lost *record)
 
 		if (record->header.job != NO_JOB && record->header.job != job->id)
 			continue;
+		job->summary.is_unseen |= record->counts[LOSS_DOWNTIME] > 0;
 		for (int loss = 0; loss < LOSS_COUNT; loss++) {
 			job->summary.losses[loss] += record->counts[loss];
 			total += record->counts[loss];
@@ -280,6 +282,8 @@ void timeline_put(struct timeline *timeline, const union record *record)
 	/* Records come in the order of cause and effect, but two CPUs' stamps may cross by a hair.
 	 */
 	timeline->time = max_u64(timeline->time, record->header.time + timeline->clock_offset);
+	if (timeline->has_unfollowed && record->header.pid && watched_job(timeline))
+		watched_job(timeline)->summary.is_unseen = false;
 
 	switch (record->header.type) {
 	case RECORD_WATCH_END:
