@@ -14,12 +14,14 @@ def end_while_down(public, last_command, *options):
     job = run_job(public, f"head -c 2M /dev/zero >{SEGMENT}; {gate.script}; rm {SEGMENT}; {last_command}", user=ALICE)
     until(lambda: select(daemon.rows(job, "--segments-csv"), peak_resident=2 * MIB), "it has its segment")
     daemon.stop()
+    stopped = time.time()
     gate.open()
     until(lambda: job_field(job, "State") not in ("RUNNING", "COMPLETING"), "it has ended")
-    restarted = time.time()
     daemon = Daemon(public, *options)
     report = daemon.report(job, user=ALICE)
-    assert seconds(daemon.rows(job)[-1]) < restarted + 1, "Slurm counts whole seconds"
+    start, *_, end = map(seconds, daemon.rows(job))
+    minutes, rest = map(int, job_field(job, "TimeUsed").split(":"))
+    assert end < max(stopped, start + 60 * minutes + rest) + 0.01, "it is not dated by the restart"
     assert not select(report["findings"], code="shm-leftover")
     assert column(daemon.rows(job, "--segments-csv"), "state") == ["unknown"]
     assert ("s or more." in daemon.ask("report", "-j", job).stdout.splitlines()[0]) == ("--no-squeue" in options)
