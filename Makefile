@@ -22,7 +22,7 @@ WARNINGS := -Wall -Wextra -Werror
 USER_FLAGS := -std=gnu11 $(WARNINGS) -Wshadow -Wmissing-prototypes -D_GNU_SOURCE \
 	-DVERSION='"$(VERSION)"' -Iuser -I. -isystem $(BUILD)
 BPF_FLAGS = -target bpf -mcpu=v2 -std=gnu11 -fno-strict-aliasing -O2 -g $(WARNINGS) -D__TARGET_ARCH_$(ARCH) -Ivmlinux
-LDLIBS := -lbpf -ldw -lelf -lz -ljson-c -lzstd -pthread
+LDLIBS := -lbpf -ldw -lelf -lz -ljson-c -lzstd -lcap -pthread
 
 BPF_SOURCES := $(sort $(wildcard bpf/*.bpf.c))
 USER_SOURCES := $(wildcard user/*/*.c)

@@ -7,7 +7,7 @@ Summary:        Flight recorder for Slurm jobs
 License:        GPL-2.0-only
 Source0:        shmwatch-%{version}.tar.gz
 BuildRequires:  make gcc clang bpftool libbpf-devel elfutils-devel zlib-devel
-BuildRequires:  json-c-devel libzstd-devel uthash-devel
+BuildRequires:  json-c-devel libzstd-devel libcap-devel uthash-devel
 
 %description
 Follows a job's shared memory, unlinks, TCP connects, processes and OOM kills

@@ -9,7 +9,8 @@ wanted=()
 for purpose in "$@"; do
 	case $purpose in
 	build)
-		wanted+=(gcc libc6-dev clang libbpf-dev libelf-dev libdw-dev zlib1g-dev libjson-c-dev libzstd-dev uthash-dev)
+		wanted+=(gcc libc6-dev clang libbpf-dev libelf-dev libdw-dev zlib1g-dev libjson-c-dev libzstd-dev libcap-dev
+			uthash-dev)
 		if grep -qs '^ID=ubuntu' /etc/os-release; then
 			wanted+=(linux-tools-generic)
 		else

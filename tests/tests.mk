@@ -29,7 +29,7 @@ $(BUILD)/sanitized/%.o: %.c Makefile
 
 $(BUILD)/unit/%: $(patsubst %.c,$(BUILD)/sanitized/%.o,tests/unit/%.c $(UNIT_HELPERS) $(UNIT_SOURCES))
 	$(call step,LINK)
-	$(Q)$(CC) $(SANITIZE) $^ -ljson-c -lzstd -lcmocka -o $@
+	$(Q)$(CC) $(SANITIZE) $^ -ljson-c -lzstd -lcap -lcmocka -o $@
 
 $(BUILD)/workloads/%: tests/workloads/%.c $(wildcard tests/workloads/*.h)
 	$(call step,CC)
@@ -57,7 +57,7 @@ $(BUILD)/fuzzed/%.o: %.c Makefile
 
 $(BUILD)/fuzz/%: $(patsubst %.c,$(BUILD)/fuzzed/%.o,tests/fuzz/%.c $(PURE_SOURCES))
 	$(call step,LINK)
-	$(Q)$(CLANG) $(SANITIZE) -fsanitize=fuzzer $^ -ljson-c -lzstd -o $@
+	$(Q)$(CLANG) $(SANITIZE) -fsanitize=fuzzer $^ -ljson-c -lzstd -lcap -o $@
 
 test-programs: all $(UNIT_TESTS) $(WORKLOADS) $(FUZZERS)
 

@@ -26,7 +26,7 @@ $(BUILD)/bench/%: tests/bench/%.c tests/workloads/workload.h
 
 $(BUILD)/bench/nodes: tests/bench/nodes.c $(wildcard user/base/*.[ch] user/record/*.[ch])
 	$(call step,CC)
-	$(Q)$(CC) $(USER_FLAGS) -O2 -g $(filter %.c,$^) -lzstd -o $@
+	$(Q)$(CC) $(USER_FLAGS) -O2 -g $(filter %.c,$^) -lzstd -lcap -o $@
 
 bench-programs: all $(BENCH_PROGRAMS)
 

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Prints the path of a Debian tree with Slurm and all that the live tests need, and makes it first if
-# it is missing. Packages are only unpacked, so nothing of another architecture has to run here.
+# it is missing or has other packages. They are only unpacked, so nothing of another architecture has
+# to run here.
 #
 #   debian-root.sh bookworm|trixie amd64|arm64
 set -euo pipefail
@@ -9,9 +10,10 @@ suite=$1 architecture=$2
 root=${ROOT_CACHE:-/var/cache/shmwatch/roots}/$suite-$architecture
 packages=(base-files base-passwd bash dash coreutils util-linux mount findutils grep sed mawk hostname
 	diffutils procps iproute2 busybox-static netbase libc-bin bpftool strace zstd python3-pytest
-	slurmd slurmctld slurm-client munge libbpf-dev libelf-dev libdw-dev zlib1g-dev libjson-c-dev libzstd-dev uthash-dev)
+	slurmd slurmctld slurm-client munge libbpf-dev libelf-dev libdw-dev zlib1g-dev libjson-c-dev libzstd-dev
+	libcap-dev uthash-dev)
 
-if [ ! -e "$root/etc/passwd" ]; then
+if [ "$(cat "$root/packages" 2>/dev/null)" != "${packages[*]}" ]; then
 	rm -rf "$root"
 	mkdir -p "$(dirname "$root")"
 	apt-get update -qq
@@ -30,5 +32,6 @@ if [ ! -e "$root/etc/passwd" ]; then
 	touch "$root/etc/hosts"
 	cp "$root/usr/share/base-passwd/group.master" "$root/etc/group"
 	cp "$root/usr/share/base-passwd/passwd.master" "$root/etc/passwd"
+	echo "${packages[*]}" >"$root/packages"
 fi
 echo "$root"

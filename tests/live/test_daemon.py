@@ -49,6 +49,7 @@ def test_it_keeps_few_capabilities_and_follows_no_link(public):
     daemon = Daemon(public)
     dac_read_search, sys_ptrace, bpf = 2, 19, 39
     assert int(daemon.status("CapPrm"), 16) == 1 << dac_read_search | 1 << sys_ptrace | 1 << bpf
+    assert [int(daemon.status(field), 16) for field in ("CapInh", "CapBnd", "CapAmb", "NoNewPrivs")] == [0, 0, 0, 1]
     run_job(public, "true", user=ALICE)
     daemon.log.wait_for("is losing events")
     assert not any((public / "elsewhere").iterdir())

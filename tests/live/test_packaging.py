@@ -35,7 +35,7 @@ def test_the_debian_package(tmp_path, slurm):
     need(shutil.which("dpkg-shlibdeps"), "dpkg-dev")
     make("deb", f"BUILD={BUILD}")
     (package,) = BUILD.glob("*.deb")
-    assert "libbpf" in output_of("dpkg-deb", "--field", package, "Depends")
+    assert {"libbpf1", "libcap2"} <= set(output_of("dpkg-deb", "--field", package, "Depends").split())
     output_of("dpkg-deb", "--extract", package, tmp_path / "root")
     assert_watches_a_job(tmp_path / "root/usr/bin/shmwatch", tmp_path)
 

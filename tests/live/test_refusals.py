@@ -1,5 +1,6 @@
 """Each mistake gets one sentence, with its remedy, and the right status."""
 
+import re
 import subprocess
 
 import pytest
@@ -56,3 +57,17 @@ def test_an_unwritable_file_is_found_before_the_command_runs(tmp_path):
 def test_the_live_tests_refuse_a_machine_with_a_slurmd():
     result = subprocess.run([SOURCE / "tests/lab/slurm.sh", "true"], text=True, capture_output=True)
     assert result.returncode == 1 and "runs a real slurmd" in result.stderr
+
+
+@pytest.mark.parametrize("capability", ["setpcap", "setgid"])
+def test_a_daemon_that_cannot_drop_its_privileges_does_not_start(tmp_path, capability):
+    result = shmwatch("daemon", "--dir", tmp_path, before=["setpriv", "--groups=1", f"--bounding-set=-{capability}"])
+    assert result.returncode == 1 and f"with CAP_{capability.upper()}" in result.stderr
+
+
+def test_a_command_gets_no_capability_and_never_runs_as_root_by_mistake():
+    command, sudo = ["run", "--csv=/dev/null", "-nP", "--", "grep", "^Cap[IPEA]", "/proc/self/status"], {"SUDO_UID": str(NOBODY)}
+    inherited = ["setpriv", "--securebits=+no_setuid_fixup", "--inh-caps=+sys_admin", "--ambient-caps=+sys_admin"]
+    assert re.findall(r"^Cap...:\t(.*)", shmwatch(*command, env=sudo, before=inherited).stdout, re.MULTILINE) == ["0" * 16] * 4
+    result = shmwatch(*command, env=sudo, before=["setpriv", "--bounding-set=-setuid"])
+    assert result.returncode == 126 and "cannot become the user" in result.stderr

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/launch.h"
 
+#include "base/capabilities.h"
+
 #include <errno.h>
 #include <grp.h>
 #include <pwd.h>
@@ -24,11 +26,10 @@ static void take_groups_and_environment(uid_t uid, gid_t gid)
 {
 	const struct passwd *user = getpwuid(uid);
 
-	if (user) {
-		setenv("HOME", user->pw_dir, true);
-		setenv("USER", user->pw_name, true);
-		setenv("LOGNAME", user->pw_name, true);
-	}
+	check(!user || (!setenv("HOME", user->pw_dir, true) &&
+			!setenv("USER", user->pw_name, true) &&
+			!setenv("LOGNAME", user->pw_name, true)),
+	      "set HOME, USER and LOGNAME");
 	check(!(user ? initgroups(user->pw_name, gid) : setgroups(1, &gid)),
 	      "take the groups of the user who called sudo");
 }
@@ -53,7 +54,7 @@ become(char *const command[], const struct own_cgroup *cgroup, bool keep_off_std
 	if (by_sudo)
 		take_groups_and_environment(uid, gid);
 	check(own_cgroup_enter(cgroup), "enter the new cgroup");
-	check(!by_sudo || (!setgid(gid) && !setuid(uid)), "become the user who called sudo");
+	check(!by_sudo || become_user(uid, gid), "become the user who called sudo");
 	if (keep_off_stdout)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	execvp(command[0], command);

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "capture/debug_info.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
 #include <poll.h>
@@ -85,8 +86,19 @@ static bool become(uid_t uid, gid_t gid)
 {
 	const struct passwd *user = getpwuid(uid);
 
-	return !(user ? initgroups(user->pw_name, gid) : setgroups(0, NULL)) && !setgid(gid) &&
-	       !setuid(uid) && keep_capabilities(0) && !prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
+	return !(user ? initgroups(user->pw_name, gid) : setgroups(0, NULL)) &&
+	       become_user(uid, gid) && !prctl(PR_SET_DUMPABLE, 0, 0, 0, 0);
+}
+
+static bool limit_memory(void)
+{
+#ifdef __SANITIZE_ADDRESS__ /* whose shadow memory counts as data */
+	return true;
+#else
+	/* EPERM means that the limit is lower already. */
+	return !setrlimit(RLIMIT_DATA, &(struct rlimit){READER_MEMORY, READER_MEMORY}) ||
+	       errno == EPERM;
+#endif
 }
 
 static void __attribute__((noreturn)) answer(const struct symbol_request *request, int fd)
@@ -95,12 +107,9 @@ static void __attribute__((noreturn)) answer(const struct symbol_request *reques
 	struct record_symbol symbol = {0};
 
 	/* Without DEBUGINFOD_URLS, libdw asks no server. */
-	clearenv();
-	if (!keep_only(fd) || !set_deadline() || !become(request->uid, request->gid))
+	if (clearenv() || !keep_only(fd) || !set_deadline() ||
+	    !become(request->uid, request->gid) || !limit_memory())
 		_exit(EXIT_FAILURE);
-#ifndef __SANITIZE_ADDRESS__ /* whose shadow memory counts as data */
-	setrlimit(RLIMIT_DATA, &(struct rlimit){READER_MEMORY, READER_MEMORY});
-#endif
 	if (find_symbol(formatted("/proc/%u/root%s", request->parent, path), &request->code,
 			&symbol) ||
 	    find_symbol(path, &request->code, &symbol))
@@ -118,8 +127,10 @@ void serve_symbols(int socket)
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
 	prctl(PR_SET_NAME, "shmwatch-symbol");
-	if (!keep_only(socket) || chdir("/") || !keep_capabilities(CAP(SETUID) | CAP(SETGID)))
+	if (!keep_capabilities(CAP(SETUID) | CAP(SETGID)) || chdir("/") || !keep_only(socket)) {
+		say("shmwatch-symbol cannot start, so crashes will have no function and line");
 		_exit(EXIT_FAILURE);
+	}
 	for (;;) {
 		int ready = poll(&(struct pollfd){KEPT_FD, POLLIN, 0}, 1, readers ? 1000 : -1), fd;
 		pid_t reader;
