@@ -52,6 +52,29 @@ def test_a_missing_hook_costs_only_its_own_feature(tmp_path):
     assert job["nodes"][0]["missing_hooks"] == ["oom_kills"]
 
 
+def test_a_missing_hook_leaves_the_other_programs_as_they_were(tmp_path):
+    def programs(before):
+        """A tag is a hash of the instructions, which differ in the slower build."""
+        watch = Watch(tmp_path, "run", "--", "sh", "-c", "read _", before=before)
+        watch.out.wait_for("exec")
+        held = output_of("sh", "-c", f"cat /proc/{watch.process.pid}/fdinfo/* 2>/dev/null; true")
+        watch.tell()
+        watch.finish()
+        return set(re.findall(r"^prog_tag:\s+(\w+)", held, re.MULTILINE))
+
+    usual, fewer = programs([]), programs(with_renamed(tmp_path, {b"btf_trace_mark_victim": b"btf_trace_none_at_all"}))
+    assert fewer < usual and len(usual - fewer) == 1
+
+
+def test_the_cgroup_mount_on_top_is_used(tree):
+    """In a new cgroup namespace, the covered mount has the same place and device, but another root."""
+    parent, kind = (CGROUPS, "cgroup2") if IS_V2 else (CGROUPS / "memory", "cgroup -o memory")
+    over = after_mounting(f"mount -t tmpfs tmpfs {CGROUPS}; mkdir -p {parent}; mount -t {kind} cgroup {parent}")
+    result = shmwatch("check", before=[*tree.entering(parent / "container"), "unshare", "--cgroup", *over])
+    # On v2, a cgroup that has processes cannot give its children a memory limit.
+    assert (marks(result).get("connects"), failures(result)) == ("ok", ["OOM kills"] * IS_V2), result.stdout + result.stderr
+
+
 def test_a_refusal_under_selinux_is_recognised():
     """A stand-in: the file that says SELinux is enforcing, and its errno."""
     enforcing = after_mounting(

@@ -118,8 +118,11 @@ static struct shmwatch_bpf *load_build(const struct settings *settings, bool dir
 	return NULL;
 }
 
-/* Trying finds a tracepoint that is absent, and as well a program that the verifier rejects. */
-static struct shmwatch_bpf *load_what_works(struct settings *settings)
+/*
+ * Trying finds a tracepoint that is absent, and as well a program that the verifier rejects. The
+ * slower build does the trying, so that no hook is given up for speed.
+ */
+static struct shmwatch_bpf *load_what_works(struct settings *settings, bool *direct)
 {
 	struct shmwatch_bpf *best, *better;
 	struct text losses = {0};
@@ -138,6 +141,12 @@ static struct shmwatch_bpf *load_what_works(struct settings *settings)
 			settings->missing_hooks |= HOOK_BIT(hook);
 		}
 	}
+	better = load_build(settings, true);
+	*direct = better != NULL;
+	if (better) {
+		shmwatch_bpf__destroy(best);
+		best = better;
+	}
 	text_add_hook_losses(&losses, settings->missing_hooks);
 	if (losses.length)
 		say("for want of a hook in this kernel, %s", text_string(&losses));
@@ -150,6 +159,7 @@ struct shmwatch_bpf *load_programs(const struct settings *chosen, bool verbose)
 	struct settings settings = *chosen;
 	int cpus = libbpf_num_possible_cpus(), error;
 	struct shmwatch_bpf *bpf;
+	bool direct;
 
 	libbpf_set_print(verbose ? print_libbpf : NULL);
 	if (cpus < 0) {
@@ -160,13 +170,13 @@ struct shmwatch_bpf *load_programs(const struct settings *chosen, bool verbose)
 	settings.page_size = sysconf(_SC_PAGESIZE);
 	settings.max_map_count = read_number("/proc/sys/vm", "max_map_count");
 	bpf = load_build(&settings, true);
-	if (!bpf) {
-		if (verbose)
-			say("this kernel has no direct reads, so the slower build is loaded");
-		bpf = load_build(&settings, false);
-	}
+	direct = bpf != NULL;
 	if (!bpf)
-		bpf = load_what_works(&settings);
+		bpf = load_build(&settings, false);
+	if (!bpf)
+		bpf = load_what_works(&settings, &direct);
+	if (bpf && !direct && verbose)
+		say("this kernel has no direct reads, so the slower build is loaded");
 	if (bpf && learn_machine(bpf, cpus, &error))
 		return bpf;
 	refused(bpf ? "run a BPF program" : "load the BPF programs", bpf ? error : -errno);

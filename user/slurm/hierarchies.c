@@ -4,9 +4,11 @@
 #include "base/files.h"
 #include "base/mounts.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* v2's line in /proc/self/cgroup names no controller. */
 static const char *const controllers[HIERARCHY_COUNT] = {
@@ -61,6 +63,26 @@ static void take_mount(struct mounted_hierarchy *found, enum hierarchy hierarchy
 	free(own);
 }
 
+/* A covered mount is still listed, and has the same device as a new mount of its hierarchy. */
+static bool is_on_top(const struct mount *mount)
+{
+	int fd = open(mount->point, O_PATH | O_CLOEXEC);
+	struct text about = {0};
+	char *name;
+	bool is;
+
+	if (fd < 0)
+		return false;
+	/* statx gives a mount's id only from Linux 5.8, and RHEL 8 has 4.18. */
+	name = formatted("%d", fd);
+	read_file(&about, "/proc/self/fdinfo", name);
+	is = figure_after(text_string(&about), "mnt_id:") == mount->id;
+	text_free(&about);
+	free(name);
+	close(fd);
+	return is;
+}
+
 static void consider_mount(const struct mount *mount, void *context)
 {
 	struct hierarchies *hierarchies = context;
@@ -69,9 +91,8 @@ static void consider_mount(const struct mount *mount, void *context)
 	for (int hierarchy = 0; hierarchy < HIERARCHY_COUNT; hierarchy++) {
 		if (!is_mount_of(mount, hierarchy))
 			continue;
-		/* A mount that another covers is still listed. */
-		if (!hierarchies->of[hierarchy].mount && !stat(mount->point, &root) &&
-		    root.st_dev == mount->device)
+		if (!hierarchies->of[hierarchy].mount && is_on_top(mount) &&
+		    !stat(mount->point, &root))
 			take_mount(&hierarchies->of[hierarchy], hierarchy, mount, &root);
 		return;
 	}
