@@ -4,6 +4,7 @@
 import fcntl
 import struct
 import termios
+from datetime import datetime, timedelta, timezone
 
 import pytest
 from cases import *
@@ -31,3 +32,24 @@ def test_a_report_fits_the_terminal(name):
                 text += chunk
     os.close(reader)
     assert process.returncode == 0 and 50 < max(map(len, text.decode().splitlines())) <= 60
+
+
+def export_between(*bounds):
+    """Gives the status, the times of the rows, and the messages."""
+    command = [SHMWATCH, "export", "-nP", "-o", "time", *bounds, *recordings_of(Path("stack-overflow"))]
+    result = subprocess.run(command, text=True, capture_output=True, env={"TZ": "IST-5:30"})
+    return result.returncode, result.stdout.split(), result.stderr
+
+
+@pytest.mark.parametrize("option", ["--since", "--until"])
+def test_a_time_bound_is_never_misread_in_silence(option):
+    _, times, _ = export_between()
+    local = datetime.fromisoformat(times[-2]).astimezone(timezone(timedelta(hours=5, minutes=30)))
+    wanted = [time for time in times if (time >= times[-2] if option == "--since" else time <= times[-2])]
+    for date in (times[-2], local.isoformat(), local.replace(tzinfo=None).isoformat()):
+        assert export_between(option, date) == (0, wanted, "")
+    assert "10:29:06.123 is read as that long into the job" in export_between(option, "10:29:06.123")[2]
+    status, rows, message = export_between(option, "2100-01-01" if option == "--since" else "2000-01-01")
+    assert (status, rows) == (0, []) and f"leaves out every event; they run from {local:%FT%H}" in message
+    status, rows, message = export_between(option, "2026-02-31")
+    assert (status, rows) == (2, []) and "no such day" in message

@@ -133,14 +133,24 @@ TEST(durations)
 			      });
 }
 
-TEST(dates_are_local_unless_they_say_z)
+TEST(dates_are_local_unless_they_have_a_zone)
 {
-	setenv("TZ", "EST5", true);
+	setenv("TZ", "EST5EDT,M3.2.0,M11.1.0", true);
 	tzset();
 	check(parse_date, (const struct reading[]){
 				  {"1970-01-02T00:00:01.25Z", 86401250 * MILLISECOND},
 				  {"1970-01-01 01:00", 21600 * SECOND},
 				  {"1970-01-01", 18000 * SECOND},
+				  {"1970-01-01T06:00+05:30", 1800 * SECOND},
+				  {"1970-01-01 00:00:01 -0100", 3601 * SECOND},
+				  {"1970-01-02z", 86400 * SECOND},
+				  {"1972-02-29Z", 86400 * SECOND * 789},
+				  {"1970-01-09T00:00+24:00", UNKNOWN},
+				  {"1970-01-09T00:00+05:60", UNKNOWN},
+				  {"1970-01-09T00:00 CET", UNKNOWN},
+				  {"2026-02-29", UNKNOWN},
+				  {"2026-02-31T12:00Z", UNKNOWN},
+				  {"2026-03-08T02:30", UNKNOWN},
 				  {"1970-13-01", UNKNOWN},
 				  {"1970-01-01T25:00", UNKNOWN},
 				  {"90", UNKNOWN},
@@ -163,4 +173,5 @@ RUN_TESTS(cmocka_unit_test(names_stay_text),
 	  cmocka_unit_test(any_bytes_are_made_printable_and_can_be_had_back),
 	  cmocka_unit_test(a_long_path_keeps_its_end),
 	  cmocka_unit_test(sizes_are_read_as_slurm_reads_them), cmocka_unit_test(durations),
-	  cmocka_unit_test(dates_are_local_unless_they_say_z), cmocka_unit_test(figures_for_people))
+	  cmocka_unit_test(dates_are_local_unless_they_have_a_zone),
+	  cmocka_unit_test(figures_for_people))

@@ -133,21 +133,29 @@ bool parse_duration(const char *text, __u64 *ns)
 
 bool parse_date(const char *text, __u64 *ns)
 {
-	struct tm date = {.tm_isdst = -1};
+	struct tm date = {.tm_isdst = -1}, zone = {0}, real;
+	bool has_time, has_zone;
 	double seconds = 0;
-	bool utc;
 	time_t time;
 
 	text = strptime(text, " %F", &date);
-	if (text && *text && strchr("Tt ", *text))
+	has_time = text && *text && strchr("Tt ", *text);
+	if (has_time)
 		text = strptime(text + 1, "%H:%M", &date);
-	if (text && *text == ':')
+	if (text && has_time && *text == ':')
 		text = scan_decimal(text + 1, &seconds);
-	if (!text || seconds >= 61)
+	has_zone = text && *skip_spaces(text);
+	if (has_zone)
+		text = *text == 'z' ? text + 1 : strptime(text, "%z", &zone);
+	if (!text || *skip_spaces(text) || seconds >= 61 ||
+	    (__u64)labs(zone.tm_gmtoff) >= DAY / SECOND)
 		return false;
-	utc = *text == 'Z' || *text == 'z';
-	time = utc ? timegm(&date) : mktime(&date);
-	if (*skip_spaces(text + utc) || time < 0 || (double)time * SECOND >= 2 * LARGEST)
+	/* These turn 31 February, or an hour that summer time skips, into another. */
+	real = date;
+	time = has_zone ? timegm(&real) - zone.tm_gmtoff : mktime(&real);
+	if (real.tm_mday != date.tm_mday ||
+	    (has_time && (real.tm_hour != date.tm_hour || real.tm_min != date.tm_min)) ||
+	    time < 0 || (double)time * SECOND >= 2 * LARGEST)
 		return false;
 	*ns = time * SECOND + (__u64)(seconds * SECOND + 0.5);
 	return true;

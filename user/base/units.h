@@ -10,7 +10,7 @@ bool parse_size(const char *text, __u64 *bytes);
 /* 90 (seconds), 1.5s, 500ms, 5m, 2h, 1d, 1h30m, and Slurm's MM:SS, HH:MM:SS and D-HH[:MM[:SS]]. */
 bool parse_duration(const char *text, __u64 *ns);
 
-/* 2026-01-31T14:00[:00[.5]], in UTC with a Z and in local time without; as ns since 1970. */
+/* 2026-01-31[T14:00[:00[.5]]][Z|+05:30], in local time if it has no zone; as ns since 1970. */
 bool parse_date(const char *text, __u64 *ns);
 
 void text_add_size(struct text *text, __u64 bytes);

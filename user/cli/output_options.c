@@ -112,12 +112,24 @@ static void add_each(struct output_options *options, const char *option, char *l
 static struct time_bound parse_bound(const char *option, const char *text)
 {
 	struct time_bound bound = {.set = true};
+	struct tm parts;
 
 	bound.is_date = parse_date(text, &bound.ns);
-	if (!bound.is_date && !parse_duration(text, &bound.ns))
+	if (bound.is_date)
+		return bound;
+	if (strptime(text, " %F", &parts))
+		usage_error("%s cannot be '%s', as there is no such day, time or zone; write it as "
+			    "2026-01-31T14:00:00, with Z or +05:30 after it unless it is local",
+			    option, text);
+	if (!parse_duration(text, &bound.ns))
 		usage_error("%s cannot be '%s'; give a time into the job such as 90s, or a date "
 			    "such as 2026-01-31T14:00:00",
 			    option, text);
+	/* Slurm writes a duration as the table's TIME column writes a time of day. */
+	if (strptime(text, " %T", &parts))
+		say("%s %s is read as that long into the job; for a time of day, as in the TIME "
+		    "column, put the date first: YYYY-MM-DDT%s",
+		    option, text, text);
 	return bound;
 }
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/filter.h"
 
+#include "base/units.h"
+
 #include <fnmatch.h>
 #include <string.h>
 
@@ -30,14 +32,54 @@ static __u64 time_for(const struct time_bound *bound, const struct event *event)
 	return (bound->is_date ? event->time : event->elapsed) / MICROSECOND * MICROSECOND;
 }
 
+static bool time_passes(const struct filter *filter, const struct event *event)
+{
+	return (!filter->since.set || time_for(&filter->since, event) >= filter->since.ns) &&
+	       (!filter->until.set || time_for(&filter->until, event) <= filter->until.ns);
+}
+
 bool filter_passes(const struct filter *filter, const struct event *event)
 {
 	/* What was lost might have passed. */
 	if (event->type == EVENT_LOST)
 		return true;
 	return (!filter->events || filter->events & 1U << event->type) &&
-	       (!filter->failed || event_is_failure(event)) &&
-	       (!filter->since.set || time_for(&filter->since, event) >= filter->since.ns) &&
-	       (!filter->until.set || time_for(&filter->until, event) <= filter->until.ns) &&
+	       (!filter->failed || event_is_failure(event)) && time_passes(filter, event) &&
 	       pid_passes(filter, event->process.pid) && name_passes(filter, event->name);
+}
+
+void filter_note_time(const struct filter *filter, const struct event *event,
+		      struct times_seen *seen)
+{
+	seen->any_within |= time_passes(filter, event);
+	seen->first = seen->first ? min_u64(seen->first, event->time) : event->time;
+	seen->last = max_u64(seen->last, event->time);
+	if (event->elapsed != UNKNOWN)
+		seen->longest_elapsed = max_u64(seen->longest_elapsed, event->elapsed);
+}
+
+static void add_local_date(struct text *text, __u64 ns)
+{
+	time_t second = (time_t)(ns / SECOND);
+	char date[64];
+	struct tm local;
+
+	(void)strftime(date, sizeof(date), "%FT%T%z", localtime_r(&second, &local));
+	text_add(text, date);
+}
+
+void filter_explain_times(const struct times_seen *seen)
+{
+	struct text span = {0};
+
+	if (seen->any_within || !seen->last)
+		return;
+	add_local_date(&span, seen->first);
+	text_add(&span, " to ");
+	add_local_date(&span, seen->last);
+	text_add(&span, ", and up to ");
+	text_add_duration(&span, seen->longest_elapsed);
+	say("--since or --until leaves out every event; they run from %s into the job",
+	    text_string(&span));
+	text_free(&span);
 }

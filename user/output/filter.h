@@ -21,4 +21,16 @@ struct filter {
 	struct time_bound until;
 };
 
+/* What the time bounds have met, to tell why they let nothing through. */
+struct times_seen {
+	bool any_within;
+	__u64 first, last; /* 0 until there is an event */
+	__u64 longest_elapsed;
+};
+
 bool filter_passes(const struct filter *filter, const struct event *event);
+
+void filter_note_time(const struct filter *filter, const struct event *event,
+		      struct times_seen *seen);
+/* Says so, if there were events and the time bounds left out all of them. */
+void filter_explain_times(const struct times_seen *seen);

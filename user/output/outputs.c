@@ -209,6 +209,8 @@ void outputs_put(void *context, enum row_kind kind, const void *row)
 	}
 	if (outputs->analysis)
 		analysis_put(outputs->analysis, kind, row);
+	if (kind == ROW_EVENT)
+		filter_note_time(&outputs->options->filter, row, &outputs->times_seen);
 	if (kind == ROW_EVENT && !filter_passes(&outputs->options->filter, row))
 		return;
 	for (int i = 0; i < OUTPUT_TABLE; i++) {
@@ -250,6 +252,7 @@ bool outputs_close(struct outputs *outputs)
 	folder_advance(&outputs->folder, NEVER);
 	analysis_finish(outputs->analysis);
 	wipe_progress(outputs);
+	filter_explain_times(&outputs->times_seen);
 	if (outputs->analysis && outputs->options->report == REPORT_AS_JSON)
 		text_add(&outputs->files[OUTPUT_REPORT].pending, "]}\n");
 	else if (outputs->analysis && outputs->options->report == REPORT_AS_TEXT &&

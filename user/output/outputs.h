@@ -47,6 +47,7 @@ struct output_options {
 struct outputs {
 	const struct output_options *options;
 	struct output_file files[OUTPUT_COUNT];
+	struct times_seen times_seen;
 	struct table table;
 	struct folder folder;
 	struct writer writer; /* its `out` is NULL without --record */
