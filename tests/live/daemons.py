@@ -20,14 +20,14 @@ def public(slurm):
     """A directory that every user can reach and write in, with the programs."""
     with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
         os.chmod(name, 0o1777)
-        for program in [SHMWATCH, *map(workload, ("hog", "flood", "case_network", "case_limits", "endings"))]:
+        for program in [SHMWATCH, *map(workload, ("hog", "flood", "case_network", "case_limits", "case_sharing", "endings"))]:
             shutil.copy(program, name)
         yield Path(name)
         stop_all()  # before the directory goes, as daemons and jobs still write there
         end_jobs()
 
 
-def run_job(public, script, *options, user=0):
+def run_job(public, script, *options, user=ALICE):
     command = ["sbatch", "--parsable", f"--output={public}/%j.out", "--mem=100M", *options, "--wrap", script]
     return output_of(*command, cwd=public, **as_user(user))
 

@@ -226,6 +226,7 @@ class Gate:
     def __init__(self, directory, name="gate"):
         self.path = directory / name
         os.mkfifo(self.path)
+        self.path.chmod(0o666)  # for a job of any user
         self.script = f"read _ <{shlex.quote(str(self.path))}"
         self.fd = None
 

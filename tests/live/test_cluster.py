@@ -35,7 +35,7 @@ def await_published(daemons, counts):
 
 
 def run_case_c(public, daemons):
-    Gate(public, "pipe").path.chmod(0o666)
+    Gate(public, "pipe")
     worker = "sleep 600 | srun -N1 -n1 -w node2 ./case_network serve healthy >pipe"
     master = "exec bash -c ': <>/dev/tcp/10.77.0.2/9000'"
     job = run_job(public, f"{worker} & read _ <pipe; {master}", "-p", "both", "-N2", user=ALICE)
@@ -62,7 +62,6 @@ def test_case_b_is_found_from_one_job_id(public, cluster):
     os.chmod(public, 0o777)
     (public / "job0007.out").touch()
     gate = Gate(public)
-    gate.path.chmod(0o666)
     loser = run_job(public, f"{gate.script}; exec unlink job0007.out", user=ALICE)
     gate.await_arrival()
     winner = run_job(public, "exec unlink job0007.out", "-p", "spare", user=ALICE)
@@ -87,9 +86,8 @@ def test_like_findings_are_grouped_and_a_copy_is_its_owners_alone(public, cluste
 def test_the_report_is_the_same_whether_or_not_nodes_are_read_in_step(public, cluster):
     """`report` reads ahead in each node's recording, and `export` does not."""
     daemons, how = cluster
-    job = run_job(public, f"srun {workload('case_sharing')} retained fails", "-p", "both", "-N2")
+    job = run_job(public, "srun ./case_sharing retained fails", "-p", "both", "-N2")
     await_published(daemons, [1, 1])
-    how = {"directory": how["directory"]}
     report = daemons[0].report(job, **how)
     assert len(report["nodes"]) == 2 and "segment" in select(report["findings"], code="shm-retained")[0]["evidence"][0]
     page = daemons[0].ask("export", "--html", "-", "-j", job, **how).stdout

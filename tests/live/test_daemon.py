@@ -116,7 +116,6 @@ def test_a_controller_that_hangs_holds_nothing_up(public):
 
 def test_another_users_names_are_left_out(public):
     daemon, gate = Daemon(public), Gate(public)
-    os.chmod(gate.path, 0o666)
     folder = Path("/dev/shm/common")
     script = f"mkdir -m 777 {folder}; echo >{folder}/alices; {gate.script}; exec cat {folder}/alices"
     job = run_job(public, script, user=ALICE)

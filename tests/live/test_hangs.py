@@ -108,7 +108,7 @@ def test_a_job_whose_other_node_fails_has_no_cause(public):
 
 def test_a_job_of_srun_alone_has_no_script(public):
     daemon = Daemon(public)
-    result = subprocess.run(["srun", "--mem=100M", "sh", "-c", "echo $SLURM_JOB_ID; exit 3"], text=True, capture_output=True, cwd=public)
+    result = subprocess.run(["srun", "--mem=100M", "sh", "-c", "echo $SLURM_JOB_ID; exit 3"], text=True, capture_output=True, cwd=public, **as_user(ALICE))
     report = daemon.report(result.stdout.strip())
     assert "script" not in report["verdict"]
     # Whether the controller knew of the end when the daemon asked is a race.
