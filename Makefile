@@ -2,7 +2,7 @@
 # make              build build/shmwatch; V=1 shows the commands
 # make install      install it under $(DESTDIR)$(PREFIX); packaging/ has deb, rpm and static too
 # sudo make demo    install what is missing, build, and watch a small failing job
-# sudo make test    install what is missing, build, and run the unit and live tests
+# sudo make test    install what is missing, build, and run the quick tests; test-all runs the slow ones too
 # make lint         clang-format, clang-tidy, shellcheck, eslint and tidy
 
 VERSION := 0.1.0

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Installs those of a purpose's Debian or Ubuntu packages that are missing, and says which.
 #
-#   install-packages.sh build|test|bench|guest|matrix|lint...
+#   install-packages.sh build|test|slow|bench|guest|matrix|lint...
 set -euo pipefail
 
 wanted=()
@@ -17,9 +17,9 @@ for purpose in "$@"; do
 			wanted+=(bpftool)
 		fi
 		;;
-	test)
-		wanted+=(libcmocka-dev libclang-rt-dev zstd python3-pytest slurmd slurmctld slurm-client munge iproute2 procps
-			strace openmpi-bin python3-mpi4py mpich libmpich-dev git dpkg-dev systemd prometheus
+	test) wanted+=(libcmocka-dev zstd python3-pytest python3-pytest-xdist slurmd slurmctld slurm-client munge iproute2 procps) ;;
+	slow)
+		wanted+=(libclang-rt-dev strace openmpi-bin python3-mpi4py mpich libmpich-dev git dpkg-dev systemd prometheus
 			prometheus-node-exporter clustershell openssh-server openssh-client chromium chromium-driver
 			python3-selenium fonts-dejavu-core liblzma-dev libbz2-dev
 			python3-torch python3-distributed python3-pandas r-base-core gfortran g++ default-jdk-headless
@@ -33,7 +33,7 @@ for purpose in "$@"; do
 	matrix) wanted+=(mmdebstrap qemu-system-arm gcc-aarch64-linux-gnu libc6-dev-arm64-cross) ;;
 	lint) wanted+=(clang-format clang-tidy shellcheck eslint tidy) ;;
 	*)
-		echo "install-packages.sh: '$purpose' is none of build, test, bench, guest, matrix and lint" >&2
+		echo "install-packages.sh: '$purpose' is none of build, test, slow, bench, guest, matrix and lint" >&2
 		exit 2
 		;;
 	esac

@@ -16,12 +16,17 @@ WORKLOADS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/workloads/*.c)) $(
 
 C_FILES := $(wildcard bpf/*.[ch] vmlinux/*.h user/*/*.[ch] tests/*/*.[ch])
 SHELL_FILES := .ci/run $(wildcard scripts/*.sh packaging/*.sh packaging/*.bash tests/*/*.sh tests/cases/*/*.sh)
-LIVE_TESTS = tests/lab/slurm.sh env SHMWATCH_BUILD=$(abspath $(BUILD)) PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \
-	$(PYTHON) -B -m pytest tests/live $(PYTEST_ARGS)
-CASE_TESTS = SHMWATCH_BUILD=$(abspath $(BUILD)) PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \
-	$(PYTHON) -B -m pytest -p no:cacheprovider -ra $(PYTEST_ARGS)
+PYTEST = env SHMWATCH_BUILD=$(abspath $(BUILD)) PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(PYTHON) -B -m pytest
+LIVE_TESTS = tests/lab/slurm.sh $(PYTEST) tests/live -m '$(MARKED)' $(PYTEST_ARGS)
+CASE_TESTS = $(PYTEST) -p no:cacheprovider -p xdist.plugin -ra $(PYTEST_ARGS)
 
-.PHONY: test-recorded test-cases record-cases fuzz test test-programs test-unit test-live test-guest test-matrix test-soak live-programs lint format
+# How many labs run side by side. On cgroup v2 they would share Slurm's cgroups.
+LABS ?= $(if $(wildcard /sys/fs/cgroup/cgroup.controllers),1,2)
+# With -v, xdist can push a worker's tests off the main thread, where they cannot catch a signal.
+in_workers = --verbosity=0 --dist=loadgroup --tx '$(LABS)*popen//python=$(1) $(PYTHON) -B'
+
+.PHONY: test test-slow test-all test-unit test-recorded test-live test-cases record-cases fuzz
+.PHONY: test-guest test-matrix test-soak live-programs lint format
 
 $(BUILD)/sanitized/%.o: %.c Makefile
 	$(call step,CC)
@@ -59,14 +64,22 @@ $(BUILD)/fuzz/%: $(patsubst %.c,$(BUILD)/fuzzed/%.o,tests/fuzz/%.c $(PURE_SOURCE
 	$(call step,LINK)
 	$(Q)$(CLANG) $(SANITIZE) -fsanitize=fuzzer $^ -ljson-c -lzstd -lcap -o $@
 
-test-programs: all $(UNIT_TESTS) $(WORKLOADS) $(FUZZERS)
-
 # The refusal comes first, so that no package is installed over a real node's Slurm.
 test:
 	$(Q)tests/lab/refuse-real-node.sh
 	$(Q)scripts/install-packages.sh build test
-	$(Q)$(MAKE) --no-print-directory -j$$(nproc) test-programs
-	$(Q)$(MAKE) --no-print-directory -j1 test-unit test-recorded fuzz test-live test-cases
+	$(Q)$(MAKE) --no-print-directory -j$$(nproc) live-programs $(UNIT_TESTS)
+	$(Q)$(MAKE) --no-print-directory -j1 test-unit test-recorded test-live MARKED='not slow'
+
+test-slow:
+	$(Q)tests/lab/refuse-real-node.sh
+	$(Q)scripts/install-packages.sh build test slow guest matrix
+	$(Q)$(MAKE) --no-print-directory -j$$(nproc) live-programs fuzz
+	$(Q)$(MAKE) --no-print-directory -j1 test-live test-cases MARKED=slow
+	$(Q)tests/lab/guests.sh $(BUILD)
+
+test-all: test
+	$(Q)$(MAKE) --no-print-directory test-slow
 
 test-unit: $(UNIT_TESTS)
 	$(Q)for test in $^; do $$test || exit; done
@@ -74,18 +87,23 @@ test-unit: $(UNIT_TESTS)
 # A seeded run of each fuzzer, or a long one: make fuzz FUZZ_ARGS=-max_total_time=1800
 FUZZ_ARGS ?= -seed=1 -runs=20000
 fuzz: $(FUZZERS)
-	$(Q)for fuzzer in $^; do tests/fuzz/run.sh $$fuzzer $(FUZZ_ARGS) || exit; done
+	$(Q)echo $^ | xargs -n 1 | xargs -P $$(nproc) -I {} tests/fuzz/run.sh {} $(FUZZ_ARGS)
 
 live-programs: all $(WORKLOADS)
 
 test-live: live-programs
+ifeq ($(LABS),1)
 	$(Q)$(LIVE_TESTS)
+else
+	$(Q)tests/lab/refuse-real-node.sh
+	$(Q)$(PYTEST) tests/live -m '$(MARKED)' $(PYTEST_ARGS) -p xdist.plugin $(call in_workers,tests/lab/slurm.sh)
+endif
 
 test-recorded: all
 	$(Q)$(CASE_TESTS) tests/cases/test_recorded.py
 
 test-cases: live-programs
-	$(Q)$(CASE_TESTS) tests/cases/test_live.py
+	$(Q)$(CASE_TESTS) tests/cases/test_live.py $(call in_workers)
 
 # Records the scripts and the casebook again; PYTEST_ARGS='-k NAME' records a new script alone.
 RECORDED := /var/tmp/shmwatch-recorded
@@ -102,7 +120,7 @@ test-guest: live-programs
 # make test-matrix SYSTEMS='arm64 slurm-24.11'
 test-matrix:
 	$(Q)tests/lab/refuse-real-node.sh
-	$(Q)scripts/install-packages.sh build test guest matrix
+	$(Q)scripts/install-packages.sh build test slow guest matrix
 	$(Q)$(MAKE) --no-print-directory -j$$(nproc) live-programs
 	$(Q)tests/lab/matrix.sh $(BUILD) $(SYSTEMS)
 

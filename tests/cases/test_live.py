@@ -41,6 +41,7 @@ def slow_recordings(request, tmp_path_factory):
     return directory
 
 
+@pytest.mark.xdist_group("hangs")
 @pytest.mark.parametrize("script", SLOW, ids=lambda script: script.stem)
 def test_slow_case(script, slow_recordings):
     assert_right_live(script, slow_recordings)

@@ -4,7 +4,7 @@ import shutil
 
 from casebook import *
 
-pytestmark = pytest.mark.skipif(IN_GUEST, reason="Julia takes too long under emulation")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(IN_GUEST, reason="Julia takes too long under emulation")]
 
 
 def add_julia(jobs, script, memory):

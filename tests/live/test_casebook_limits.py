@@ -69,6 +69,7 @@ def test_case_4_the_node_runs_out_of_system_v_segments(jobs, node):
     twins.assert_blameless()
 
 
+@pytest.mark.slow
 def test_case_5_a_process_runs_out_of_mappings(jobs):
     if int(Path("/proc/sys/vm/max_map_count").read_text()) > 1 << 17:
         pytest.skip("vm.max_map_count is too high to reach quickly, and is not the lab's to change")

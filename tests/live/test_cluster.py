@@ -95,6 +95,7 @@ def test_the_report_is_the_same_whether_or_not_nodes_are_read_in_step(public, cl
 
 
 @pytest.mark.skipif(IN_GUEST, reason="nothing in it depends on the kernel")
+@pytest.mark.slow
 def test_the_manuals_clustershell_commands(public):
     need(shutil.which("clush"), "ClusterShell")
     sshd = need(shutil.which("sshd"), "sshd")

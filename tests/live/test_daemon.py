@@ -10,6 +10,7 @@ import urllib.request
 from daemons import *
 
 
+@pytest.mark.slow
 def test_many_short_jobs_of_two_users(public):
     count = 24 if IN_GUEST else 200
     daemon = Daemon(public)
@@ -107,6 +108,7 @@ def test_an_answer_that_comes_after_the_job_has_ended_still_gives_its_array_id(p
     until(lambda: not list(daemon.directory.glob("state/open.*")), "no recording is marked as open")
 
 
+@pytest.mark.slow
 def test_a_controller_that_hangs_holds_nothing_up(public):
     (public / "squeue").write_text("#!/bin/sh\nexec /bin/sleep 600\n")
     (public / "squeue").chmod(0o755)
@@ -165,6 +167,7 @@ def test_a_flood_costs_another_job_nothing(public):
     daemon.await_metric('lost_events_total{reason="ring"}', 40000)
 
 
+@pytest.mark.slow
 def test_old_recordings_give_way(public):
     daemon = Daemon(public, "--max-disk=200K")
     written = 0
@@ -246,6 +249,7 @@ def test_it_remembers_who_left_what(public):
 
 
 @pytest.mark.skipif(IN_GUEST, reason="nothing in it depends on the kernel")
+@pytest.mark.slow
 def test_node_exporter_serves_the_metrics(public):
     exporter = need(shutil.which("prometheus-node-exporter"), "node_exporter")
     promtool = need(shutil.which("promtool"), "promtool")

@@ -20,6 +20,7 @@ def tally(directory, columns):
     return Counter(output_of(SHMWATCH, "export", "-nP", "-o", columns, directory / "recording").splitlines())
 
 
+@pytest.mark.slow
 def test_a_hundred_thousand_processes(tmp_path):
     count = 100_000 // SCALE
     _, lost = flood(tmp_path, "processes", count)
@@ -27,6 +28,7 @@ def test_a_hundred_thousand_processes(tmp_path):
     assert (lost, seen["fork|"], seen["exit|0"]) == ([], count, count + 1)
 
 
+@pytest.mark.slow
 def test_a_million_segments(tmp_path):
     count = 1_000_000 // SCALE
     _, lost = flood(tmp_path, "segments", count)
@@ -42,6 +44,7 @@ def test_threads_that_change_the_tree_of_mappings_under_each_other(tmp_path):
     assert (lost, seen["create|anon"], seen["mmap|mmap"], seen["munmap|munmap"]) == ([], count, count, count)
 
 
+@pytest.mark.slow
 def test_an_unlink_frees_a_segment_without_pages_whoever_finds_it_gone_first(tmp_path):
     count = 200_000 // SCALE
     _, lost = flood(tmp_path, "empty", count, "--interval=10ms")

@@ -17,6 +17,7 @@ def has_printed(public, job, word):
     return (public / f"{job}.out").exists() and word in (public / f"{job}.out").read_text()
 
 
+@pytest.mark.slow
 def test_a_hang_is_told_while_it_lasts_and_as_slurm_stops_it(public):
     (shared := public / "shared").mkdir()
     shared.chmod(0o1777)

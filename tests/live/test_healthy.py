@@ -39,12 +39,14 @@ def assert_shares_without_alarm(jobs, command, typical_name):
 
 
 @not_in_guests
+@pytest.mark.slow
 def test_julia(jobs):
     julia = need(shutil.which("julia"), "julia in PATH")
     assert_shares_without_alarm(jobs, f"{julia} {WORKLOADS}/shared_arrays.jl", "/jl")
 
 
 @not_in_guests
+@pytest.mark.slow
 def test_open_mpi(jobs):
     mpirun = need(shutil.which("mpirun.openmpi"), "Open MPI")
     options = "--allow-run-as-root --oversubscribe --bind-to none -np 3"
@@ -52,6 +54,7 @@ def test_open_mpi(jobs):
 
 
 @not_in_guests
+@pytest.mark.slow
 def test_mpich(jobs, tmp_path):
     compiler = need(shutil.which("mpicc.mpich"), "MPICH")
     output_of(compiler, WORKLOADS / "mpi/exchange.c", "-o", tmp_path / "exchange")
@@ -65,6 +68,7 @@ def test_python_multiprocessing(jobs):
 
 
 @not_in_guests
+@pytest.mark.slow
 def test_a_pytorch_data_loader(jobs):
     need(importlib.util.find_spec("torch"), "PyTorch")
     assert_shares_without_alarm(jobs, f"{sys.executable} {WORKLOADS}/data_loader.py", "/torch_")

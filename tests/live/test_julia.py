@@ -6,7 +6,7 @@ import shutil
 import pytest
 from lab import *
 
-pytestmark = pytest.mark.skipif(IN_GUEST, reason="Julia takes too long under emulation")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(IN_GUEST, reason="Julia takes too long under emulation")]
 
 
 def test_retained_arrays_are_followed_to_the_oom_kill(tmp_path, slurm):

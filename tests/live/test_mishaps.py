@@ -38,6 +38,7 @@ def test_after_sigkill_the_job_goes_on_and_nothing_stays_in_the_kernel(tmp_path)
     until(lambda: not cgroups_named("shmwatch-??????"), "its cgroup has gone")
 
 
+@pytest.mark.slow
 def test_eight_instances_see_the_same(tmp_path_factory, slurm):
     job = submit(tmp_path_factory.mktemp("job"), f"{workload('segments')}; {workload('unlinks')}")
     watches = [Watch(tmp_path_factory.mktemp("watch"), "-j", job) for _ in range(8)]

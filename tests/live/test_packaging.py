@@ -31,6 +31,7 @@ def installed(tmp_path):
     return tmp_path / "usr"
 
 
+@pytest.mark.slow
 def test_the_debian_package(tmp_path, slurm):
     need(shutil.which("dpkg-shlibdeps"), "dpkg-dev")
     make("deb", f"BUILD={BUILD}")
@@ -40,6 +41,7 @@ def test_the_debian_package(tmp_path, slurm):
     assert_watches_a_job(tmp_path / "root/usr/bin/shmwatch", tmp_path)
 
 
+@pytest.mark.slow
 def test_a_clone(tmp_path, slurm):
     need((SOURCE / ".git").exists(), "a git checkout")
     output_of("git", "clone", "-q", f"file://{SOURCE}", tmp_path / "clone", env={"PATH": os.environ["PATH"], "SUDO_UID": str(SOURCE.stat().st_uid)})
@@ -48,12 +50,14 @@ def test_a_clone(tmp_path, slurm):
     assert_watches_a_job(tmp_path / "root/usr/local/bin/shmwatch", tmp_path)
 
 
+@pytest.mark.slow
 def test_the_static_build(tmp_path, slurm):
     make("static", f"BUILD={BUILD}")
     assert "INTERP" not in output_of("readelf", "--program-headers", BUILD / "static/shmwatch")
     assert_watches_a_job(shutil.copy(BUILD / "static/shmwatch", tmp_path), tmp_path)
 
 
+@pytest.mark.slow
 def test_systemd_accepts_the_unit_and_finds_it_hardened(installed):
     analyze = need(shutil.which("systemd-analyze"), "systemd")
     unit = installed / "lib/systemd/system/shmwatch.service"

@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 from lab import *
 
-pytestmark = pytest.mark.skipif(IN_GUEST, reason="these take too long under emulation")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(IN_GUEST, reason="these take too long under emulation")]
 
 CALLS = "mmap,munmap,ftruncate,unlink,unlinkat,shmctl,connect"
 SEGMENT = r"\d+<(/dev/shm/[^>]*|/memfd:[^>]*)>(?:\(deleted\))?"

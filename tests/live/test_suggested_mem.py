@@ -30,6 +30,7 @@ def run_shapes(jobs, limits):
     return shapes
 
 
+@pytest.mark.slow
 def test_five_shapes_of_job_finish_with_the_suggested_mem(jobs, tmp_path_factory):
     suggested = {}
     for shape, job in run_shapes(jobs, dict.fromkeys(SHAPES, f"{GENEROUS_MIB}M")).items():

@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Runs four guests at once. Emulation is slow, so each gets the tests that differ most between
+# kernels; `make test-matrix` runs them all.
+#
+#   guests.sh BUILD
+set -euo pipefail
+build=$1
+everywhere='test_endings or test_events or test_exactness or test_types or every_kind_of_event or oom_kill_in_a_step or dead_filesystem'
+oldest_and_newest='test_holding or test_ls or test_layouts or each_kind_of_wait'
+declare -A chosen=(
+	[5.10:v1]="$everywhere or $oldest_and_newest or tree_of_mappings"
+	[6.1:v1]=$everywhere
+	[6.12:v2]="$everywhere or $oldest_and_newest or clock or case_d_ or case_3_ or case_12_"
+	# The programs are compiled apart for arm64, so its verifier must see them too.
+	[arm64]='every_kind_of_event or function_and_line or dead_filesystem'
+)
+
+declare -A running
+for system in "${!chosen[@]}"; do
+	GUEST_TIMEOUT=1500 PYTEST_ARGS="-k '${chosen[$system]}'" "$(dirname "$0")/matrix.sh" "$build" "$system" &
+	running[$system]=$!
+done
+status=0
+for system in "${!running[@]}"; do
+	wait "${running[$system]}" && continue
+	status=1
+	grep -av ' PASSED ' "$build/matrix/$system.log"
+done
+exit $status
