@@ -110,7 +110,8 @@ make_network() {
 		link set eth0 up
 		link set ib0 up
 	END
-	printf '127.0.0.1 localhost\n10.77.0.1 node1\n10.77.0.2 node2\n10.79.0.1 node1i\n10.79.0.2 node2i\n' >"$SHMWATCH_LAB/hosts"
+	# Slurm's commands look up the host's name, which one test changes to "login".
+	printf '127.0.0.1 localhost login\n10.77.0.1 node1\n10.77.0.2 node2\n10.79.0.1 node1i\n10.79.0.2 node2i\n' >"$SHMWATCH_LAB/hosts"
 	mount --bind "$SHMWATCH_LAB/hosts" /etc/hosts
 }
 

@@ -3,8 +3,9 @@
 from lab import *
 
 SECONDS = int(os.environ.get("SHMWATCH_SOAK_SECONDS", 0))
-# Freed memory that ASan holds back would pass for growth.
-SANITIZER = {"ASAN_OPTIONS": "quarantine_size_mb=8"}
+# ASan's own memory would pass for growth: the freed blocks that it holds back, and the stack of
+# each allocation, which it keeps for ever. Without frame pointers, only two frames of it are true.
+SANITIZER = {"ASAN_OPTIONS": "quarantine_size_mb=8:malloc_context_size=2"}
 
 
 def resident_kib(pid):
