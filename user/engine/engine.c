@@ -84,13 +84,14 @@ void engine_sample(struct engine *engine, bool must)
 	inspect_memory(&engine->stream);
 }
 
-/* The first job after a quiet time is sampled at once. */
 static void sample_if_due(struct engine *engine)
 {
 	__u64 interval = engine->policy.interval;
 
 	if (!interval || !stream_has_live_job(&engine->stream)) {
 		engine->next_sample = 0;
+	} else if (!engine->next_sample && !engine->policy.samples_at_once) {
+		engine->next_sample = now() + interval;
 	} else if (now() >= engine->next_sample && !engine->stream.backlog.length) {
 		engine_sample(engine, false);
 		engine->next_sample += interval;

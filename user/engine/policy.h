@@ -26,8 +26,9 @@ struct policy {
 
 	enum job_ending ending;
 	bool without_slurm;
-	bool asks_together; /* the controller then has to send its whole queue */
-	bool keeps_ended;   /* jobs, in the table */
-	__u64 interval;	    /* between samples; 0 if the policy takes them itself */
-	__u64 pause;	    /* after a small batch of records, so that jobs seldom pay to wake us */
+	bool asks_together;   /* the controller then has to send its whole queue */
+	bool keeps_ended;     /* jobs, in the table */
+	bool samples_at_once; /* when a job starts and no other is live */
+	__u64 interval;	      /* between samples; 0 if the policy takes them itself */
+	__u64 pause; /* after a small batch of records, so that jobs seldom pay to wake us */
 };

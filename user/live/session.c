@@ -35,6 +35,7 @@ int session_open(struct session *session, const struct live_options *options)
 		.consume = take_record,
 		.reconciler_of = only_reconciler,
 		.interval = options->capture.interval,
+		.samples_at_once = true,
 		.pause = PAUSE,
 	};
 	return engine_open(&session->engine) ? outputs_open(&session->outputs, &options->output)
