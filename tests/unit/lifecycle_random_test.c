@@ -14,16 +14,16 @@
 
 struct job {
 	/* What is so. */
-	__u32 restarts;
 	const char *state;
-	__u32 key; /* of the latest run, whose processes have it as their pid */
 	char name[CGROUP_TEXT_SIZE];
+	__u64 launched;
+	size_t acts;
+	__u32 restarts;
+	__u32 key; /* of the latest run, whose processes have it as their pid */
 	__u32 step;
 	bool has_step;
 	bool has_title;
 	bool was_answered;
-	__u64 launched;
-	size_t acts;
 
 	/* What the records say. */
 	bool is_open;

@@ -5,7 +5,7 @@
 
 /* These take the place of capture/probes.c and capture/symbols.c. */
 #pragma GCC diagnostic ignored "-Wunused-parameter"
-// NOLINTBEGIN(readability-non-const-parameter)
+// NOLINTBEGIN(readability-non-const-parameter,misc-unused-parameters)
 
 struct probes {
 	record_consumer *consume;
@@ -53,7 +53,7 @@ void symbols_close(struct symbols *symbols) {}
 void symbols_take_crash(struct symbols *symbols, struct record_crash *record) {}
 bool symbols_take_answer(struct symbols *symbols, struct record_symbol *answer) { return false; }
 /* clang-format on */
-// NOLINTEND(readability-non-const-parameter)
+// NOLINTEND(readability-non-const-parameter,misc-unused-parameters)
 
 void node_open(struct node *node)
 {

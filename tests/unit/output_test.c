@@ -11,7 +11,7 @@
 static struct event unlink_of(const char *name, __u64 time)
 {
 	return (struct event){
-		.of = {"n1", 7, 0, NULL},
+		.of = {"n1", 7, 0, NULL, 0},
 		.type = EVENT_UNLINK,
 		.event = "unlink",
 		.time = time,

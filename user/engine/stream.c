@@ -185,7 +185,6 @@ static void tell_job_losses(struct stream *stream, struct tracked_job *job)
 	struct record_lost record = {.header =
 					     make_header(RECORD_LOST, sizeof(record), 0, job->id)};
 
-	job_table_read_losses(&stream->jobs, job);
 	if (job->phase != LIVE || !memcmp(job->losses, none, sizeof(none)))
 		return;
 	memcpy(record.counts, job->losses, sizeof(none));
@@ -204,11 +203,14 @@ static void tell_losses(struct stream *stream, bool thorough)
 	};
 	__u64 totals[LOSS_COUNT];
 
-	if (thorough || stream->losses_of_jobs_told != probes_losses_of_jobs(stream->probes)) {
+	if (stream->losses_of_jobs_told != probes_losses_of_jobs(stream->probes)) {
 		stream->losses_of_jobs_told = probes_losses_of_jobs(stream->probes);
+		thorough = true;
 		for_each_job (&stream->jobs, job)
-			tell_job_losses(stream, job);
+			job_table_read_losses(&stream->jobs, job);
 	}
+	for (struct tracked_job *job = stream->jobs.jobs; thorough && job; job = job->next)
+		tell_job_losses(stream, job);
 	if (thorough)
 		stream->losses_renewed = now();
 	probes_read_losses(stream->probes, thorough, totals);

@@ -24,8 +24,8 @@ struct job_part {
 	__u32 owner;
 	__u32 cpus;
 	__u32 node_count;
-	struct job_request request;
 	enum part_state state;
+	struct job_request request;
 	char *slurm_state;
 	__u64 wait_status; /* may be UNKNOWN */
 	__u64 time_used;   /* ns */
