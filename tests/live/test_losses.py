@@ -126,3 +126,32 @@ def test_very_many_live_files_stay_within_the_limit(public):
     text = " ".join(daemon.ask("report", "-j", job).stdout.split())
     assert f"{count:,} of shared memory" in text and "more may be left" in text
     assert not select(daemon.rows(job), event="free")
+
+
+LEAK = """
+import mmap, os, subprocess, time
+kept = []
+subprocess.run(["./flood", "segments", "10000"])
+for number in range(100):
+    fd = os.open("/dev/shm/leak", os.O_CREAT | os.O_RDWR)
+    os.ftruncate(fd, 4 << 20)
+    kept.append(mmap.mmap(fd, 0))
+    before = time.time()
+    os.unlink("/dev/shm/leak")
+    print(before, time.time(), flush=True)
+    kept[-1].write(bytes(4 << 20))
+    subprocess.run(["./flood", "segments", "600"], stdout=subprocess.DEVNULL)
+"""
+
+
+def test_a_leak_in_a_thinned_recording_has_its_true_time(public):
+    daemon = Daemon(public, "--max-job-size=256K")
+    (public / "leak.py").write_text(LEAK)
+    job = run_job(public, "exec /usr/bin/python3 leak.py")
+    report = daemon.report(job)
+    assert causes(report)[0] == "shm-retained" and report["lost_events"]
+    unlinks = [tuple(map(float, pair)) for pair in re.findall(r"^(\d+\.\d+) (\d+\.\d+)$", (public / f"{job}.out").read_text(), re.M)]
+    number, unit = re.search(r"within ([\d.]+) (m?s)", report["findings"][0]["message"]).groups()
+    told = float(number) / (1000 if unit == "ms" else 1)
+    # Times are rounded to a tenth of a second, and the last segment may have had no page yet.
+    assert unlinks[-2][0] - unlinks[0][1] - 0.1 <= told <= seconds(daemon.rows(job)[-1]) - unlinks[0][0] + 0.1

@@ -8,6 +8,7 @@
 #include "store/ledger.h"
 
 #include <limits.h>
+#include <malloc.h>
 
 #define CHECK_INTERVAL (15 * SECOND)
 /* Checks of very many files are spread out to this share of a core. */
@@ -104,6 +105,8 @@ static bool has_room(struct leftovers *leftovers, const struct item *item)
 
 static void take_fresh(struct leftovers *leftovers, struct inventory *fresh)
 {
+	if (!fresh->items)
+		return;
 	drop_gone(fresh);
 	for (struct item *item = fresh->items; item; item = item->hh.next) {
 		struct item *entry = inventory_find(&leftovers->ledger, item->key);
@@ -122,6 +125,7 @@ static void take_fresh(struct leftovers *leftovers, struct inventory *fresh)
 		leftovers->is_unsaved = true;
 	}
 	inventory_free(fresh);
+	malloc_trim(0);
 }
 
 static void save(struct leftovers *leftovers)
