@@ -131,3 +131,10 @@ def test_it_says_when_publishing_hangs_and_publishes_afterwards(public, shared):
     run_job(public, "true", user=ALICE)
     daemon.await_metric("published_recordings_total", 2)
     until(lambda: daemon.metrics()["publish_stall_seconds"] == 0, "the metric is back at 0")
+
+
+def test_it_never_publishes_as_root_by_mistake(public, shared):
+    daemon = Daemon(public, "--publish", shared, before=["setpriv", "--bounding-set=-setuid"])
+    run_job(public, "true")
+    daemon.log.wait_for("cannot publish", "not permitted")
+    assert not any(shared.iterdir())

@@ -10,16 +10,20 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
-/* These change this thread alone. */
-static void act_as(__u32 uid)
+/* These calls change this thread alone. They report no error, but give the id that was in force. */
+static bool act_as(__u32 uid)
 {
 	struct passwd entry, *user = NULL;
 	char buffer[4096];
+	gid_t gid;
 
 	if (uid)
 		getpwuid_r(uid, &entry, buffer, sizeof(buffer), &user);
-	setfsgid(user ? user->pw_gid : uid ? NOBODY : 0);
+	gid = user ? user->pw_gid : uid ? NOBODY : 0;
+	setfsgid(gid);
 	setfsuid(uid);
+	errno = EPERM;
+	return (gid_t)setfsgid(-1) == gid && (uid_t)setfsuid(-1) == uid;
 }
 
 static void close_keeping_errno(int fd)
@@ -69,8 +73,7 @@ static bool copy_as_owner(const char *path, const struct recording_name *name, i
 	int shard, error;
 	bool done;
 
-	act_as(name->owner);
-	shard = open_shard(path, name);
+	shard = act_as(name->owner) ? open_shard(path, name) : -1;
 	done = shard >= 0 && copy_into(shard, file, source);
 	error = errno;
 	close_keeping_errno(shard);
