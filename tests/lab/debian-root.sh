@@ -16,9 +16,7 @@ packages=(base-files base-passwd bash dash coreutils util-linux mount findutils 
 if [ "$(cat "$root/packages" 2>/dev/null)" != "${packages[*]}" ]; then
 	rm -rf "$root"
 	mkdir -p "$(dirname "$root")"
-	apt-get update -qq
-	# shellcheck disable=SC2016 # apt expands it
-	mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1)
+	mirror=$("$(dirname "$0")/debian-mirror.sh")
 	# shellcheck disable=SC2016 # mmdebstrap gives the hook its argument
 	mmdebstrap --quiet --variant=extract --architectures="$architecture" --include="${packages[*]}" \
 		--setup-hook='for d in bin sbin lib lib64; do mkdir -p "$1/usr/$d"; ln -s usr/$d "$1/$d"; done' \

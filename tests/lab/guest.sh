@@ -38,9 +38,7 @@ fetch_kernel() {
 		cat /etc/apt/sources.list >"$kernel/apt/list" 2>/dev/null || true
 		apt+=(-o Dir::Etc::SourceParts=/etc/apt/sources.list.d)
 	else
-		apt-get update -qq
-		# shellcheck disable=SC2016 # apt expands it
-		mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1)
+		mirror=$("$(dirname "$0")/debian-mirror.sh")
 		echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main" >"$kernel/apt/list"
 	fi
 	apt-get "${apt[@]}" update -qq
