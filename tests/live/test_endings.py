@@ -138,7 +138,10 @@ def test_threads_run_into_pids_max(tmp_path, tree):
     (scope / "cgroup.subtree_control").write_text("+pids")
     watch = Watch(tmp_path, "-j", 700, env=NO_SLURM)
     (tree.make(scope / "job_700") / "pids.max").write_text("20")
-    assert tree.start(scope / "job_700/step_batch/user", ENDINGS, "threads", "fails").wait(TIMEOUT) == 1
+    # Only a child of slurmstepd is the job's script.
+    (tmp_path / "slurmstepd").symlink_to("/bin/sh")
+    script = [*tree.entering(scope / "job_700/step_batch/user"), ENDINGS, "threads", "fails"]
+    assert subprocess.run([tmp_path / "slurmstepd", "-c", '"$@"; exit', "-", *script], timeout=TIMEOUT).returncode == 1
     watch.out.wait_for("exit")
     watch.process.terminate()
     cause = cause_of(watch)
