@@ -117,7 +117,8 @@ def test_top_has_a_row_for_each_job_and_one_for_the_rest(two_jobs):
 
     def settled():
         shown = json.loads(top("--json"))
-        return select(shown["jobs"], jobid=idle)[0]["private"] >= 40 * MIB and shown
+        (row,) = select(shown["jobs"], jobid=idle)
+        return row["private"] >= 40 * MIB and row["shared"] > 15 * MIB and shown
 
     shown = until(settled, "the cgroup's figures have caught up")
     (first,), (second,) = select(shown["jobs"], jobid=idle), select(shown["jobs"], jobid=f"{busy}_7")
