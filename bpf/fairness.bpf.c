@@ -17,9 +17,7 @@ static const struct job_load no_load;
 /* Under 0 for all that is no job's. */
 static __always_inline struct job_load *load_of(__u64 membership)
 {
-	__u64 key = membership & ~WATCHED;
-	struct job_cgroup *entry = bpf_map_lookup_elem(&cgroups, &key);
-	__u64 job = entry ? entry->job : 0;
+	__u64 job = job_of(membership);
 	struct job_load *load = bpf_map_lookup_elem(&job_loads, &job);
 
 	if (load)

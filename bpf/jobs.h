@@ -37,3 +37,12 @@ static __always_inline __u64 own_membership(void)
 {
 	return membership_of(bpf_get_current_task());
 }
+
+/* The key of the job's own directory; 0 outside every job. */
+static __always_inline __u64 job_of(__u64 membership)
+{
+	__u64 key = membership & ~WATCHED;
+	struct job_cgroup *entry = bpf_map_lookup_elem(&cgroups, &key);
+
+	return entry ? entry->job : 0;
+}

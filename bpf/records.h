@@ -391,7 +391,7 @@ struct record_signal {
 	__u32 sender; /* a pid, or SENT_BY_KERNEL */
 	char sender_comm[COMM_SIZE];
 	__u32 sender_uid; /* plus one; 0 if it is not known */
-	__u32 padding;
+	__u32 sender_is_of_job;
 };
 
 #define SENT_BY_KERNEL 0xffffffffU

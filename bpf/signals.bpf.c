@@ -71,6 +71,8 @@ __noinline int report_signal(int number, __u64 info_address, __u64 target_addres
 		record->sender_uid = BPF_CORE_READ(sender, real_cred, uid.val) + 1;
 		if (from_outside)
 			note_stop_request(BPF_CORE_READ(target, tgid));
+		else
+			record->sender_is_of_job = job_of(own_membership()) == job_of(membership);
 	} else if (number == SIGBUS && code != SI_KERNEL && target == sender) {
 		add_fault(record, info);
 	}

@@ -18,13 +18,14 @@ def test_memory_stays_flat(tmp_path):
     outputs = [f"--{name}=/dev/null" for name in "csv jsonl segments-csv connections-csv processes-csv perfetto".split()]
     command = [BUILD / "sanitized/shmwatch", "run", *outputs, f"--record={tmp_path}/recording", "--"]
     script = f"while [ ! -e stop ]; do (cd $(mktemp -dp .); {load}) >/dev/null 2>&1; done"
-    with subprocess.Popen([*command, "sh", "-c", script], cwd=tmp_path, env={**os.environ, **SANITIZER}, stdout=subprocess.DEVNULL) as watch:
+    with subprocess.Popen([*command, "sh", "-c", script], cwd=tmp_path, env={**os.environ, **SANITIZER}, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as watch:
         sizes = []
         for _ in range(10):
             time.sleep(SECONDS / 10)  # the length of the test, and no wait for anything
             sizes.append(resident_kib(watch.pid))
         (tmp_path / "stop").touch()
+        report = watch.stderr.read().decode()
     Path("/dev/shm/flood").unlink(missing_ok=True)
     print("resident KiB:", sizes)
-    assert watch.returncode == 0
+    assert watch.returncode == 0 and "Warning" not in report, report
     assert max(sizes[5:]) <= 1.1 * max(sizes[:5])

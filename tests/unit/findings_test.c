@@ -208,6 +208,24 @@ TEST(an_oom_kill_is_the_cause_although_the_victims_exit_overtook_it)
 	expect("failed, cause oom-kill");
 }
 
+TEST(a_sender_whose_events_were_lost_is_no_outsider)
+{
+	for (int is_of_job = 0; is_of_job < 2; is_of_job++) {
+		begin_in_format(2);
+		start(PROGRAM);
+		PUT(&script, LOST, 0, .lost.counts[LOSS_RING] = 5);
+		PUT(&script, SIGNAL, PROGRAM,
+		    .signal = {.number = SIGTERM,
+			       .sender = OTHER,
+			       .sender_comm = "sh",
+			       .sender_is_of_job = is_of_job});
+		wait_seconds(5);
+		end(PROGRAM, SIGTERM);
+		end(SCRIPT, 0);
+		expect(is_of_job ? "completed" : "completed, warning hidden-failure");
+	}
+}
+
 TEST(lost_events_lower_the_claim)
 {
 	begin();
@@ -381,6 +399,7 @@ RUN_TESTS(cmocka_unit_test(a_fault_is_a_cause_only_if_the_exit_follows_closely),
 	  cmocka_unit_test(the_first_cause_is_told_from_what_followed),
 	  cmocka_unit_test(a_connect_that_hangs_is_why_a_job_was_cancelled),
 	  cmocka_unit_test(an_old_refusal_is_not), cmocka_unit_test(lost_events_lower_the_claim),
+	  cmocka_unit_test(a_sender_whose_events_were_lost_is_no_outsider),
 	  cmocka_unit_test(an_oom_kill_is_the_cause_although_the_victims_exit_overtook_it),
 	  cmocka_unit_test(ten_thousand_look_alikes_are_one_finding),
 	  cmocka_unit_test(the_upper_bound_is_the_highest_sum_of_living_peaks),

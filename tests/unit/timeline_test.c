@@ -85,6 +85,17 @@ TEST(free_is_told_in_the_end_when_its_cause_was_lost)
 	assert_log("2 fork; ");
 }
 
+TEST(nor_does_it_wait_for_an_answer_while_events_are_being_lost)
+{
+	free_it(1);
+	PUT(&script, LOST, 0, .lost.counts[LOSS_RING] = 5);
+	assert_int_equal(count_of(SEGMENTS_ALL), 1);
+	script.time += 60 * SECOND;
+	PUT(&script, LOST, 0, .lost.counts[LOSS_RING] = 5);
+	assert_int_equal(count_of(SEGMENTS_ALL), 0);
+	assert_non_null(strstr(script_take(&script), "1 free /s 8; "));
+}
+
 TEST(free_is_the_unlinkers_although_our_question_reports_it)
 {
 	unlink_it(2, SEGMENT_GONE);
@@ -262,6 +273,7 @@ TEST(paths_are_joined_and_cuts_are_marked)
 RUN_TESTS(SCRIPTED(free_follows_the_unlink_that_caused_it),
 	  SCRIPTED(free_follows_an_exit_that_is_reported_late_and_twice),
 	  SCRIPTED(free_is_told_in_the_end_when_its_cause_was_lost),
+	  SCRIPTED(nor_does_it_wait_for_an_answer_while_events_are_being_lost),
 	  SCRIPTED(free_is_the_unlinkers_although_our_question_reports_it),
 	  SCRIPTED(a_segment_found_gone_waits_for_the_unlink_to_return),
 	  SCRIPTED(a_segment_found_gone_twice_is_freed_without_an_unlink),

@@ -5,7 +5,23 @@
 #include "capture/memory_cgroup.h"
 #include "capture/tmpfs.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <stdio.h>
+
+/*
+ * During a flood each answer waits behind a full ring, so a round of questions would hold up the
+ * loop for minutes. It stops at the asker's next loss, whose resync asks them all again.
+ */
+static bool is_outdated(const struct stream *stream)
+{
+	if (!stream->is_behind)
+		return false;
+	for_each_job (&stream->jobs, job)
+		if (job->needs_resync && (stream->asker == NO_JOB || job->id == stream->asker))
+			return true;
+	return false;
+}
 
 void inspect_segments(struct stream *stream, const __u64 *ids, size_t count, bool with_names)
 {
@@ -13,26 +29,54 @@ void inspect_segments(struct stream *stream, const __u64 *ids, size_t count, boo
 
 	for (size_t i = 0; i < count; i++) {
 		probes_inspect_segment(stream->probes, ids[i], with_names);
-		if (with_names || (i + 1) % batch == 0 || i + 1 == count)
-			stream_drain(stream);
+		if (!with_names && (i + 1) % batch && i + 1 < count)
+			continue;
+		stream_drain(stream);
+		if (is_outdated(stream))
+			return;
 	}
+}
+
+/* Call after a drain: if its exit was reported, the timeline has then forgotten it already. */
+static void send_gone(struct stream *stream, __u32 pid, __u64 time)
+{
+	struct record_header gone =
+		make_header(RECORD_PROCESS_GONE, sizeof(gone), time, stream->asker);
+
+	gone.pid = pid;
+	if (!stream->backlog.length)
+		stream_send(stream, &gone);
+}
+
+static void inspect_process(struct stream *stream, __u32 pid, enum inspection_depth depth)
+{
+	__u64 time = now();
+	enum inspection_result result = probes_inspect_process(stream->probes, pid, depth);
+
+	stream_drain(stream);
+	if (result == INSPECTION_GONE)
+		send_gone(stream, pid, time);
 }
 
 void inspect_processes(struct stream *stream, const __u32 *pids, size_t count,
 		       enum inspection_depth depth)
 {
-	for (size_t i = 0; i < count; i++) {
-		struct record_header gone =
-			make_header(RECORD_PROCESS_GONE, sizeof(gone), now(), stream->asker);
-		enum inspection_result result =
-			probes_inspect_process(stream->probes, pids[i], depth);
+	for (size_t i = 0; i < count && !is_outdated(stream); i++)
+		inspect_process(stream, pids[i], depth);
+}
 
-		/* If its exit was reported, the timeline has then forgotten it already. */
-		stream_drain(stream);
-		gone.pid = pids[i];
-		if (result == INSPECTION_GONE && !stream->backlog.length)
-			stream_send(stream, &gone);
-	}
+void find_gone_processes(struct stream *stream, __u32 *pids, size_t count)
+{
+	size_t gone = 0;
+	__u64 time;
+
+	for (size_t i = 0; i < count; i++)
+		if (kill((pid_t)pids[i], 0) && errno == ESRCH)
+			pids[gone++] = pids[i];
+	time = now();
+	stream_drain(stream);
+	for (size_t i = 0; i < gone; i++)
+		send_gone(stream, pids[i], time);
 }
 
 void sample_processes(struct stream *stream, const __u32 *pids, size_t count, bool in_full)
@@ -41,12 +85,14 @@ void sample_processes(struct stream *stream, const __u32 *pids, size_t count, bo
 	for (const __u32 *pid = pids; pid && pid < pids + count; pid++) {
 		__u32 needs;
 
-		inspect_processes(stream, pid, 1, INSPECT_ACTIVITY);
+		if (!in_full && is_outdated(stream))
+			break;
+		inspect_process(stream, *pid, INSPECT_ACTIVITY);
 		needs = sampler_take_needs(&stream->sampler, *pid);
 		if (needs & NEEDS_MESSAGE)
 			probes_inspect_message(stream->probes, *pid);
 		if (needs & NEEDS_SAMPLE || in_full)
-			inspect_processes(stream, pid, 1, INSPECT_SAMPLE);
+			inspect_process(stream, *pid, INSPECT_SAMPLE);
 	}
 	stream->sampler.is_thorough = false;
 }

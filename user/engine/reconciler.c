@@ -35,6 +35,15 @@ static size_t ask_of_processes(struct reconciler *reconciler, enum process_selec
 	return count;
 }
 
+static void drop_gone_processes(struct reconciler *reconciler)
+{
+	size_t count;
+	__u32 *pids = timeline_select_processes(reconciler->timeline, PROCESSES_ALL, &count);
+
+	find_gone_processes(reconciler->stream, pids, count);
+	free(pids);
+}
+
 /* Only asking can tell whether a segment without pages still exists. */
 static void resolve_doubts(struct reconciler *reconciler)
 {
@@ -77,6 +86,8 @@ void reconcile(struct reconciler *reconciler)
 	bool resyncs = take_resync(reconciler);
 
 	reconciler->stream->asker = reconciler->job;
+	if (resyncs)
+		drop_gone_processes(reconciler);
 	resolve_doubts(reconciler);
 	if (resyncs)
 		ask_of_processes(reconciler, PROCESSES_ALL, INSPECT_SAMPLE);

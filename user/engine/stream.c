@@ -234,6 +234,7 @@ size_t stream_drain(struct stream *stream)
 	size_t bytes = probes_drain(stream->probes);
 	struct record_symbol symbol;
 
+	stream->is_behind = bytes >= stream->ring_size / 8;
 	while (!stream->backlog.length && symbols_take_answer(&stream->symbols, &symbol))
 		stream_send(stream, &symbol.header);
 	if (!stream->backlog.length && now() >= stream->losses_quiet_until)

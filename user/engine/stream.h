@@ -39,6 +39,7 @@ struct stream {
 	__u64 losses_renewed;
 	__u64 losses_quiet_until; /* a flood gives one row a second */
 	bool lost_since_scan;
+	bool is_behind; /* the last drain found much in the ring */
 	__u64 losses_of_jobs_told;
 	union record copy;
 };

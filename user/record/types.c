@@ -59,7 +59,8 @@ const struct record_type_info record_types[256] = {
 	[RECORD_SIGNAL] = {IS(OF_OWN_JOB, TYPE_FAILURE | TYPE_NEEDS_SEGMENT),
 		LAYOUT(signal, SEGMENT(signal), N(signal.address), N(signal.offset),
 			N(signal.tmpfs_size), N(signal.tmpfs_free), N(signal.number),
-			N(signal.sender), F(STRING, signal.sender_comm), N(signal.sender_uid))},
+			N(signal.sender), F(STRING, signal.sender_comm), N(signal.sender_uid),
+			N(signal.sender_is_of_job))},
 	[RECORD_OOM_KILL] = {IS(OF_OWN_JOB, TYPE_ALWAYS_KEPT),
 		LAYOUT(oom_kill, RSS(oom_kill), N(oom_kill.limit), N(oom_kill.scope))},
 

@@ -137,6 +137,9 @@ static enum sender sender_of(struct timeline *timeline, const struct job *job,
 		return record->number == SIGINT ? SENDER_MANAGER : SENDER_KERNEL;
 	if (sender)
 		return sender->job == job ? SENDER_JOB : SENDER_OUTSIDER;
+	/* All its own events may have been lost. */
+	if (record->sender_is_of_job)
+		return SENDER_JOB;
 	return strncmp(record->sender_comm, manager, COMM_SIZE) ? SENDER_OUTSIDER : SENDER_MANAGER;
 }
 

@@ -399,6 +399,16 @@ void on_free(struct timeline *timeline, const struct record_segment *record)
 	review_segment(timeline, segment);
 }
 
+void free_overdue_segments(struct timeline *timeline)
+{
+	struct segment *segment, *next;
+
+	DL_FOREACH_SAFE (timeline->in_doubt, segment, next)
+		if (segment->early_free &&
+		    timeline->time > end_of_wait(segment) + timeline->clock_offset)
+			free_segment(timeline, segment, segment->early_free);
+}
+
 void abandon_segments(struct timeline *timeline, struct job *job)
 {
 	struct segment *segment, *next;

@@ -78,6 +78,8 @@ void on_resize(struct timeline *timeline, const struct record_segment *record);
 bool sample_is_news(struct timeline *timeline, const struct record_segment *record);
 void on_sample(struct timeline *timeline, const struct record_segment *record);
 void on_free(struct timeline *timeline, const struct record_segment *record);
+/* Frees those whose wait is over, for while the ring is full the kernel cannot be asked. */
+void free_overdue_segments(struct timeline *timeline);
 void free_unseen(struct timeline *timeline, struct segment *segment);
 /* Stops following the job's segments, whose ends the recording will not have. */
 void abandon_segments(struct timeline *timeline, struct job *job);

@@ -238,6 +238,7 @@ static void on_lost(struct timeline *timeline, const struct record_lost *record)
 		event.lost.are_its_own = record->header.job != NO_JOB;
 		emit(timeline, job, &event);
 	}
+	free_overdue_segments(timeline);
 }
 
 static void on_list_holders(struct timeline *timeline)
