@@ -72,6 +72,7 @@ struct settings {
 	__u32 inventory;
 	__u32 missing_hooks;
 	__u32 keeps_messages;
+	__u32 lacks_fmode_created; /* as RHEL 8 does */
 };
 
 /* inspect_process does a little at a time, and leaves its place in `inspection_cursor`. */

@@ -48,8 +48,7 @@ static __always_inline bool is_slurmstepd(struct task_struct *task)
 	if (BPF_CORE_READ(leader, real_cred, uid.val) == 0)
 		return true;
 	parent = BPF_CORE_READ(leader, real_parent, group_leader);
-	return is_roots_slurmstepd(parent) &&
-	       BPF_CORE_READ(parent, self_exec_id) == BPF_CORE_READ(leader, self_exec_id);
+	return is_roots_slurmstepd(parent) && exec_count(parent) == exec_count(leader);
 }
 
 __noinline int is_task(__u64 task_address)

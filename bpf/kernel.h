@@ -129,6 +129,25 @@ static __always_inline __u32 state_of(struct task_struct *task)
 						    : (__u32)BPF_CORE_READ(old, state);
 }
 
+static __always_inline __u64 exec_count(struct task_struct *task)
+{
+	struct task_struct___rhel_8 *rhel = (void *)task;
+
+	return bpf_core_field_exists(task->self_exec_id)
+		       ? BPF_CORE_READ(task, self_exec_id)
+		       : BPF_CORE_READ(rhel, task_struct_rh, self_exec_id);
+}
+
+/* Whether it was read or changed after it was made, as by O_TRUNC. Newer kernels give false. */
+static __always_inline bool was_touched(struct inode *inode)
+{
+	struct inode___before_6_6 *old = (void *)inode;
+
+	return bpf_core_field_exists(old->i_ctime) &&
+	       (BPF_CORE_READ(old, i_atime.tv_sec) != BPF_CORE_READ(old, i_ctime.tv_sec) ||
+		BPF_CORE_READ(old, i_atime.tv_nsec) != BPF_CORE_READ(old, i_ctime.tv_nsec));
+}
+
 static __always_inline bool is_running(struct task_struct *task)
 {
 	return BPF_CORE_READ(task, signal, live.counter) > 0;

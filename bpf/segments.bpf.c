@@ -224,11 +224,27 @@ __noinline int follow_own(__u64 file_address, __u32 flags)
 	return 0;
 }
 
+/* An empty file of the caller's that nobody has used. An old one that is all that passes too. */
+__noinline int looks_new(__u64 file_address)
+{
+	struct inode *inode = segment_behind((void *)file_address);
+	struct task_struct *task = current_task();
+	__u64 id;
+
+	if (!inode || BPF_CORE_READ(inode, i_size) || was_touched(inode) ||
+	    BPF_CORE_READ(inode, i_uid.val) != BPF_CORE_READ(task, real_cred, fsuid.val))
+		return false;
+	id = segment_id(inode);
+	return !bpf_map_lookup_elem(&segments, &id);
+}
+
 __noinline int after_open(int fd, int always_creates)
 {
 	struct file *file = file_of_descriptor(fd);
 
-	if (!always_creates && !(BPF_CORE_READ(file, f_mode) & FMODE_CREATED))
+	if (!always_creates &&
+	    !(settings.lacks_fmode_created ? looks_new((__u64)file)
+					   : BPF_CORE_READ(file, f_mode) & FMODE_CREATED))
 		return 0;
 	return follow_own((__u64)file, SEGMENT_CREATED);
 }

@@ -48,7 +48,7 @@ static __always_inline int after_open_call(int result, int directory_fd, __u64 p
 {
 	if (result < 0)
 		return after_failure_on_path(CALL_OPEN, directory_fd, path, result);
-	return MAY_CREATE(flags) ? after_open(result, (flags & __O_TMPFILE) != 0) : 0;
+	return MAY_CREATE(flags) ? after_open(result, (flags & (O_EXCL | __O_TMPFILE)) != 0) : 0;
 }
 
 /* They lie in user memory, first in a struct open_how. */

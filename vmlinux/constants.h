@@ -36,6 +36,7 @@ enum {
 #define AT_EMPTY_PATH 0x1000
 #define RENAME_EXCHANGE 2
 #define O_CREAT 0100
+#define O_EXCL 0200
 #define __O_TMPFILE 020000000
 #define FMODE_WRITE 0x2
 #define FMODE_CREATED 0x100000

@@ -60,3 +60,17 @@ struct file_lock___before_6_9 {
 	unsigned int fl_pid;
 	struct file *fl_file;
 };
+
+/* RHEL 8 keeps its layout of task_struct, and puts what has grown since in here. */
+struct task_struct_rh {
+	__u64 self_exec_id;
+};
+
+struct task_struct___rhel_8 {
+	struct task_struct_rh *task_struct_rh;
+};
+
+struct inode___before_6_6 {
+	struct timespec64 i_atime;
+	struct timespec64 i_ctime;
+};

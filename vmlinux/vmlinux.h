@@ -43,6 +43,7 @@ typedef struct {
 
 struct timespec64 {
 	long long tv_sec;
+	long tv_nsec;
 };
 
 struct list_head {
@@ -396,6 +397,7 @@ struct pid {
 struct cred {
 	kuid_t uid;
 	kuid_t euid;
+	kuid_t fsuid;
 	kgid_t gid;
 };
 

@@ -1,13 +1,12 @@
 #!/bin/busybox sh
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
-# The guest's first process. The kernel's command line sets $cgroup.
+# The guest's first process. The kernel's command line sets $cgroup and $is_init.
 /bin/busybox --install -s /bin
 for module in /modules/*.ko; do insmod "$module" 2>/dev/null; done
 
-nine_p=trans=virtio,version=9p2000.L,msize=512000
 mkdir /host /changes /new
-mount -t 9p -o $nine_p,ro,cache=loose host /host
+mount -t virtiofs -o ro host /host
 mount -t tmpfs tmpfs /changes
 mkdir /changes/upper /changes/work
 mount -t overlay -o lowerdir=/host,upperdir=/changes/upper,workdir=/changes/work overlay /new
@@ -20,10 +19,10 @@ mkdir -p dev/shm dev/pts control mnt
 mount -t devpts devpts dev/pts
 mount -t tmpfs tmpfs dev/shm
 mount -t tmpfs tmpfs run
-mount -t 9p -o $nine_p control control
+mount -t virtiofs control control
 mount -t securityfs securityfs sys/kernel/security
 mkdir -p ".$(cat control/directory)"
-mount -t 9p -o $nine_p,ro,cache=loose work ".$(cat control/directory)"
+mount -t virtiofs -o ro work ".$(cat control/directory)"
 # The overlay lies on a tmpfs, and the tests need somewhere that is no shared memory.
 mount -t ext4 dev/vda var/tmp
 chmod 1777 var/tmp
@@ -44,6 +43,7 @@ else
 	echo 1 >sys/fs/cgroup/memory/memory.use_hierarchy
 fi
 
+[ -z "${is_init:-}" ] || exec switch_root /new /bin/bash /control/command
 # shellcheck disable=SC2016 # the new root's shell expands it
 exec switch_root /new /bin/bash -c '
 	bash /control/command </dev/null 2>&1 | cat

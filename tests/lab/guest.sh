@@ -1,14 +1,20 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-2.0-only
-# Runs a command as root in a throw-away QEMU guest, emulated, on one of Debian 12's kernels (or
-# Debian 11's 5.10). The guest sees this machine's files, can change none, and has no network card.
+# Runs a command as root in a throw-away QEMU guest, emulated. The guest sees this machine's files,
+# can change none, and has no network card. Its /dev/vdb is an empty disk, for swap.
 #
-#   guest.sh 5.10|6.1|6.12 v1|v2 COMMAND...
+#   guest.sh 5.10|6.1|6.12|IMAGE v1|v2 COMMAND...
+#
+# A number means Debian's kernel. IMAGE is any other, as DIR/boot/vmlinuz-RELEASE or
+# DIR/lib/modules/RELEASE/vmlinuz, with its modules in DIR/lib/modules/RELEASE.
 #
 # With GUEST_ROOT, a tree of debian-root.sh's, it sees that and the working directory instead, and
-# has that tree's architecture.
+# has that tree's architecture. With GUEST_INIT=1 the command is the guest's first process.
 set -euo pipefail
-series=$1 cgroup=$2
+# For the read-only mounts that it shares.
+[ -n "${GUEST_HAS_OWN_MOUNTS:-}" ] || GUEST_HAS_OWN_MOUNTS=1 exec unshare --mount "$0" "$@"
+lab=$(dirname "$0")
+image=$1 cgroup=$2
 shift 2
 root=${GUEST_ROOT:-/}
 if [[ $root == *-arm64 ]]; then
@@ -18,36 +24,20 @@ else
 	architecture=amd64 console=ttyS0
 	qemu=(qemu-system-x86_64 -cpu max)
 fi
-kernel=${GUEST_CACHE:-/var/cache/shmwatch/kernels}/$series-$architecture
-modules=(virtio_pci virtio_blk 9pnet_virtio 9p overlay crc32c_generic ext4 veth fuse loop)
+# RHEL has no 9p.
+modules=(virtio_pci virtio_blk virtiofs overlay crc32c_generic ext4 veth fuse loop)
 
-# apt's state is kept apart from the machine's, whose lists may be old or for another release.
-fetch_kernel() {
-	local suite=bookworm meta=linux-image-$architecture mirror package
-	local apt=(-o "Dir::Etc::SourceList=$kernel/apt/list" -o Dir::Etc::SourceParts=-
-		-o "Dir::State::Lists=$kernel/apt/lists" -o "Dir::Cache=$kernel/apt"
-		-o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture")
-	case $series in
-	5.10) suite=bullseye ;;
-	6.1) ;;
-	*) meta=linux-image-$series-$architecture ;;
+find_modules() {
+	case $image in
+	*/lib/modules/*/vmlinuz) top=${image%/lib/modules/*} release=$(basename "$(dirname "$image")") ;;
+	*) top=${image%/boot/*} release=${image##*/vmlinuz-} ;;
 	esac
-	rm -rf "$kernel"
-	mkdir -p "$kernel/apt/lists/partial"
-	if [ $suite = bookworm ]; then
-		cat /etc/apt/sources.list >"$kernel/apt/list" 2>/dev/null || true
-		apt+=(-o Dir::Etc::SourceParts=/etc/apt/sources.list.d)
-	else
-		mirror=$("$(dirname "$0")/debian-mirror.sh")
-		echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main" >"$kernel/apt/list"
+	if [ ! -f "$image" ] || [ ! -d "$top/lib/modules/$release" ]; then
+		echo "guest.sh: '$image' is no kernel with its modules. Unpack the kernel's packages in a" \
+			"directory DIR, and give DIR/boot/vmlinuz-RELEASE or DIR/lib/modules/RELEASE/vmlinuz." >&2
+		exit 2
 	fi
-	apt-get "${apt[@]}" update -qq
-	package=$(apt-cache "${apt[@]}" depends "$meta" | awk '/Depends: linux-image/ && !found++ { print $2 }')
-	(cd "$kernel" && apt-get "${apt[@]}" -o APT::Sandbox::User=root download -qq "$package")
-	dpkg-deb -x "$kernel"/*.deb "$kernel/root"
-	rm -r "$kernel"/*.deb "$kernel/apt"
-	depmod -b "$kernel/root" "${package#linux-image-}"
-	echo "${package#linux-image-}" >"$kernel/version"
+	[ -e "$top/lib/modules/$release/modules.dep.bin" ] || depmod -b "$top/" "$release"
 }
 
 # Modules are numbered in the order that they must be loaded in.
@@ -55,36 +45,70 @@ make_initrd() {
 	local tree=$scratch/initrd number=100 module
 	mkdir -p "$tree/bin" "$tree/modules"
 	cp "$root/bin/busybox" "$tree/bin/"
-	cp "$(dirname "$0")/guest-init.sh" "$tree/init"
+	cp "$lab/guest-init.sh" "$tree/init"
 	while read -r module; do
 		number=$((number + 1))
-		xz -dcf "$module" >"$tree/modules/$number.ko"
-	done < <(modprobe -d "$kernel/root" -S "$(cat "$kernel/version")" -a --show-depends "${modules[@]}" |
+		case $module in
+		*.zst) zstd -dc "$module" ;;
+		*) xz -dcf "$module" ;;
+		esac >"$tree/modules/$number.ko"
+	done < <(modprobe -d "$top/" -S "$release" -a --show-depends "${modules[@]}" |
 		awk '$1 == "insmod" && !seen[$2]++ { print $2 }')
 	(cd "$tree" && find . | cpio -o -H newc --quiet) >"$scratch/initrd.img"
 }
 
-[ -s "$kernel/version" ] || fetch_kernel
+# share TAG DIRECTORY ro|rw. The server ends when QEMU does.
+share() {
+	local socket=$scratch/$1.socket
+	mkdir "$scratch/$1.mount"
+	mount --bind -o "$3" "$2" "$scratch/$1.mount"
+	PATH=$PATH:/usr/lib/qemu:/usr/libexec virtiofsd --socket-path="$socket" \
+		-o "source=$scratch/$1.mount,cache=always,log_level=err" 2>"$socket.log" &
+	servers+=($!)
+	until [ -S "$socket" ]; do
+		kill -0 $! 2>/dev/null || { cat "$socket.log" >&2 && exit 125; }
+		sleep 0.05
+	done
+	qemu+=(-chardev "socket,id=$1,path=$socket" -device "vhost-user-fs-pci,chardev=$1,tag=$1")
+}
+
+# shellcheck disable=SC2317 # a trap calls it
+clean_up() {
+	kill "${servers[@]}" 2>/dev/null || true
+	umount --lazy --quiet "$scratch"/*.mount || true
+	rm -rf "$scratch"/{initrd,initrd.img,control,disk,swap} "$scratch"/*.socket*
+	rmdir "$scratch"/*.mount "$scratch"
+}
+
+case $image in
+5.10 | 6.1 | 6.12) image=$("$lab/debian-kernel.sh" "$image" $architecture) ;;
+*) image=$(realpath -ms "$image") ;;
+esac
+find_modules
 scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+servers=()
+trap clean_up EXIT
 make_initrd
 mkfs.ext4 -q -O ^has_journal "$scratch/disk" 2G >/dev/null
+truncate -s 1G "$scratch/swap"
 mkdir "$scratch/control"
 echo "$PWD" >"$scratch/control/directory"
 {
 	printf 'export PATH=%q HOME=/root TMPDIR=/var/tmp CI=%q SHMWATCH_GUEST=1; cd %q\n' "$PATH" "${CI:-}" "$PWD"
-	printf '%q ' "$@"
+	printf '%q ' exec "$@"
 } >"$scratch/control/command"
+share host "$root" ro
+share work "$PWD" ro
+share control "$scratch/control" rw
 
 # With a thread for each CPU, QEMU now and then runs stale code after the kernel has patched itself
 # to turn a tracepoint on, and the guest dies of a stray int3.
 timeout "${GUEST_TIMEOUT:-1500}" "${qemu[@]}" -accel tcg,thread=single -smp 2 -m 4G \
+	-object memory-backend-memfd,id=memory,size=4G,share=on -machine memory-backend=memory \
 	-display none -serial stdio -monitor none -nic none -no-reboot \
-	-kernel "$kernel"/root/boot/vmlinuz-* -initrd "$scratch/initrd.img" \
-	-append "console=$console quiet loglevel=1 panic=-1 mitigations=off cgroup=$cgroup" \
+	-kernel "$image" -initrd "$scratch/initrd.img" \
+	-append "console=$console quiet loglevel=1 panic=-1 mitigations=off cgroup=$cgroup is_init=${GUEST_INIT:-}" \
 	-drive "file=$scratch/disk,format=raw,if=virtio,cache=unsafe" \
-	-virtfs "local,path=$root,mount_tag=host,security_model=none,readonly=on,multidevs=remap" \
-	-virtfs "local,path=$PWD,mount_tag=work,security_model=none,readonly=on,multidevs=remap" \
-	-virtfs "local,path=$scratch/control,mount_tag=control,security_model=none" </dev/null |
+	-drive "file=$scratch/swap,format=raw,if=virtio,cache=unsafe" </dev/null |
 	sed -u 's/\r$//; /reboot: Restarting system/d'
 exit "$(cat "$scratch/control/status" 2>/dev/null || echo 125)"

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Runs the live tests on each system, or on those named, and prints a line for each. The logs stay
-# in BUILD/matrix. PYTEST_ARGS is passed on.
+# in BUILD/matrix. PYTEST_ARGS is passed on. A site's own kernel is a system too, as IMAGE:v1 or
+# IMAGE:v2; see guest.sh.
 #
 #   matrix.sh BUILD [SYSTEM...]
 set -euo pipefail
@@ -43,7 +44,7 @@ run() {
 			CC="aarch64-linux-gnu-gcc --sysroot=$root -L$root/usr/lib/aarch64-linux-gnu" || return
 		GUEST_ROOT=$root tests "$build/arm64" "$core" "$lab/guest.sh" 6.1 v2
 		;;
-	*:v[12]) tests "$build" '' "$lab/guest.sh" "${1%:*}" "${1#*:}" ;;
+	*:v[12]) tests "$build" '' "$lab/guest.sh" "${1%:*}" "${1##*:}" ;;
 	*) echo "no such system; matrix.sh lists them" && false ;;
 	esac
 }
@@ -51,8 +52,8 @@ run() {
 mkdir -p "$build/matrix"
 status=0
 for system; do
-	result=ok
-	run "$system" >"$build/matrix/$system.log" 2>&1 || { result=FAILED && status=1; }
-	printf '%-15s %-7s %s\n' "$system" $result "$(tail -n 1 "$build/matrix/$system.log" | tr -d =)"
+	result=ok log=$build/matrix/${system//\//_}.log
+	run "$system" >"$log" 2>&1 || { result=FAILED && status=1; }
+	printf '%-15s %-7s %s\n' "$system" $result "$(tail -n 1 "$log" | tr -d =)"
 done
 exit $status

@@ -10,6 +10,8 @@ CHOICES = [
     (["dentry.d_alias"], ["dentry___with_d_u."]),
     (["task_struct.__state"], ["task_struct___before_5_14."]),
     (["file_lock_core."], ["file_lock___before_6_9."]),
+    (["task_struct.self_exec_id"], ["task_struct___rhel_8.", "task_struct_rh."]),
+    (["inode___before_6_6."], []),
 ]
 READ_AS_BITFIELDS = {"sock.sk_userlocks"}
 
@@ -20,6 +22,6 @@ def test_the_types_match_the_kernels():
     wrong = {name for name, how in found.items() if how != "same" and (how, name in READ_AS_BITFIELDS) != ("differs", True)}
     for choice in CHOICES:
         sides = [{name for name in found if name.startswith(tuple(prefixes))} for prefixes in choice]
-        assert all(sides) and any(not side & wrong for side in sides), (choice, wrong)
+        assert all(side or not prefixes for side, prefixes in zip(sides, choice)) and any(not side & wrong for side in sides), (choice, wrong)
         wrong -= set.union(*sides)
     assert not wrong

@@ -2,6 +2,7 @@
 #include "capture/loader.h"
 
 #include "base/files.h"
+#include "capture/libbpf_log.h"
 #include "capture/refusals.h"
 #include "direct.skel.h"
 #include "record/hooks.h"
@@ -9,14 +10,8 @@
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-
-static int print_libbpf(enum libbpf_print_level level, const char *format, va_list arguments)
-{
-	return level == LIBBPF_DEBUG ? 0 : vfprintf(stderr, format, arguments);
-}
 
 int run_program(const struct bpf_program *program, __u64 first, __u64 second, __u64 third)
 {
@@ -59,16 +54,25 @@ static void leave_out_hooks(const struct shmwatch_bpf *bpf, const struct setting
 			bpf_program__set_autoload(program, false);
 }
 
-/* Before Linux 6.1 and its allocator for BPF, a tracing program that allocates may deadlock. */
-static void preallocate_if_need_be(const struct shmwatch_bpf *bpf)
+/* Kernels have their features by backports too, so their types are asked and not their version. */
+static void adapt_to_old_kernel(const struct shmwatch_bpf *bpf)
 {
 	struct btf *kernel = btf__load_vmlinux_btf();
 	struct bpf_map *map;
+	int function;
 
-	if (kernel && btf__find_by_name_kind(kernel, "bpf_mem_alloc", BTF_KIND_STRUCT) < 0)
+	if (!kernel)
+		return;
+	/* Before Linux 6.1 and its allocator for BPF, a program that allocates may deadlock. */
+	if (btf__find_by_name_kind(kernel, "bpf_mem_alloc", BTF_KIND_STRUCT) < 0)
 		bpf_object__for_each_map (map, bpf->obj)
 			if (bpf_map__type(map) == BPF_MAP_TYPE_HASH)
 				bpf_map__set_map_flags(map, 0);
+	/* In Linux 4.19, FMODE_CREATED took the place of this function's fourth argument. */
+	function = btf__find_by_name_kind(kernel, "finish_open", BTF_KIND_FUNC);
+	bpf->rodata->settings.lacks_fmode_created =
+		function > 0 &&
+		btf_vlen(btf__type_by_id(kernel, btf__type_by_id(kernel, function)->type)) == 4;
 	btf__free(kernel);
 }
 
@@ -109,7 +113,8 @@ static struct shmwatch_bpf *load_build(const struct settings *settings, bool dir
 	bpf_program__set_autoload(bpf->progs.inspect_message, settings->keeps_messages);
 	leave_out_hooks(bpf, settings);
 	if (!direct)
-		preallocate_if_need_be(bpf);
+		adapt_to_old_kernel(bpf);
+	libbpf_log_clear();
 	error = shmwatch_bpf__load(bpf);
 	if (!error)
 		return bpf;
@@ -161,7 +166,7 @@ struct shmwatch_bpf *load_programs(const struct settings *chosen, bool verbose)
 	struct shmwatch_bpf *bpf;
 	bool direct;
 
-	libbpf_set_print(verbose ? print_libbpf : NULL);
+	libbpf_log_start(verbose);
 	if (cpus < 0) {
 		refused("count the CPUs", cpus);
 		return NULL;
@@ -175,6 +180,8 @@ struct shmwatch_bpf *load_programs(const struct settings *chosen, bool verbose)
 		bpf = load_build(&settings, false);
 	if (!bpf)
 		bpf = load_what_works(&settings, &direct);
+	if (bpf)
+		libbpf_log_clear();
 	if (bpf && !direct && verbose)
 		say("this kernel has no direct reads, so the slower build is loaded");
 	if (bpf && learn_machine(bpf, cpus, &error))

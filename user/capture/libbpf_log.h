@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* libbpf's warnings, which alone say what a kernel lacks. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Keeps them from now on. If `verbose`, they are shown too. */
+void libbpf_log_start(bool verbose);
+void libbpf_log_clear(void);
+
+/* What they blame, to follow "this kernel"; NULL if they name nothing. To be freed. */
+char *libbpf_log_blame(void);
