@@ -12,9 +12,19 @@
 		 : (void *)(node)-bpf_core_field_offset(struct file_lock___before_6_9, fl_list) +  \
 			   bpf_core_field_offset(struct file_lock___before_6_9, fl_##field))
 
+static __always_inline struct list_head *waiters_of(__u64 node)
+{
+	struct file_lock___rhel_8 *rhel = NULL;
+
+	if (!bpf_core_field_exists(rhel->fl_block))
+		return LOCK_FIELD(node, blocked_requests);
+	return (void *)node - bpf_core_field_offset(rhel->fl_list) +
+	       bpf_core_field_offset(rhel->fl_block);
+}
+
 __noinline int blocks_others(__u64 node, __u64 own_file)
 {
-	struct list_head *blocked = LOCK_FIELD(node, blocked_requests);
+	struct list_head *blocked = waiters_of(node);
 
 	return read_word(LOCK_FIELD(node, file)) != own_file &&
 	       BPF_CORE_READ(blocked, next) != blocked;

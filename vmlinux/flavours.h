@@ -61,6 +61,11 @@ struct file_lock___before_6_9 {
 	struct file *fl_file;
 };
 
+struct file_lock___rhel_8 {
+	struct list_head fl_list;
+	struct list_head fl_block;
+};
+
 /* RHEL 8 keeps its layout of task_struct, and puts what has grown since in here. */
 struct task_struct_rh {
 	__u64 self_exec_id;

@@ -9,11 +9,11 @@ CHOICES = [
     (["mm_struct.rss_stat"], ["mm_struct___before_6_2.", "task_struct___before_6_2.", "mm_rss_stat.", "task_rss_stat."]),
     (["dentry.d_alias"], ["dentry___with_d_u."]),
     (["task_struct.__state"], ["task_struct___before_5_14."]),
-    (["file_lock_core."], ["file_lock___before_6_9."]),
+    (["file_lock_core."], ["file_lock___before_6_9."], ["file_lock___rhel_8.", "file_lock___before_6_9.fl_pid", "file_lock___before_6_9.fl_file"]),
     (["task_struct.self_exec_id"], ["task_struct___rhel_8.", "task_struct_rh."]),
     (["inode___before_6_6."], []),
 ]
-READ_AS_BITFIELDS = {"sock.sk_userlocks"}
+READ_AS_BITFIELDS = {"sock.sk_userlocks", "sock.sk_protocol", "sock.sk_type"}
 
 
 def test_the_types_match_the_kernels():

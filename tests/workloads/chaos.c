@@ -37,17 +37,30 @@ static void have_done(int slot, enum action action)
 	next_reply();
 }
 
+/* Until its last thread has exited. RHEL 8 has no pidfd_open to wait with. */
+static bool is_alive(pid_t pid)
+{
+	char path[32], status[4096] = "";
+	ssize_t length;
+	int fd;
+
+	(void)snprintf(path, sizeof(path), "/proc/%d/status", pid);
+	fd = open(path, O_RDONLY);
+	if (fd < 0)
+		return false;
+	length = read(fd, status, sizeof(status) - 1);
+	close(fd);
+	return length > 0 && !(strstr(status, "State:\tZ") && strstr(status, "Threads:\t1\n"));
+}
+
 static void end_worker(int slot)
 {
-	struct pollfd gone = {.fd = (int)CHECK(syscall(SYS_pidfd_open, workers[slot], 0)),
-			      .events = POLLIN};
-
 	if (below(&seed, 2))
 		kill(workers[slot], SIGKILL);
 	else
 		tell(slot, EXIT, 0);
-	CHECK(poll(&gone, 1, -1));
-	close(gone.fd);
+	while (is_alive(workers[slot]))
+		usleep(100);
 	workers[slot] = 0;
 }
 

@@ -53,6 +53,18 @@ static char *blame(const char *words, const char *name, const char *ends)
 	return formatted("%s %.*s", words, (int)strcspn(name, ends), name);
 }
 
+/* "struct task_struct___rhel_8.field": the kernel knows the type without that suffix. */
+static char *blame_field(const char *type)
+{
+	const char *name = strchr(type, ' ') ? strchr(type, ' ') + 1 : type,
+		   *field = name + strcspn(name, ". \n");
+	const char *suffix = strstr(name, "___");
+
+	return formatted("has no field %.*s%.*s",
+			 (int)((suffix && suffix < field ? suffix : field) - name), name,
+			 (int)strcspn(field, " \n"), field);
+}
+
 /* The verifier's reason is its last line but for the statistics. */
 static char *blame_verifier(const char *log, const char *program)
 {
@@ -71,7 +83,7 @@ char *libbpf_log_blame(void)
 	/* "<byte_off> [7] struct task_struct.self_exec_id (0:9 @ offset 80)" */
 	name = after(after(log, "failed to resolve CO-RE relocation <"), "] ");
 	if (name)
-		return blame("has no field", name + strcspn(name, " ") + 1, " \n");
+		return blame_field(name);
 	name = after(log, "failed to find kernel BTF type ID of '");
 	if (name)
 		return blame("has no tracepoint", name, "'");
