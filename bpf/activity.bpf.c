@@ -187,6 +187,8 @@ static __always_inline void consider_thread(struct activity *activity, struct ta
 		return;
 	}
 	kind = wait_kind_of((__u64)thread);
+	if (state_of(thread) & TASK_UNINTERRUPTIBLE && kind != WAIT_CHILD && kind != WAIT_FROZEN)
+		activity->record.flags |= ACTIVITY_BLOCKED;
 	rank = rank_of_wait(kind, is_main);
 	if (rank <= activity->wait_rank)
 		return;

@@ -123,6 +123,24 @@ __noinline __u64 memcg_of_job(__u64 task_address)
 	return 0;
 }
 
+static __always_inline __s64 pages_of(struct page_counter *counter, int at_peak)
+{
+	return at_peak ? (__s64)BPF_CORE_READ(counter, watermark)
+		       : BPF_CORE_READ(counter, usage.counter);
+}
+
+/* One counter serves both versions: on v1 it has memory and swap, and on v2 swap alone. */
+__noinline __u64 swap_of(__u64 memcg_address, int at_peak)
+{
+	struct mem_cgroup *memcg = (void *)memcg_address;
+	struct cgroup_subsys_state *css = (void *)memcg_address;
+	__s64 pages = pages_of(&memcg->memsw, at_peak);
+
+	if (BPF_CORE_READ(css, cgroup, root, hierarchy_id))
+		pages -= pages_of(&memcg->memory, at_peak);
+	return at_least_zero(pages) * settings.page_size;
+}
+
 TRACEPOINT(mark_victim)
 {
 	__u64 marked = untyped_argument(context, 0);
@@ -148,6 +166,7 @@ TRACEPOINT(mark_victim)
 	if (memcg) {
 		record->scope = scope_of((void *)memcg);
 		record->limit = BPF_CORE_READ(memcg, memory.max) * settings.page_size;
+		record->swap = swap_of((__u64)memcg, false);
 	}
 	submit(record);
 	return 0;

@@ -145,6 +145,7 @@ static __always_inline void read_job_memory(struct record_exit *record, struct t
 		read_rss(&rss, task);
 	record->job_watermark = BPF_CORE_READ(memcg, memory.watermark) * settings.page_size;
 	record->job_limit = BPF_CORE_READ(memcg, memory.max) * settings.page_size;
+	record->job_swap = swap_of((__u64)memcg, true);
 	record->job_usage = at_least_zero((
 		__s64)(BPF_CORE_READ(memcg, memory.usage.counter) * settings.page_size - rss.anon));
 }

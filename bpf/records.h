@@ -138,6 +138,7 @@ struct record_exit {
 	__u64 job_watermark;
 	__u64 job_usage; /* without this process's own */
 	__u64 job_limit;
+	__u64 job_swap; /* the most that it has had there */
 	__u32 wait_status;
 	__u32 peak_threads; /* 0 if it had few */
 	__u64 cpu;	    /* ns, without its children's */
@@ -231,6 +232,7 @@ struct record_oom_kill {
 	struct record_header header; /* the victim */
 	struct rss rss;
 	__u64 limit;
+	__u64 swap; /* of the cgroup that has that limit */
 	__u32 scope;
 	__u32 padding;
 };
@@ -547,6 +549,7 @@ enum activity_flag {
 	ACTIVITY_AT_STOP = 1 << 0, /* as Slurm stops the job; descriptors were not walked */
 	ACTIVITY_PARTIAL = 1 << 1, /* it has more threads than were looked at */
 	ACTIVITY_POLLS = 1 << 2,   /* the running thread's last call was one that polls */
+	ACTIVITY_BLOCKED = 1 << 3, /* a thread is in uninterruptible sleep, and not for a child */
 };
 
 /* How far a process gets. Each says more than the one before. */

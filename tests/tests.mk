@@ -5,7 +5,7 @@ PYTHON ?= /usr/bin/python3
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # All that lies to the right of the records, and so needs neither root nor BPF.
-PURE_SOURCES := $(filter-out $(addprefix user/,capture/% engine/% live/% daemon/% cli/% check/survey.c check/check.c base/worker.c),$(USER_SOURCES))
+PURE_SOURCES := $(filter-out $(addprefix user/,capture/% engine/% live/% daemon/% cli/% check/survey.c check/survey_slurm.c check/check.c base/worker.c),$(USER_SOURCES))
 # The life cycle, over the made-up kernel of tests/unit/node.c.
 UNIT_SOURCES := $(PURE_SOURCES) $(patsubst %,user/%.c,$(addprefix engine/,lifecycle stream job_table job_scan) \
 	capture/host_names capture/mount_views)
@@ -14,7 +14,7 @@ UNIT_TESTS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c))
 FUZZERS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 WORKLOADS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/workloads/*.c)) $(BUILD)/types.bpf.o
 
-C_FILES := $(wildcard bpf/*.[ch] vmlinux/*.h user/*/*.[ch] tests/*/*.[ch])
+C_FILES := $(wildcard bpf/*.[ch] vmlinux/*.h user/*/*.[ch] packaging/*.c tests/*/*.[ch] tests/workloads/nss/*.c)
 SHELL_FILES := .ci/run $(wildcard scripts/*.sh packaging/*.sh packaging/*.bash tests/*/*.sh tests/cases/*/*.sh)
 PYTEST = env SHMWATCH_BUILD=$(abspath $(BUILD)) PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(PYTHON) -B -m pytest
 LIVE_TESTS = tests/lab/slurm.sh $(PYTEST) tests/live -m '$(MARKED)' $(PYTEST_ARGS)
@@ -73,7 +73,7 @@ test:
 
 test-slow:
 	$(Q)tests/lab/refuse-real-node.sh
-	$(Q)scripts/install-packages.sh build test slow guest matrix
+	$(Q)scripts/install-packages.sh build portable test slow guest matrix
 	$(Q)$(MAKE) --no-print-directory -j$$(nproc) live-programs fuzz
 	$(Q)$(MAKE) --no-print-directory -j1 test-live test-cases MARKED=slow
 	$(Q)tests/lab/guests.sh $(BUILD)
@@ -120,7 +120,7 @@ test-guest: live-programs
 # make test-matrix SYSTEMS='arm64 slurm-24.11'
 test-matrix:
 	$(Q)tests/lab/refuse-real-node.sh
-	$(Q)scripts/install-packages.sh build test slow guest matrix
+	$(Q)scripts/install-packages.sh build portable test slow guest matrix
 	$(Q)$(MAKE) --no-print-directory -j$$(nproc) live-programs
 	$(Q)tests/lab/matrix.sh $(BUILD) $(SYSTEMS)
 
@@ -131,7 +131,7 @@ test-soak: live-programs $(BUILD)/sanitized/shmwatch
 lint: $(SKELETON) $(BUILD)/page.inc
 	$(Q)clang-format --dry-run --Werror $(C_FILES)
 	$(Q)echo $(BPF_SOURCES) | xargs -n 1 | xargs -P $$(nproc) -I {} clang-tidy --quiet {} -- $(BPF_FLAGS)
-	$(Q)echo $(USER_SOURCES) $(wildcard tests/*/*.c) | xargs -n 1 | \
+	$(Q)echo $(USER_SOURCES) $(wildcard packaging/*.c tests/*/*.c) | xargs -n 1 | \
 		xargs -P $$(nproc) -I {} clang-tidy --quiet {} -- $(USER_FLAGS)
 	scripts/check-layers.sh user
 	shellcheck $(SHELL_FILES)

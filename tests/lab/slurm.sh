@@ -127,6 +127,7 @@ start_slurm() {
 		SlurmUser=root
 		StateSaveLocation=$lab/state
 		SlurmdSpoolDir=$lab/spool/%n
+		SlurmctldPidFile=$lab/slurmctld.pid
 		SlurmdPidFile=$lab/%n.pid
 		SlurmctldLogFile=$lab/slurmctld.log
 		SlurmdLogFile=$lab/%n.log
@@ -154,15 +155,7 @@ start_slurm() {
 	fi
 	printf 'CgroupPlugin=%s\nConstrainRAMSpace=yes\nConstrainSwapSpace=yes\n' "$plugin" >"$lab/cgroup.conf"
 	export SLURM_CONF=$lab/slurm.conf
-	slurmctld
-	"${in_service[@]}" slurmd
-	"${in_service[@]}" nsenter --net=/run/netns/node2 --uts=/run/node2 slurmd
-	for _ in $(seq 300); do
-		[ "$(sinfo -h -o %t 2>/dev/null | sort -u)" != idle ] || return 0
-		sleep 0.2
-	done
-	tail "$lab"/*.log >&2
-	return 125
+	"${in_service[@]}" "$(dirname "$0")/restart-slurm.sh"
 }
 
 if [ -z "${SHMWATCH_LAB:-}" ] || [ $$ -ne 1 ]; then

@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-pytest.register_assert_rewrite("lab", "casebook", "daemons")
+pytest.register_assert_rewrite("lab", "casebook", "daemons", "settings")
 
 import lab  # noqa: E402
 

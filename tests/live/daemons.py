@@ -33,9 +33,9 @@ def run_job(public, script, *options, user=ALICE):
 
 
 class Daemon:
-    def __init__(self, public, *options, node="node1", before=(), env=None):
+    def __init__(self, public, *options, node="node1", before=(), env=None, program=SHMWATCH):
         self.public, self.directory, self.textfile = public, public / node, public / f"{node}.prom"
-        command = [SHMWATCH, "daemon", "--dir", self.directory, "--textfile", self.textfile, "--interval=200ms", *options]
+        command = [program, "daemon", "--dir", self.directory, "--textfile", self.textfile, "--interval=200ms", *options]
         self.process = subprocess.Popen(
             [*(ON_NODE2 if node == "node2" else []), *before, *command],
             text=True, stderr=subprocess.PIPE, env={**os.environ, "SLURMD_NODENAME": node, **(env or {})},

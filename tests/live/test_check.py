@@ -1,6 +1,7 @@
 """`shmwatch check`, on a kernel that works and on one that is made to look as if it did not."""
 
 import re
+import tempfile
 
 from lab import *
 
@@ -64,6 +65,30 @@ def test_a_missing_hook_leaves_the_other_programs_as_they_were(tmp_path):
 
     usual, fewer = programs([]), programs(with_renamed(tmp_path, {b"btf_trace_mark_victim": b"btf_trace_none_at_all"}))
     assert fewer < usual and len(usual - fewer) == 1
+
+
+@pytest.mark.parametrize(
+    "name, words",
+    [(b"self_exec_id", "has no field task_struct"), (b"group_exit_code", "has no field signal_struct.group_exit_code."),
+     (b"btf_trace_sys_exit", "has no tracepoint sys_exit.")],
+)  # fmt: skip
+def test_what_the_kernel_lacks_is_named(tmp_path, name, words):
+    result = shmwatch("run", "true", before=with_renamed(tmp_path, {name: name[:-1] + b"Q"}))
+    assert result.returncode == 1 and f"this kernel {words}" in result.stderr and result.stderr.count("\n") == 1
+    assert "___" not in result.stderr
+
+
+def test_creations_are_told_without_fmode_created(tmp_path):
+    """As on RHEL 8, which is known by the four arguments of its finish_open."""
+    names = {b"finish_open": b"kernel_read", b"kernel_read": b"finish_open", b"bpf_rdonly_cast": b"bpf_rdonly_none"}
+    as_rhel_8 = with_renamed(tmp_path, {old: new for old, new in names.items() if old in BTF.read_bytes()})
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as shared:
+        Path(shared, "old").write_text("data")
+        Path(shared, "others").touch()
+        os.chown(f"{shared}/others", NOBODY, 0)
+        script = f"cd {shared}; : >new; : >>new; : >>old; : >>others; set -C; : >exclusive"
+        watch = Watch(tmp_path, "run", "--", "sh", "-c", script, before=() if ".el8" in os.uname().release else as_rhel_8)
+        assert column(watch.finish(), "name", event="create") == [f"{shared}/new", f"{shared}/exclusive"]
 
 
 def test_the_cgroup_mount_on_top_is_used(tree):

@@ -23,6 +23,7 @@ static struct text verdict, message;
 static struct record_activity looks[MOST_PROCESSES];
 static size_t process_count, records;
 static uint64_t seed;
+static struct record_memory memory, each_sample;
 
 static void take_report(void *context, const struct report *report)
 {
@@ -62,6 +63,7 @@ static void begin(__u64 time_limit, __u32 cpus)
 	script_path(&script, RECORD_EXEC, SCRIPT, "/bin/sh", (struct segment_state){0});
 	script.ppid = SCRIPT;
 	process_count = records = 0;
+	memory = each_sample = (struct record_memory){0};
 }
 
 static void act(struct record_activity *look, enum doing doing, __u64 span)
@@ -106,7 +108,11 @@ static void run_for(__u64 span, enum doing first, enum doing others)
 			act(&looks[i], i ? others : first, INTERVAL);
 			look_at(i, 0);
 		}
-		PUT(&script, MEMORY, 0, .memory.cpu = sampler_cpu_use(&sampler, JOB));
+		memory.cpu = sampler_cpu_use(&sampler, JOB);
+		memory.cpu.blocked = each_sample.cpu.blocked;
+		memory.pressure.throttles += each_sample.pressure.throttles;
+		memory.pressure.major_faults += each_sample.pressure.major_faults;
+		PUT(&script, MEMORY, 0, .memory = memory);
 	}
 }
 
@@ -337,6 +343,43 @@ TEST(a_steady_job_is_recorded_four_times_an_hour)
 	}
 }
 
+TEST(a_wait_for_memory_is_neither_a_hang_nor_a_want_of_time)
+{
+	static const struct {
+		__u64 anon, swap; /* MiB, of 1024 that it asked for */
+		__u64 throttles, faults, blocked;
+		enum doing doing;
+		const char *verdict;
+	} cases[] = {
+		{1100, 0, 9, 0, 1, BLOCKED, "cancelled TIMEOUT, mem-throttled"},
+		{1000, 900, 0, 500, 1, BLOCKED, "cancelled TIMEOUT, swapping"},
+		/* Swap in compressed memory. */
+		{1000, 900, 0, 50000, 0, COMPUTING, "cancelled TIMEOUT, swapping"},
+		/* What is swapped out is never used again. */
+		{1000, 900, 0, 0, 0, COMPUTING, "cancelled TIMEOUT, time-limit"},
+		/* Page cache fills the rest, and a mapped file is read. */
+		{300, 0, 9, 500, 1, COMPUTING, "cancelled TIMEOUT, time-limit"},
+		/* Over its request, and stuck for another reason. */
+		{1100, 0, 0, 0, 1, BLOCKED, "cancelled TIMEOUT, hang"},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		begin(60 * MINUTE, 1);
+		start("/bin/solver");
+		run_for(30 * MINUTE, COMPUTING, BLOCKED);
+		memory.use =
+			(struct memory_use){.anon = cases[i].anon << 20, .limit = 4096ULL << 20};
+		memory.pressure.request = 1024 << 20;
+		memory.pressure.swap = cases[i].swap << 20;
+		each_sample.pressure.throttles = cases[i].throttles;
+		each_sample.pressure.major_faults = cases[i].faults;
+		each_sample.cpu.blocked = cases[i].blocked;
+		run_for(30 * MINUTE, cases[i].doing, BLOCKED);
+		stop(TIME_LIMIT);
+		expect(cases[i].verdict);
+	}
+}
+
 RUN_TESTS(cmocka_unit_test(a_hang_is_20_s_and_a_quarter_of_the_run_or_10_minutes),
 	  cmocka_unit_test(a_pause_that_has_ended_is_no_hang),
 	  cmocka_unit_test(a_short_wait_at_the_limit_is_named_and_lowers_the_claim),
@@ -347,4 +390,5 @@ RUN_TESTS(cmocka_unit_test(a_hang_is_20_s_and_a_quarter_of_the_run_or_10_minutes
 	  cmocka_unit_test(each_of_slurms_reasons_is_a_state),
 	  cmocka_unit_test(a_notice_is_read_whole_however_its_writes_are_cut_and_mixed),
 	  cmocka_unit_test(fewer_cpus_are_advised_only_if_no_stretch_needed_them),
-	  cmocka_unit_test(a_steady_job_is_recorded_four_times_an_hour))
+	  cmocka_unit_test(a_steady_job_is_recorded_four_times_an_hour),
+	  cmocka_unit_test(a_wait_for_memory_is_neither_a_hang_nor_a_want_of_time))

@@ -3,6 +3,7 @@
 
 #include "base/hostlist.h"
 #include "slurm/layout.h"
+#include "slurm/notices.h"
 #include "slurm/squeue.h"
 
 static struct job_id id_of(const char *text)
@@ -131,6 +132,25 @@ TEST(what_squeue_says)
 	assert_adds("?", add_answer(&out, "9", false, "Unable to contact slurm controller"));
 }
 
+TEST(slurms_own_kill_for_memory)
+{
+	struct record_memory_kill kill = {0};
+
+	assert_false(read_memory_kill("slurmstepd: error: StepId=7.0 failed", &kill));
+	assert_true(read_memory_kill("slurmstepd: error: Exceeded job memory limit", &kill));
+	assert_int_equal(kill.used, 0);
+	assert_true(read_memory_kill("slurmstepd: error: StepId=7.batch exceeded memory limit "
+				     "(6442450944 > 104857600), being killed",
+				     &kill));
+	assert_int_equal(kill.used, 6442450944);
+	assert_int_equal(kill.limit, 104857600);
+	assert_false(kill.is_virtual);
+	assert_true(read_memory_kill("[2026-01-31T14:00:00.000] error: StepId=7.0 exceeded virtual "
+				     "memory limit (2 > 1), being killed",
+				     &kill));
+	assert_true(kill.is_virtual);
+}
+
 RUN_TESTS(cmocka_unit_test(ids_in_every_spelling), cmocka_unit_test(a_step_takes_in_its_components),
 	  cmocka_unit_test(directory_names_and_titles), cmocka_unit_test(host_lists),
-	  cmocka_unit_test(what_squeue_says))
+	  cmocka_unit_test(what_squeue_says), cmocka_unit_test(slurms_own_kill_for_memory))

@@ -301,6 +301,7 @@ struct cpu_use sampler_cpu_use(const struct sampler *sampler, __u32 id)
 
 	for (const struct sampled_process *at = job ? job->processes : NULL; at; at = at->next) {
 		use.time += at->meter.last.counters.cpu;
+		use.blocked += (at->meter.last.flags & ACTIVITY_BLOCKED) != 0;
 		if (at->meter.pace != PACE_IDLE)
 			use.running += at->meter.last.running;
 	}

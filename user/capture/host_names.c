@@ -4,6 +4,7 @@
 #include "record/values.h"
 
 #include <netdb.h>
+#include <nss.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -13,6 +14,8 @@ void host_names_read(struct host_names *hosts)
 {
 	const struct hostent *entry;
 
+	/* A directory server would be slow to list, and the static build cannot load its module. */
+	__nss_configure_lookup("hosts", "files");
 	sethostent(false);
 	while (hosts->count < MAX_HOSTS && (entry = gethostent())) {
 		struct host *host =

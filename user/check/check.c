@@ -118,7 +118,7 @@ int check_node(bool verbose)
 	if (works) {
 		survey_kernel();
 		survey_cgroups(&session.engine.stream.hierarchies);
-		works = survey_slurm();
+		works = survey_slurm(&session.engine.stream.hierarchies);
 		works &= make_cgroup(&check, &cgroup, &session.engine.stream.hierarchies) &&
 			 check_events(&check, &session, &cgroup);
 		puts(works ? "\nshmwatch works on this node."

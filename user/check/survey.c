@@ -3,7 +3,6 @@
 
 #include "capture/refusals.h"
 #include "slurm/cgroup_scan.h"
-#include "slurm/command.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -56,49 +55,4 @@ void survey_cgroups(const struct hierarchies *hierarchies)
 	     job ? "jobs lie as in " : "no job is here just now, to show their layout",
 	     job ? job : "");
 	free(job);
-}
-
-/* Lines are "NAME   = VALUE". */
-static char *setting(const char *config, const char *name)
-{
-	char *label = formatted("\n%s ", name);
-	const char *value = strstr(config, label);
-
-	value = value ? value + strlen(label) + strspn(value + strlen(label), " =") : "";
-	free(label);
-	return formatted("%.*s", (int)strcspn(value, "\n"), value);
-}
-
-static bool tell_of_config(const char *config)
-{
-	char *version = setting(config, "SLURM_VERSION");
-	char *tracker = setting(config, "ProctrackType");
-	bool is_fit = strstr(tracker, "cgroup");
-
-	tell(is_fit ? MARK_OK : MARK_FAILED, "Slurm", "%s with %s%s", version, tracker,
-	     is_fit ? ""
-		    : ", so -j and the daemon may not find its jobs; set "
-		      "ProctrackType=proctrack/cgroup");
-	free(version);
-	free(tracker);
-	return is_fit;
-}
-
-bool survey_slurm(void)
-{
-	struct command command;
-	const char *output;
-	bool is_fit;
-
-	command_start(&command, (const char *[]){"scontrol", "show", "config", NULL});
-	command_wait(&command);
-	output = text_string(&command.output);
-	is_fit = command.succeeded
-			 ? tell_of_config(output)
-			 : tell(MARK_NOTE, "Slurm",
-				"cannot be asked (%.*s), so -j takes only plain job numbers; pass "
-				"PATH and SLURM_CONF through sudo",
-				(int)strcspn(output, "\n"), output);
-	command_free(&command);
-	return is_fit;
 }

@@ -13,5 +13,5 @@ bool tell(enum mark mark, const char *subject, const char *format, ...)
 void survey_kernel(void);
 void survey_cgroups(const struct hierarchies *hierarchies);
 
-/* False if Slurm is there, and keeps its jobs where shmwatch cannot find them. */
-bool survey_slurm(void);
+/* survey_slurm.c. False if Slurm is there, and keeps its jobs where shmwatch cannot find them. */
+bool survey_slurm(const struct hierarchies *hierarchies);

@@ -2,6 +2,7 @@
 #include "base/tables.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "slurm/site.h"
 
 #include <argp.h>
 #include <time.h>
@@ -24,6 +25,9 @@ int main(int argc, char **argv)
 	argp_err_exit_status = EXIT_USAGE;
 	/* getopt starts its messages with this. */
 	argv[0] = "shmwatch";
+	/* `run` asks no Slurm, and its command must get the caller's environment. */
+	if (argc < 2 || strcmp(argv[1], "run") != 0)
+		site_apply(SITE_FILE);
 	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(commands); i++) {
 		if (!strcmp(argv[1], commands[i].name)) {
 			argv[1] = argv[0];

@@ -4,8 +4,10 @@
 #include "base/files.h"
 #include "base/signals.h"
 #include "daemon/metrics.h"
+#include "daemon/notify.h"
 #include "daemon/privileges.h"
 #include "daemon/router.h"
+#include "slurm/site.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -25,7 +27,8 @@
 
 struct daemon {
 	const struct daemon_options *options;
-	char node[NODE_NAME_SIZE];
+	struct node_name name;
+	const char *node; /* the name that it goes by */
 	struct engine engine;
 	struct recorders recorders;
 	struct disk disk;
@@ -85,6 +88,7 @@ static bool attach(struct daemon *daemon)
 		.engine = engine,
 		.disk = &daemon->disk,
 		.leftovers = &daemon->leftovers,
+		.node = &daemon->name,
 		.job_limit = options->job_limit,
 		.network = namespace_of("/proc/self", "net"),
 	};
@@ -101,6 +105,8 @@ static bool attach(struct daemon *daemon)
 	engine->searches.ledger = &daemon->leftovers.ledger;
 	if (!engine_attach(engine, &options->capture, HIERARCHY_COUNT, daemon->node, WATCH_OF_JOB))
 		return false;
+	daemon->recorders.left_open = directory_list_marked(&daemon->disk.directory, OPEN_MARK,
+							    &daemon->recorders.left_open_count);
 	daemon->recorders.users.probes = engine->stream.probes;
 	return true;
 }
@@ -109,13 +115,12 @@ static bool attach(struct daemon *daemon)
 static bool start(struct daemon *daemon)
 {
 	const struct daemon_options *options = daemon->options;
-	char *names;
 
 	if (!engine_open(&daemon->engine))
 		return false;
-	names = slurm_node_names();
-	slurm_first_name(daemon->node, names);
-	free(names);
+	daemon->node = node_name_ask(&daemon->name);
+	if (!options->no_squeue && !is_in_path("squeue"))
+		say("squeue is not in PATH, so jobs lack their names and node lists; " PATH_REMEDY);
 	if (!disk_open(&daemon->disk, options->directory, daemon->node, options->limits))
 		return false;
 	link_directory(daemon);
@@ -130,6 +135,32 @@ static bool start(struct daemon *daemon)
 	       worker_start(&daemon->disk.worker, MAX_QUEUED) &&
 	       worker_start(&daemon->publisher.worker, 2) &&
 	       worker_start(&daemon->textfile_worker, 0) && worker_for_files();
+}
+
+static void resume(struct daemon *daemon)
+{
+	const char *host = daemon->name.of_host;
+
+	recorders_resume(&daemon->recorders, daemon->node);
+	/* An earlier daemon may never have learnt Slurm's name. */
+	if (*host && strcmp(host, daemon->node) != 0) {
+		daemon->disk.directory.other_name = host;
+		recorders_resume(&daemon->recorders, host);
+	}
+}
+
+/* A recorder asks for the name as it begins. */
+static void follow_name(struct daemon *daemon)
+{
+	const char *learnt = daemon->name.of_slurm;
+
+	if (!*learnt || !strcmp(learnt, daemon->node))
+		return;
+	say("Slurm calls this node %s, so recordings have that name from now on", learnt);
+	daemon->disk.directory.other_name = daemon->node = learnt;
+	link_directory(daemon);
+	recorders_resume(&daemon->recorders, learnt);
+	daemon->next_publishing = 0;
 }
 
 static void write_metrics(struct daemon *daemon)
@@ -163,6 +194,7 @@ static __u64 do_chores(struct daemon *daemon)
 
 	if (recorders_flush(&daemon->recorders))
 		daemon->next_metrics = 0;
+	follow_name(daemon);
 	is_busy = leftovers_step(&daemon->leftovers);
 	disk_check(&daemon->disk);
 	write_metrics(daemon);
@@ -205,8 +237,9 @@ int run_daemon(const struct daemon_options *options)
 	allow_many_files();
 	if (!start(&daemon))
 		return EXIT_FAILURE;
-	recorders_resume(&daemon.recorders);
+	resume(&daemon);
 	say("watching every job on %s, and recording in %s", daemon.node, options->directory);
+	notify_ready();
 	for (__u64 due = 0; !signals_stop_request(); due = do_chores(&daemon))
 		engine_turn(&daemon.engine, -1, due);
 	return stop(&daemon) ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -298,11 +298,17 @@ struct recording_name *directory_list_marked(const struct directory *directory, 
 		const char *rest = after_prefix(entry->d_name, mark);
 
 		rest = rest && *rest ? scan_u32(rest + 1, &name.owner) : NULL;
-		if (rest && *rest && parse_recording_name(rest + 1, &name) &&
-		    !strcmp(name.node, directory->node))
+		if (rest && *rest && parse_recording_name(rest + 1, &name))
 			*APPEND(names, *count) = name;
 	}
 	if (stream)
 		closedir(stream);
 	return names;
+}
+
+bool directory_is_for(const struct directory *directory, const char *node)
+{
+	const char *other = directory->other_name;
+
+	return !strcmp(node, directory->node) || (other && !strcmp(node, other));
 }

@@ -14,6 +14,7 @@
 struct directory {
 	const char *path;
 	const char *node;
+	const char *_Atomic other_name; /* of the same node; may be NULL */
 	/* These keep their numbers when it is made again, as other threads use them. */
 	int fd;
 	int state_fd;
@@ -47,6 +48,9 @@ bool directory_unmark(const struct directory *directory, const char *mark,
 		      const struct recording_name *name);
 bool directory_is_marked(const struct directory *directory, const char *mark,
 			 const struct recording_name *name);
-/* This node's recordings that have the mark. Gives an array, to be freed. */
+/* Whether that is a name of its node. */
+bool directory_is_for(const struct directory *directory, const char *node);
+
+/* Any node's recordings that have the mark. Gives an array, to be freed. */
 struct recording_name *directory_list_marked(const struct directory *directory, const char *mark,
 					     size_t *count);

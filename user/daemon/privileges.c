@@ -10,8 +10,11 @@
 
 bool drop_privileges(bool acts_as_users, bool writes_in_others_directory)
 {
-	/* To use its maps and programs; to see whose files fill a tmpfs; and who has a port. */
-	__u64 keep = (CAP_IS_SUPPORTED(CAP_BPF) ? CAP(BPF) : CAP(SYS_ADMIN)) |
+	/*
+	 * To use its maps and programs; to see whose files fill a tmpfs; and who has a port. An old
+	 * kernel has no CAP_BPF, and an old systemd does not grant it.
+	 */
+	__u64 keep = (cap_get_bound(CAP_BPF) > 0 ? CAP(BPF) : CAP(SYS_ADMIN)) |
 		     CAP(DAC_READ_SEARCH) | CAP(SYS_PTRACE);
 
 	keep |= acts_as_users ? CAP(SETUID) | CAP(SETGID) : 0;

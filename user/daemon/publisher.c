@@ -117,6 +117,8 @@ static void publish_all(struct task *task)
 	bool any_waits = false;
 
 	for (size_t i = 0; i < count; i++) {
+		if (!directory_is_for(publisher->directory, names[i].node))
+			continue;
 		publisher->worker.busy_since = now();
 		if (publish(publisher, &names[i]))
 			directory_unmark(publisher->directory, UNPUBLISHED_MARK, &names[i]);

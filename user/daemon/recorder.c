@@ -36,7 +36,6 @@ struct recorder *recorder_new(struct recorders *all, __u32 job)
 		.raw_id = job,
 		.id = {job, NO_PART, NO_PART, NO_STEP, ""},
 	};
-	memcpy(recorder->name.node, all->facts.start.node, sizeof(recorder->name.node));
 	TABLE_ADD(all->live, job, recorder);
 	return recorder;
 }
@@ -147,6 +146,8 @@ static void begin_recording(struct recorder *recorder)
 
 	if (recorder->name.owner == NO_OWNER)
 		recorder->name.owner = 0;
+	slurm_first_name(recorder->name.node, node_name_ask(recorder->all->node));
+	memcpy(fact.watch_start.node, recorder->name.node, NODE_NAME_SIZE);
 	/* The clock may have been set since the daemon started, as it often is just after a boot.
 	 */
 	fact.watch_start.clock_offset = read_clock(CLOCK_REALTIME) - now();
@@ -348,26 +349,31 @@ static void resume(struct recorders *all, const struct recording_name *name, str
 	recorder->reconciler.is_off = !lifecycle_resume(&all->engine->lifecycle, &run);
 }
 
-void recorders_resume(struct recorders *all)
+static void resume_or_close(struct recorders *all, const struct recording_name *name)
 {
 	const char no_header[FILE_HEADER_SIZE] = "";
-	size_t count;
-	struct recording_name *names =
-		directory_list_marked(&all->disk->directory, OPEN_MARK, &count);
+	FILE *file = fdopen(directory_open_recording(&all->disk->directory, name, O_RDONLY), "r");
+	char *path = recording_path(name);
+	struct reader *reader = file ? reader_open(file, path) : NULL;
 
-	for (const struct recording_name *name = names; count--; name++) {
-		FILE *file = fdopen(directory_open_recording(&all->disk->directory, name, O_RDONLY),
-				    "r");
-		char *path = recording_path(name);
-		struct reader *reader = file ? reader_open(file, path) : NULL;
+	if (reader && !find_recorder(all, name->raw_id))
+		resume(all, name, reader);
+	else
+		disk_end(disk_begin(all->disk, name, no_header), true);
+	if (reader)
+		reader_close(reader);
+	free(path);
+}
 
-		if (reader && !find_recorder(all, name->raw_id))
-			resume(all, name, reader);
-		else
-			disk_end(disk_begin(all->disk, name, no_header), true);
-		if (reader)
-			reader_close(reader);
-		free(path);
+void recorders_resume(struct recorders *all, const char *node)
+{
+	for (size_t i = 0; i < all->left_open_count; i++) {
+		const struct recording_name *name = &all->left_open[i];
+		const struct recorder *live = find_recorder(all, name->raw_id);
+
+		/* A job that was joined a moment ago may have come upon its own file. */
+		if (!strcmp(name->node, node) &&
+		    !(live && live->name.start == name->start && !strcmp(live->name.node, node)))
+			resume_or_close(all, name);
 	}
-	free(names);
 }

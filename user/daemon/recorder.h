@@ -14,10 +14,13 @@ struct recorders {
 	struct disk *disk;
 	struct leftovers *leftovers;
 	__u64 job_limit;
+	struct node_name *node;
 	struct node_facts facts;
 	__u32 network;
 	struct segment_users users;
 
+	struct recording_name *left_open; /* by earlier daemons, of any node */
+	size_t left_open_count;
 	struct recorder *live;
 	struct recorder *ended; /* yet to be closed, as the engine may be at work on them */
 	struct counts counts;	/* of the closed ones */
@@ -64,8 +67,8 @@ record_consumer recorder_put;
 void recorders_take_answer(void *context, struct tracked_job *job, const struct job_part *part);
 struct reconciler *recorders_reconciler_of(void *context, const struct tracked_job *job);
 
-/* Goes on with the recordings that the last daemon left open. */
-void recorders_resume(struct recorders *all);
+/* Goes on with the recordings that were left open under this name of the node. */
+void recorders_resume(struct recorders *all, const char *node);
 
 /* Between the engine's turns: writes what is due, and closes those that have ended. Says if any
  * had. */

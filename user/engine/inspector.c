@@ -143,6 +143,22 @@ void inspect_jobs(struct stream *stream)
 	free(pids);
 }
 
+/* A step's limit is on its own directory on v1, and one level down on v2. */
+static __u64 exceeded_step_request(const struct tracked_job *job)
+{
+	const struct tracked_cgroup *cgroup;
+	struct memory_pressure pressure;
+	struct memory_use use;
+
+	DL_FOREACH (job->cgroups, cgroup)
+		if (cgroup->path && cgroup->filter.depth && cgroup->filter.depth <= 2 &&
+		    !after_prefix(basename(cgroup->path), "task_") &&
+		    read_memory_cgroup(cgroup->path, &use, &pressure) && pressure.request &&
+		    memory_need(&use, &pressure) > pressure.request)
+			return pressure.request;
+	return 0;
+}
+
 void inspect_memory(struct stream *stream)
 {
 	__u64 time;
@@ -163,8 +179,11 @@ void inspect_memory(struct stream *stream)
 			continue;
 		DL_FOREACH (job->cgroups, cgroup)
 			if (!cgroup->filter.depth && cgroup->path &&
-			    read_memory_cgroup(cgroup->path, &record.use))
+			    read_memory_cgroup(cgroup->path, &record.use, &record.pressure))
 				break;
+		if ((record.pressure.swap || record.pressure.throttles) &&
+		    memory_need(&record.use, &record.pressure) <= record.pressure.request)
+			record.pressure.step_request = exceeded_step_request(job);
 		if (job->cgroups)
 			stream_send(stream, &record.header);
 	}

@@ -35,6 +35,7 @@ static void deliver_notice(struct stream *stream, struct tracked_job *job,
 {
 	const char *line = take_notice(&stream->notices, notice);
 	struct record_slurm_state state = {0};
+	struct record_memory_kill kill = {0};
 	__u64 time = notice->header.time;
 	__u32 abandoned;
 
@@ -46,6 +47,9 @@ static void deliver_notice(struct stream *stream, struct tracked_job *job,
 	state.header = make_header(RECORD_SLURM_STATE, sizeof(state), time, job->id);
 	if (job->phase == LIVE && read_state(line, &state))
 		stream_send(stream, &state.header);
+	kill.header = make_header(RECORD_MEMORY_KILL, sizeof(kill), time, job->id);
+	if (job->phase == LIVE && read_memory_kill(line, &kill))
+		stream_send(stream, &kill.header);
 }
 
 static void note_activity(struct tracked_job *job, __u32 step, const union record *record)

@@ -77,6 +77,14 @@ static void take_end(struct job_end *best, const struct job_end *end)
 	}
 }
 
+static bool is_stop_explained(struct job_analysis **nodes, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (nodes[i]->lacked_memory_at_stop)
+			return true;
+	return false;
+}
+
 static void conclude(struct analysis *analysis, struct job_analysis **nodes, size_t count)
 {
 	struct standstill standstill = {0};
@@ -87,17 +95,20 @@ static void conclude(struct analysis *analysis, struct job_analysis **nodes, siz
 		nodes[at]->conclusion = &conclusion;
 		take_end(&conclusion.end, &nodes[at]->summary.end);
 		all_format_1 &= is_format_1(nodes[at]);
-		if (nodes[at]->summary.peaks.limit != UNKNOWN)
-			conclusion.largest_limit =
-				max_u64(conclusion.largest_limit, nodes[at]->summary.peaks.limit);
+		if (nodes[at]->summary.peaks.request != UNKNOWN)
+			conclusion.largest_request = max_u64(conclusion.largest_request,
+							     nodes[at]->summary.peaks.request);
 	}
 	(all_format_1 ? find_causes_v1 : find_causes)(&conclusion, nodes, count);
 	for (size_t at = 0; at < count; at++)
 		for (size_t i = 0; i < rule_count; i++)
 			if (rules[i]->conclude)
 				rules[i]->conclude(nodes[at], nodes[at]->states[i]);
-	add_hang(&standstill, nodes, count);
-	add_time_limit(&standstill, nodes, count);
+	judge_memory_kill(&conclusion, nodes, count);
+	if (!is_stop_explained(nodes, count)) {
+		add_hang(&standstill, nodes, count);
+		add_time_limit(&standstill, nodes, count);
+	}
 	add_cpu_overasked(nodes, count);
 	deliver_report(analysis, nodes, count);
 	standstill_free(&standstill);

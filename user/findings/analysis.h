@@ -27,6 +27,7 @@ struct job_analysis {
 	struct record_allocation *allocation; /* as soon as it is known */
 	const struct conclusion *conclusion;
 	__u64 suggested_mem;
+	bool lacked_memory_at_stop; /* so it neither hung nor needed more time */
 	struct finding *findings;
 	size_t finding_count;
 	struct job_analysis *prev, *next;
@@ -42,7 +43,7 @@ struct conclusion {
 	struct job_end end; /* from the node that knows best */
 	bool hit_time_limit;
 	struct standstill *standstill; /* what it was doing when it was stopped, or last seen */
-	__u64 largest_limit;	       /* of memory, on any node; 0 if none is known */
+	__u64 largest_request;	       /* of memory, on any node; 0 if none is known */
 };
 
 struct analysis {

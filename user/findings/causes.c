@@ -76,6 +76,19 @@ static void find_stop(struct choice *choice, struct conclusion *conclusion)
 	choice->standstill = conclusion->standstill;
 }
 
+/* What fails after Slurm's kill for memory, srun and the script above all, only follows from it. */
+static void end_at_memory_kill(struct choice *choice)
+{
+	for (size_t i = 0; i < choice->node_count; i++) {
+		__u64 time = choice->nodes[i]->summary.memory_kill.time;
+
+		if (!time)
+			continue;
+		choice->script_failed = false;
+		choice->until = min_u64(choice->until, time - CLOCK_SKEW);
+	}
+}
+
 static int compare_times(const void *left, const void *right)
 {
 	const struct candidate *a = left, *b = right;
@@ -365,6 +378,7 @@ void find_causes(struct conclusion *conclusion, struct job_analysis **nodes, siz
 
 	survey(&choice);
 	find_stop(&choice, conclusion);
+	end_at_memory_kill(&choice);
 	gather(&choice);
 	cause = first_real_failure(&choice);
 	if (choice.script_failed) {

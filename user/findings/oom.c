@@ -154,27 +154,29 @@ static bool add_growth(struct finding *finding, const struct growth *growth,
 	return rate > 0;
 }
 
+static __u64 reached(const struct event *kill)
+{
+	return kill->bytes + kill->oom.swap;
+}
+
 /* The need is unknown, and twice the limit finds it in few tries. */
 static __u64 estimate(const struct kills *kills, __u64 shared)
 {
 	__u64 if_all_alike = kills->namesakes * kills->first.event.oom.rss.anon + shared;
 
-	return round_up_mem(max_u64(2 * kills->first.event.bytes, if_all_alike + if_all_alike / 4));
+	return round_up_mem(
+		max_u64(2 * reached(&kills->first.event), if_all_alike + if_all_alike / 4));
 }
 
-/* A step's limit comes from srun's own --mem, unless the job gave a figure for each CPU. */
-static const char *options_word(struct job_analysis *job, const struct event *kill, bool by_step)
+/* A site may set every limit at some share above the request. */
+static __u64 request_behind(const struct job_analysis *job, __u64 limit)
 {
-	const struct job_request *request = job->allocation ? &job->allocation->request : NULL;
-	__u64 wanted = job->suggested_mem, of_job = job->summary.peaks.limit;
+	const struct peaks *peaks = &job->summary.peaks;
 
-	if (!by_step || (request && request->memory_unit == MEMORY_PER_CPU && request->memory &&
-			 kill->bytes % request->memory == 0))
-		return mem_option(job, wanted, kill->bytes);
-	if (of_job != UNKNOWN && wanted > of_job)
-		return phrase("`--mem=%s` for srun, and %s for the job", mem_word(wanted),
-			      mem_option(job, wanted, of_job));
-	return phrase("`--mem=%s` for srun, and leave the job's memory as it is", mem_word(wanted));
+	if (peaks->limit == UNKNOWN || peaks->request == peaks->limit)
+		return limit;
+	return (__u64)((double)limit / MIB * (double)peaks->request / (double)peaks->limit + 0.5) *
+	       MIB;
 }
 
 static void add_other_remedy(struct finding *finding, const struct kills *kills)
@@ -207,6 +209,7 @@ static void report_own(struct job_analysis *job, const struct kills *kills,
 	const struct event *kill = &kills->first.event;
 	struct finding *finding = add_finding(job, CODE_OOM_KILL, CAUSE, kill->time);
 	bool by_step = kill->oom.scope == OOM_STEP && kill->bytes < job->summary.peaks.limit;
+	__u64 asked = request_behind(job, kill->bytes);
 	__u64 shared =
 		min_u64(max_u64(kills->named_bytes + kills->nameless_bytes, kill->oom.rss.shmem),
 			kill->bytes - min_u64(kill->oom.rss.anon, kill->bytes));
@@ -216,6 +219,13 @@ static void report_own(struct job_analysis *job, const struct kills *kills,
 	add_victim(finding, kills,
 		   phrase("the %s reached its memory limit of %s", by_step ? "step" : "job",
 			  size_word(kill->bytes)));
+	if (asked < kill->bytes)
+		add_sentence(&finding->message,
+			     "It had asked for %s; this cluster allows some more.",
+			     size_word(asked));
+	if (kill->oom.swap)
+		add_sentence(&finding->message, "Another %s had been swapped out to disk.",
+			     size_word(kill->oom.swap));
 	if (!job->summary.lacks_segments)
 		add_shares(finding, kills, shared);
 	is_steady = !retains && add_growth(finding, growth, kill);
@@ -230,7 +240,8 @@ static void report_own(struct job_analysis *job, const struct kills *kills,
 		add_other_remedy(finding, kills);
 	add_sentence(&finding->advice,
 		     "How much it needs is unknown, but it is more than %s. Try %s.",
-		     size_word(kill->bytes), options_word(job, kill, by_step));
+		     size_word(reached(kill)),
+		     (by_step ? step_mem_option : mem_option)(job, job->suggested_mem, asked));
 	add_why_maxrss_differs(finding, kill, shared);
 }
 

@@ -5,7 +5,8 @@
 const struct rule *const rules[] = {
 	&unlink_race_rule, &segment_names_rule, &not_shared_rule, &connects_rule,
 	&port_in_use_rule, &no_room_rule,	&disk_full_rule,  &kernel_limit_rule,
-	&retained_rule,	   &oom_rule,		&leftover_rule,	  &sizing_rule,
+	&retained_rule,	   &oom_rule,		&leftover_rule,	  &memory_stall_rule,
+	&sizing_rule,
 };
 
 const char *const finding_codes[FINDING_CODE_COUNT] = {
@@ -35,6 +36,8 @@ const char *const finding_codes[FINDING_CODE_COUNT] = {
 	[CODE_HANG] = "hang",
 	[CODE_TIME_LIMIT] = "time-limit",
 	[CODE_CPU_OVERASKED] = "cpu-overasked",
+	[CODE_MEM_THROTTLED] = "mem-throttled",
+	[CODE_SWAPPING] = "swapping",
 };
 
 const size_t rule_count = ARRAY_SIZE(rules);

@@ -14,6 +14,11 @@ __u64 round_up_mem(__u64 bytes)
 	return round_to(bytes, bytes > GIB / 2 ? 128 * MIB : 16 * MIB);
 }
 
+__u64 mem_with_margin(__u64 bytes)
+{
+	return round_up_mem(bytes + bytes / 100 * MEMORY_MARGIN_PERCENT + MEMORY_MARGIN);
+}
+
 void text_add_mem(struct text *text, __u64 bytes)
 {
 	bool whole = bytes % GIB == 0;
@@ -39,25 +44,25 @@ static enum memory_unit unit_of(const struct job_analysis *job)
 		       : MEMORY_UNKNOWN;
 }
 
-/* Nodes may have unequal CPUs, so a figure for each CPU is scaled as this node's limit must be. */
-static __u64 figure_for(const struct job_analysis *job, __u64 bytes, __u64 limit)
+/* Nodes may have unequal CPUs, so a figure for each CPU is scaled as this node's total must be. */
+static __u64 figure_for(const struct job_analysis *job, __u64 bytes, __u64 asked)
 {
-	if (unit_of(job) != MEMORY_PER_CPU || !limit)
+	if (unit_of(job) != MEMORY_PER_CPU || !asked)
 		return bytes;
 	return round_to(
-		(__u64)((double)bytes * (double)job->allocation->request.memory / (double)limit),
+		(__u64)((double)bytes * (double)job->allocation->request.memory / (double)asked),
 		MIB);
 }
 
-const char *mem_option(const struct job_analysis *job, __u64 bytes, __u64 limit)
+const char *mem_option(const struct job_analysis *job, __u64 bytes, __u64 asked)
 {
 	const struct record_allocation *allocation = job->allocation;
 	enum memory_unit unit = unit_of(job);
 
 	if (unit == MEMORY_PER_CPU)
-		return phrase("`--mem-per-cpu=%s`", mem_word(figure_for(job, bytes, limit)));
-	if (bytes > limit)
-		bytes = max_u64(bytes, job->conclusion->largest_limit);
+		return phrase("`--mem-per-cpu=%s`", mem_word(figure_for(job, bytes, asked)));
+	if (bytes > asked)
+		bytes = max_u64(bytes, job->conclusion->largest_request);
 	if (unit == MEMORY_PER_EITHER)
 		return phrase("`--mem=%s` (the same for `--mem-per-cpu`, if the job uses that)",
 			      mem_word(bytes));
@@ -69,6 +74,19 @@ const char *mem_option(const struct job_analysis *job, __u64 bytes, __u64 limit)
 		      counted(allocation->cpus, "CPU"));
 }
 
+/* A step's limit comes from srun's own --mem, unless the job gave a figure for each CPU. */
+const char *step_mem_option(const struct job_analysis *job, __u64 bytes, __u64 asked)
+{
+	__u64 of_job = job->summary.peaks.request;
+
+	if (unit_of(job) == MEMORY_PER_CPU && asked % job->allocation->request.memory == 0)
+		return mem_option(job, bytes, asked);
+	if (of_job != UNKNOWN && bytes > of_job)
+		return phrase("`--mem=%s` for srun, and %s for the job", mem_word(bytes),
+			      mem_option(job, bytes, of_job));
+	return phrase("`--mem=%s` for srun, and leave the job's memory as it is", mem_word(bytes));
+}
+
 static void conclude(struct job_analysis *job, void *state)
 {
 	const struct peaks *peaks = &job->summary.peaks;
@@ -77,23 +95,26 @@ static void conclude(struct job_analysis *job, void *state)
 
 	(void)state;
 	if (job->conclusion->outcome != OUTCOME_COMPLETED || !job->conclusion->all_work_succeeded ||
-	    !saw_whole_job(&job->summary) || peaks->at_most >= UNLIMITED)
+	    !saw_whole_job(&job->summary) || peaks->at_most >= UNLIMITED ||
+	    job->suggested_mem != UNKNOWN)
 		return;
-	enough = round_up_mem(peaks->at_most + peaks->at_most / 100 * MEMORY_MARGIN_PERCENT +
-			      MEMORY_MARGIN);
-	/* What it has just finished in is enough too. */
-	job->suggested_mem = min_u64(enough, peaks->limit);
-	if (peaks->limit == UNKNOWN || 2 * enough > peaks->limit ||
-	    peaks->limit - enough < LEAST_WORTH_SAVING)
+	enough = mem_with_margin(peaks->at_most);
+	/* What it has just finished in is enough too, unless it went beyond that. */
+	job->suggested_mem =
+		peaks->swap != UNKNOWN || peaks->at_least > peaks->request
+			? enough
+			: min_u64(enough, peaks->limit == UNKNOWN ? UNKNOWN : peaks->request);
+	if (peaks->limit == UNKNOWN || 2 * enough > peaks->request ||
+	    peaks->request - enough < LEAST_WORTH_SAVING)
 		return;
 	finding = add_finding(job, CODE_MEM_OVERASKED, NOTE, job->summary.time);
-	finding->size = figure_for(job, enough, peaks->limit);
+	finding->size = figure_for(job, enough, peaks->request);
 	add_sentence(&finding->message, "the job had %s of memory, and needed %s at most.",
-		     size_word(peaks->limit), size_word(peaks->at_most));
+		     size_word(peaks->request), size_word(peaks->at_most));
 	add_sentence(&finding->advice,
 		     "For the same input, ask for %s. That leaves a margin, and the job may start "
 		     "sooner.",
-		     mem_option(job, enough, peaks->limit));
+		     mem_option(job, enough, peaks->request));
 }
 
 const struct rule sizing_rule = {.conclude = conclude};

@@ -71,6 +71,14 @@
 #define MEMORY_MARGIN_PERCENT 25
 #define MEMORY_MARGIN (64 * MIB)
 #define LEAST_WORTH_SAVING (256 * MIB)
+/* Major faults a second. A disk gives at least the first, while the job waits for it; at the second
+ * they take much of a CPU even if swap is in compressed memory. */
+#define FEWEST_SWAP_INS 20
+#define MANY_SWAP_INS 1000
+/* The kernel holds a throttled thread up for 2 s at a time, and counts only between those. */
+#define THROTTLE_PAUSE (5 * SECOND)
+/* A wait for memory that is over is worth a warning from this share of the run, in percent. */
+#define STALL_SHARE 10
 /* Growth is steady if each of three equal spans rose within this of the mean, in percent... */
 #define STEADY_WITHIN 40
 /* ...and together they rose by this share of the limit. */

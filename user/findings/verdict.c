@@ -171,6 +171,16 @@ static void write_verdict(struct report *report, const struct job_analysis *node
 	add_sentence(verdict, "look in the job's output, and in the program's own log.");
 }
 
+static __u64 unnamed_missing_nodes(const struct report *report)
+{
+	const struct record_allocation *allocation = report->allocation;
+
+	return allocation && !*allocation->nodes
+		       ? allocation->node_count -
+				 min_u64(allocation->node_count, report->node_count)
+		       : 0;
+}
+
 static void add_caveats(struct report *report)
 {
 	bool late = false, cut = false, steps = false;
@@ -203,6 +213,10 @@ static void add_caveats(struct report *report)
 	if (report->missing_nodes.length)
 		add_sentence(&report->verdict, "there is no recording from %s.",
 			     name_word(text_string(&report->missing_nodes)));
+	if (unnamed_missing_nodes(report))
+		add_sentence(&report->verdict, "there is no recording from %s of its %s.",
+			     count_word(unnamed_missing_nodes(report)),
+			     counted(report->allocation->node_count, "node"));
 }
 
 static void find_missing_nodes(struct report *report)
@@ -237,10 +251,10 @@ static __u64 suggestion(const struct report *report, struct job_analysis **nodes
 		if (own != UNKNOWN)
 			most = most == UNKNOWN ? own : max_u64(most, own);
 	}
-	if (report->outcome != OUTCOME_FAILED || most == UNKNOWN)
+	if (report->outcome == OUTCOME_COMPLETED || most == UNKNOWN)
 		return report->complete ? most : UNKNOWN;
 	/* --mem is the same for every node, and must not lower any. */
-	return max_u64(most, nodes[0]->conclusion->largest_limit);
+	return max_u64(most, nodes[0]->conclusion->largest_request);
 }
 
 void deliver_report(struct analysis *analysis, struct job_analysis **nodes, size_t count)
@@ -262,7 +276,7 @@ void deliver_report(struct analysis *analysis, struct job_analysis **nodes, size
 		report.nodes[i] = &nodes[i]->summary;
 		report.started =
 			min_u64(report.started, nodes[i]->summary.time - nodes[i]->summary.elapsed);
-		if (!report.allocation)
+		if (nodes[i]->allocation && (!report.allocation || !*report.allocation->nodes))
 			report.allocation = nodes[i]->allocation;
 		report.complete &= saw_whole_job(&nodes[i]->summary);
 		if (nodes[i]->summary.cpu != UNKNOWN)
@@ -276,7 +290,7 @@ void deliver_report(struct analysis *analysis, struct job_analysis **nodes, size
 		      : still->doing == DOING_WORK  ? 0
 						    : still->time - still->since;
 	find_missing_nodes(&report);
-	report.complete &= !report.missing_nodes.length;
+	report.complete &= !report.missing_nodes.length && !unnamed_missing_nodes(&report);
 	report.suggested_mem = suggestion(&report, nodes);
 	gather_findings(&report, nodes, count);
 	write_verdict(&report, nodes[0]);

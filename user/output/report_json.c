@@ -51,9 +51,11 @@ static json_object *json_of_node(const struct job_summary *summary)
 
 	json_put(node, "node", escaped_string(summary->of.node));
 	put_number(node, "limit", summary->peaks.limit);
+	put_number(node, "request", summary->peaks.request);
 	put_number(node, "peak", summary->peaks.at_least);
 	put_number(node, "peak_anon", summary->peaks.anon);
 	put_number(node, "peak_shmem", summary->peaks.shmem);
+	put_number(node, "peak_swap", summary->peaks.swap);
 	put_seconds(node, "cpu", summary->cpu);
 	json_put(node, "joined_late", json_object_new_boolean(summary->joined_late));
 	json_put(node, "cut_short", json_object_new_boolean(summary->cut_short));

@@ -115,8 +115,14 @@ static void add_memory(struct text *text, const struct report *report,
 	if (peaks->at_least == UNKNOWN)
 		return;
 	add_figure(text, "\n  memory     peak ", peaks->at_least, " or more");
-	if (peaks->limit != UNKNOWN)
-		add_figure(text, " of ", peaks->limit, "");
+	if (peaks->request != UNKNOWN)
+		add_figure(text, " of ", peaks->request,
+			   peaks->request == peaks->limit && peaks->swap == UNKNOWN ? ""
+										    : " asked for");
+	if (peaks->limit != UNKNOWN && peaks->limit != peaks->request)
+		add_figure(text, ", limit ", peaks->limit, "");
+	if (peaks->swap != UNKNOWN)
+		add_figure(text, ", in swap up to ", peaks->swap, "");
 	if (peaks->shmem != UNKNOWN && peaks->shmem >= LEAST_SHOWN)
 		add_figure(text, ", shared up to ", peaks->shmem, "");
 	if (report->node_count > 1) {
@@ -127,8 +133,10 @@ static void add_memory(struct text *text, const struct report *report,
 
 static void add_cpu(struct text *text, const struct report *report)
 {
-	__u32 cpus =
-		report->allocation && !report->missing_nodes.length ? report->allocation->cpus : 0;
+	__u32 cpus = report->allocation && !report->missing_nodes.length &&
+				     report->allocation->node_count <= report->node_count
+			     ? report->allocation->cpus
+			     : 0;
 
 	if (report->cpu == UNKNOWN)
 		return;

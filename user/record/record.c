@@ -171,3 +171,16 @@ const char *scan_step(const char *text, __u32 *step)
 	*step |= (component + 1) << STEP_COMPONENT_SHIFT;
 	return text;
 }
+
+__u64 request_on_node(const struct record_allocation *allocation)
+{
+	const struct job_request *request = allocation ? &allocation->request : NULL;
+
+	if (!request || !request->memory || request->memory_unit == MEMORY_UNKNOWN)
+		return UNKNOWN;
+	if (request->memory_unit != MEMORY_PER_CPU)
+		return request->memory;
+	/* Nodes may have unequal shares of the CPUs. */
+	return allocation->node_count == 1 && allocation->cpus ? request->memory * allocation->cpus
+							       : UNKNOWN;
+}

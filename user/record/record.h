@@ -52,6 +52,7 @@ enum user_record_type {
 	RECORD_TOTALS,           /* record_totals */
 	RECORD_SYMBOL,           /* record_symbol */
 	RECORD_SLURM_STATE,      /* record_slurm_state */
+	RECORD_MEMORY_KILL,      /* record_memory_kill */
 };
 /* clang-format on */
 
@@ -101,9 +102,12 @@ struct record_allocation {
 	struct record_header header; /* with the job's owner */
 	__u32 cpus;		     /* on all its nodes; 0 if it is not known */
 	__u32 node_count;
-	char nodes[NODE_LIST_SIZE]; /* a host list; empty if it is too long */
+	char nodes[NODE_LIST_SIZE]; /* a host list; empty if it is too long, or not known */
 	struct job_request request;
 };
+
+/* The memory that it asked for on one node; UNKNOWN if that cannot be told, or it is NULL. */
+__u64 request_on_node(const struct record_allocation *allocation);
 
 /* A later one is trusted over an earlier one. */
 enum state_source {
@@ -120,6 +124,14 @@ struct record_slurm_state {
 	__u32 source;
 	__u32 wait_status; /* plus one; 0 if it is not known */
 	char state[SLURM_STATE_SIZE];
+};
+
+/* Slurm has measured the job's memory itself, and kills it. Figures that it does not give are 0. */
+struct record_memory_kill {
+	struct record_header header;
+	__u64 used;
+	__u64 limit;
+	__u32 is_virtual; /* the figures are of address space */
 };
 
 /* The function and the line of a crash's code_location. What the file does not have is empty. */
@@ -186,16 +198,36 @@ struct memory_use {
 	__u64 limit;
 };
 
+/* What shows that a job needs more than it asked for. What is not known is 0. */
+struct memory_pressure {
+	__u64 request; /* Slurm makes it the soft limit, or memory.high */
+	__u64 swap;
+	__u64 throttles; /* these two count from the cgroup's start */
+	__u64 major_faults;
+	__u64 step_request; /* of a step that is over its own, while the job is not */
+};
+
+/* Page cache and much of the kernel's memory are given back on demand, so they are no need. */
+static inline __u64 memory_need(const struct memory_use *use,
+				const struct memory_pressure *pressure)
+{
+	return use->anon == UNKNOWN || use->shmem == UNKNOWN
+		       ? 0
+		       : use->anon + use->shmem + pressure->swap;
+}
+
 /* Of the job's living processes, as last sampled. */
 struct cpu_use {
 	__u64 time;
 	__u64 running; /* threads that compute or spin, whether or not each has a CPU */
+	__u64 blocked; /* processes with a thread that the kernel holds up, as for a disk */
 };
 
 struct record_memory {
 	struct record_header header;
 	struct memory_use use;
 	struct cpu_use cpu;
+	struct memory_pressure pressure;
 };
 
 /* Room for any record. */
@@ -210,6 +242,7 @@ union record {
 	struct record_activity activity;
 	struct record_notice notice;
 	struct record_slurm_state slurm_state;
+	struct record_memory_kill memory_kill;
 	struct record_exit exit;
 	struct record_oom_kill oom_kill;
 	struct record_segment segment;

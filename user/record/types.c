@@ -55,14 +55,15 @@ const struct record_type_info record_types[256] = {
 	[RECORD_EXIT] = {IS(OF_OWN_JOB, 0), .error = N(exit.wait_status),
 		LAYOUT(exit, N(exit.started), N(exit.peak_rss), N(exit.job_watermark),
 			N(exit.job_usage), N(exit.job_limit), N(exit.wait_status),
-			N(exit.peak_threads), N(exit.cpu), N(exit.parentage))},
+			N(exit.peak_threads), N(exit.cpu), N(exit.parentage), N(exit.job_swap))},
 	[RECORD_SIGNAL] = {IS(OF_OWN_JOB, TYPE_FAILURE | TYPE_NEEDS_SEGMENT),
 		LAYOUT(signal, SEGMENT(signal), N(signal.address), N(signal.offset),
 			N(signal.tmpfs_size), N(signal.tmpfs_free), N(signal.number),
 			N(signal.sender), F(STRING, signal.sender_comm), N(signal.sender_uid),
 			N(signal.sender_is_of_job))},
 	[RECORD_OOM_KILL] = {IS(OF_OWN_JOB, TYPE_ALWAYS_KEPT),
-		LAYOUT(oom_kill, RSS(oom_kill), N(oom_kill.limit), N(oom_kill.scope))},
+		LAYOUT(oom_kill, RSS(oom_kill), N(oom_kill.limit), N(oom_kill.scope),
+			N(oom_kill.swap))},
 
 	[RECORD_SEGMENT] = {IS(OF_OWN_JOB, TYPE_FROM_ANYONE),
 		PATH_LAYOUT(SEGMENT(path), N(path.identity.inode), N(path.identity.device),
@@ -140,7 +141,9 @@ const struct record_type_info record_types[256] = {
 	[RECORD_MEMORY] = {IS(OF_OWN_JOB, TYPE_LOCAL | TYPE_ALWAYS_KEPT),
 		LAYOUT(memory, N(memory.use.anon), N(memory.use.shmem), N(memory.use.cache),
 			N(memory.use.kernel), N(memory.use.limit), N(memory.cpu.time),
-			N(memory.cpu.running))},
+			N(memory.cpu.running), N(memory.cpu.blocked), N(memory.pressure.request),
+			N(memory.pressure.swap), N(memory.pressure.throttles),
+			N(memory.pressure.major_faults), N(memory.pressure.step_request))},
 	[RECORD_PROCESS_GONE] = {IS(OF_OWN_JOB, 0), BARE},
 	[RECORD_LIST_HOLDERS] = {IS(OF_ANYONE, 0), BARE},
 	[RECORD_LOST] = {IS(OF_ANYONE, TYPE_ALWAYS_KEPT), LAYOUT(lost, F(LOSSES, lost.counts))},
@@ -169,6 +172,9 @@ const struct record_type_info record_types[256] = {
 	[RECORD_SLURM_STATE] = {IS(OF_OWN_JOB, TYPE_FACT | TYPE_ALWAYS_KEPT),
 		LAYOUT(slurm_state, N(slurm_state.source), N(slurm_state.wait_status),
 			F(STRING, slurm_state.state))},
+	[RECORD_MEMORY_KILL] = {IS(OF_OWN_JOB, TYPE_FACT | TYPE_ALWAYS_KEPT),
+		LAYOUT(memory_kill, N(memory_kill.used), N(memory_kill.limit),
+			N(memory_kill.is_virtual))},
 };
 /* clang-format on */
 

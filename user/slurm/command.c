@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "slurm/command.h"
 
+#include "slurm/site.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -14,14 +16,15 @@
 /* Above Slurm's default MessageTimeout of 10 s. */
 #define TIMEOUT (15 * SECOND)
 
-/* SQUEUE_USERS and its kin would hide the job. */
+/* SQUEUE_USERS and its kin would hide the job, and SLURM_CLUSTERS would find another's. */
 static char **environment_without_filters(void)
 {
 	char **kept = NULL;
 	size_t count = 0;
 
-	for (char **variable = environ; *variable; variable++)
-		if (!after_prefix(*variable, "SQUEUE_"))
+	for (char **variable = environ; variable && *variable; variable++)
+		if (!after_prefix(*variable, "SQUEUE_") &&
+		    !after_prefix(*variable, "SLURM_CLUSTERS="))
 			*APPEND(kept, count) = *variable;
 	*APPEND(kept, count) = NULL;
 	return kept;
@@ -47,7 +50,8 @@ void command_start(struct command *command, const char *const arguments[])
 	int ends[2];
 	int error = pipe2(ends, O_CLOEXEC) ? errno : 0;
 
-	*command = (struct command){.name = arguments[0], .fd = -1, .deadline = now() + TIMEOUT};
+	*command = (struct command){.name = arguments[0], .fd = -1, .started = now()};
+	command->deadline = command->started + TIMEOUT;
 	if (!error) {
 		error = spawn(&command->pid, arguments, ends[1]);
 		close(ends[1]);
@@ -59,7 +63,7 @@ void command_start(struct command *command, const char *const arguments[])
 	}
 	command->pid = 0;
 	if (error == ENOENT)
-		text_add_format(&command->output, "%s is not in PATH", command->name);
+		text_add_format(&command->output, "%s is not in PATH; " PATH_REMEDY, command->name);
 	else
 		text_add_format(&command->output, "%s: %s", command->name, strerror(error));
 }
@@ -96,7 +100,7 @@ bool command_poll(struct command *command)
 		reap(command);
 		command->output.length = 0;
 		text_add_format(&command->output, "%s gave no answer in %llu s", command->name,
-				TIMEOUT / SECOND);
+				(command->deadline - command->started) / SECOND);
 	}
 	return !command->pid;
 }

@@ -10,7 +10,8 @@ struct command {
 	const char *name;
 	pid_t pid; /* 0 once it has finished */
 	int fd;	   /* readable when command_poll() has work; -1 once it has finished */
-	__u64 deadline;
+	__u64 started;
+	__u64 deadline; /* the caller may change it */
 	bool succeeded;
 	struct text output; /* standard output and error, or why it did not run */
 };

@@ -2,6 +2,7 @@
 #include "slurm/notices.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 /* What follows "*** JOB 123 ON node". The first that fits counts. */
 static const struct {
@@ -64,6 +65,23 @@ bool read_state(const char *line, struct record_slurm_state *state)
 	state->source = after_prefix(message, "*** STEP ") ? STATE_OF_STEP : STATE_OF_JOB;
 	state->wait_status = 0;
 	(void)snprintf(state->state, sizeof(state->state), "%s", name);
+	return true;
+}
+
+/* "StepId=123.batch exceeded memory limit (419430400 > 104857600), being killed" */
+bool read_memory_kill(const char *line, struct record_memory_kill *kill)
+{
+	const char *message = message_of(line), *figures = strstr(message, " memory limit (");
+	char *rest;
+
+	/* slurmd, which adds up a job's steps, sends the job only this. */
+	if (after_prefix(message, "Exceeded job memory limit"))
+		return true;
+	if (!after_prefix(message, "StepId=") || !figures || !strstr(figures, "), being killed"))
+		return false;
+	kill->is_virtual = strstr(message, " exceeded virtual ") != NULL;
+	kill->used = strtoull(strchr(figures, '(') + 1, &rest, 10);
+	kill->limit = strtoull(rest + strspn(rest, " >"), NULL, 10);
 	return true;
 }
 

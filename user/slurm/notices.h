@@ -22,5 +22,8 @@ const char *take_notice(struct notice_reader *reader, const struct record_notice
 /* Fills in all but the header. False if the line names no state. */
 bool read_state(const char *line, struct record_slurm_state *state);
 
+/* Fills in all but the header. False unless the line is of JobAcctGatherParams=OverMemoryKill. */
+bool read_memory_kill(const char *line, struct record_memory_kill *kill);
+
 /* The step that slurmstepd gives up, because a process of it cannot be killed; else NO_STEP. */
 __u32 read_abandoned_step(const char *line);

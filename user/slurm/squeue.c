@@ -5,13 +5,11 @@
 #include "base/hostlist.h"
 #include "base/units.h"
 
-#include <limits.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* The scheduler gives a year to a job that has no limit. */
 #define NO_TIME_LIMIT (SECOND * 3600 * 24 * 365)
@@ -46,42 +44,6 @@ enum {
 	NAME,
 	FIELD_COUNT
 };
-
-const char *slurm_given_node(void)
-{
-	const char *given = getenv("SLURMD_NODENAME");
-
-	return given && *given ? given : NULL;
-}
-
-char *slurm_node_names(void)
-{
-	const char *given = slurm_given_node();
-	char host[HOST_NAME_MAX + 1] = "";
-	struct text names = {0};
-	struct command command;
-
-	if (given)
-		text_add_format(&names, "%s ", given);
-	/* This reads slurm.conf and does not ask the controller. */
-	command_start(&command, (const char *[]){"scontrol", "show", "aliases", NULL});
-	command_wait(&command);
-	for (char *rest = (char *)text_string(&command.output); command.succeeded && rest;) {
-		const char *line = strsep(&rest, "\n");
-
-		if (*line && !strchr(line, ':')) /* a warning has one */
-			text_add_format(&names, "%s ", line);
-	}
-	command_free(&command);
-	gethostname(host, sizeof(host) - 1);
-	text_add_format(&names, "%.*s %s", (int)strcspn(host, "."), host, host);
-	return (char *)text_string(&names);
-}
-
-void slurm_first_name(char node[NODE_NAME_SIZE], const char *node_names)
-{
-	(void)snprintf(node, NODE_NAME_SIZE, "%.*s", (int)strcspn(node_names, " "), node_names);
-}
 
 static bool includes_this_node(const char *nodes, const char *node_names)
 {
@@ -133,6 +95,27 @@ static bool is_part(const char *field, __u32 wanted)
 	__u32 number;
 
 	return wanted == NO_PART || (scan_u32(field, &number) && number == wanted);
+}
+
+/* Of a list such as "cpu=4,mem=2G,node=2". */
+static const char *tres_value(const char *tres, const char *name)
+{
+	for (const char *at = tres; at; at = strchr(at + 1, ','))
+		if (after_prefix(at + (*at == ','), name))
+			return after_prefix(at + (*at == ','), name);
+	return NULL;
+}
+
+/* As a job completes, squeue leaves out each node that is done, and that node's CPUs. */
+static void read_whole_size(struct job_part *part, const char *tres)
+{
+	__u32 nodes;
+
+	if (!*tres || !scan_u32(tres_value(tres, "node="), &nodes))
+		return;
+	part->lacks_nodes = nodes > part->node_count;
+	part->node_count = nodes;
+	scan_u32(tres_value(tres, "cpu="), &part->cpus);
 }
 
 /* squeue shows --mem and --mem-per-cpu in one column. The total tells which it was. */
@@ -222,6 +205,8 @@ static void read_row(char *line, const struct job_id *id, const char *node_names
 	scan_u32(fields[CPUS], &part.cpus);
 	scan_u32(fields[NODE_COUNT], &part.node_count);
 	part.wait_status = wait_status_of(fields[EXIT_CODE]);
+	if (fields[NAME] && !strcmp(fields[STATE], "COMPLETING"))
+		read_whole_size(&part, fields[TRES]);
 	if (fields[NAME])
 		read_request(&part, fields);
 	part.state = state_of(fields[STATE], fields[NODES], node_names);
@@ -330,7 +315,7 @@ bool describe_allocation(const struct job_part *part, struct record_allocation *
 		.request = part->request,
 	};
 	allocation->header.uid = part->owner;
-	if (strlen(part->nodes) < sizeof(allocation->nodes))
+	if (!part->lacks_nodes && strlen(part->nodes) < sizeof(allocation->nodes))
 		memcpy(allocation->nodes, part->nodes, strlen(part->nodes));
 	return part->state != PART_PENDING;
 }

@@ -4,15 +4,7 @@
 
 #include "slurm/command.h"
 #include "slurm/job_id.h"
-
-/* From SLURMD_NODENAME; NULL if that is not set. */
-const char *slurm_given_node(void);
-
-/* The names that Slurm may know this machine by, separated by spaces; the likeliest first. */
-char *slurm_node_names(void);
-
-/* The first of those. */
-void slurm_first_name(char node[NODE_NAME_SIZE], const char *node_names);
+#include "slurm/node_names.h"
 
 enum part_state { PART_PENDING, PART_HERE, PART_ELSEWHERE, PART_FINISHED };
 
@@ -30,6 +22,7 @@ struct job_part {
 	__u64 wait_status; /* may be UNKNOWN */
 	__u64 time_used;   /* ns */
 	char *nodes;
+	bool lacks_nodes; /* the list is only of those that are still completing */
 };
 
 struct squeue_answer {

@@ -45,10 +45,13 @@ void on_memory(struct timeline *timeline, struct job *job, const struct record_m
 	if (use->anon != UNKNOWN && use->shmem != UNKNOWN) {
 		raise_peak(&job->summary.peaks.anon, use->anon);
 		raise_peak(&job->summary.peaks.shmem, use->shmem);
-		raise_peak(&job->summary.peaks.at_least, use->anon + use->shmem);
+		raise_peak(&job->summary.peaks.at_least, memory_need(use, &record->pressure));
 		raise_peak(&job->summary.peaks.limit, use->limit);
 		add_to_curve(timeline, job, use->anon + use->shmem);
 	}
+	note_swap(job, record->pressure.swap);
+	if (record->pressure.request)
+		raise_peak(&job->summary.peaks.request, record->pressure.request);
 	if (use->kernel != UNKNOWN)
 		job->peak_kernel_memory = max_u64(job->peak_kernel_memory, use->kernel);
 	job->memory = (struct memory_row){
@@ -58,6 +61,8 @@ void on_memory(struct timeline *timeline, struct job *job, const struct record_m
 		/* A page is charged to whoever touched it first, who may have been an outsider. */
 		.shmem_deleted = min_u64(deleted_bytes(timeline, job), record->use.shmem),
 		.cpu = note_cpu_use(timeline, job, record->cpu),
+		.pressure = record->pressure,
+		.is_blocked = record->cpu.blocked,
 	};
 	timeline->consume(timeline->context, ROW_MEMORY, &job->memory);
 }
@@ -147,12 +152,14 @@ void on_oom_kill(struct timeline *timeline, const struct record_oom_kill *record
 	event.resident = record->rss.anon + record->rss.shmem + record->rss.file;
 	event.bytes = record->limit ? record->limit : UNKNOWN;
 	event.oom.rss = record->rss;
+	event.oom.swap = note_swap(victim->job, record->scope >= OOM_JOB ? record->swap : 0);
 	event.oom.scope = record->scope % ARRAY_SIZE(scopes);
 	event.detail = scopes[event.oom.scope];
 	raise_peak(&victim->job->summary.peaks.anon, record->rss.anon);
 	raise_peak(&victim->job->summary.peaks.shmem, record->rss.shmem);
 	raise_peak(&victim->job->summary.peaks.at_least,
-		   record->scope >= OOM_JOB ? event.bytes : record->rss.anon + record->rss.shmem);
+		   record->scope >= OOM_JOB ? event.bytes + event.oom.swap
+					    : record->rss.anon + record->rss.shmem);
 	if (record->scope >= OOM_JOB)
 		add_to_curve(timeline, victim->job, record->limit);
 	if (!victim->job->summary.oom.time) {
@@ -160,4 +167,17 @@ void on_oom_kill(struct timeline *timeline, const struct record_oom_kill *record
 		event.pile = measure_pile(timeline, victim->job, &pile);
 	}
 	emit(timeline, victim->job, &event);
+}
+
+void on_memory_kill(struct timeline *timeline, const struct record_memory_kill *record)
+{
+	struct job *job = find_job(timeline, record->header.job);
+
+	if (job && !job->summary.memory_kill.time)
+		job->summary.memory_kill = (struct memory_kill){
+			.time = record->header.time + timeline->clock_offset,
+			.used = record->used < UNLIMITED ? record->used : 0,
+			.limit = record->limit < UNLIMITED ? record->limit : 0,
+			.is_virtual = record->is_virtual,
+		};
 }

@@ -8,3 +8,4 @@ void on_memory(struct timeline *timeline, struct job *job, const struct record_m
 /* For a job that ended before its first sample. */
 void add_only_memory_row(struct timeline *timeline, struct job *job);
 void on_oom_kill(struct timeline *timeline, const struct record_oom_kill *record);
+void on_memory_kill(struct timeline *timeline, const struct record_memory_kill *record);

@@ -11,6 +11,9 @@
 
 #include "timeline/processes.h"
 
+/* On cgroup v1 it is the difference of two counters, which a busy node moves apart for moments. */
+#define LEAST_SWAP (16 << 20)
+
 void begin_span(struct job *job, struct span *span)
 {
 	span->rise = -job->overlap.in_last;
@@ -43,6 +46,14 @@ void raise_peak(__u64 *peak, __u64 bytes)
 		*peak = bytes;
 }
 
+__u64 note_swap(struct job *job, __u64 bytes)
+{
+	if (bytes < LEAST_SWAP || bytes >= UNLIMITED)
+		return 0;
+	raise_peak(&job->summary.peaks.swap, bytes);
+	return bytes;
+}
+
 void note_exit_memory(struct process *process, const struct record_exit *record)
 {
 	struct job *job = process->job;
@@ -56,6 +67,7 @@ void note_exit_memory(struct process *process, const struct record_exit *record)
 	}
 	if (record->job_limit && record->job_limit < UNLIMITED)
 		raise_peak(&job->summary.peaks.limit, record->job_limit);
+	note_swap(job, record->job_swap);
 	raise_peak(&job->summary.peaks.at_least, own);
 }
 
@@ -63,10 +75,16 @@ void finish_peaks(struct job *job)
 {
 	struct peaks *peaks = &job->summary.peaks;
 
+	if (peaks->request == UNKNOWN)
+		peaks->request = request_on_node(job->allocation);
+	peaks->request = min_u64(peaks->request, peaks->limit);
 	if (peaks->at_least == UNKNOWN)
 		return;
 	peaks->at_most = job->overlap.before_first + job->peak_kernel_memory;
 	if (job->watermark)
 		peaks->at_most = min_u64(peaks->at_most, job->watermark);
+	/* Neither bound has what was swapped out. */
+	if (peaks->swap != UNKNOWN)
+		peaks->at_most += peaks->swap;
 	raise_peak(&peaks->at_most, peaks->at_least);
 }

@@ -24,3 +24,5 @@ void end_span(struct job *job, struct span *span, __u64 peak);
 void raise_peak(__u64 *peak, __u64 bytes);
 void note_exit_memory(struct process *process, const struct record_exit *record);
 void finish_peaks(struct job *job);
+/* Gives the bytes, or 0 if they are too few to count. */
+__u64 note_swap(struct job *job, __u64 bytes);

@@ -142,6 +142,7 @@ struct event {
 		} signal;
 		struct {
 			struct rss rss;
+			__u64 swap;
 			enum oom_scope scope;
 		} oom;
 		struct {
@@ -228,6 +229,10 @@ struct memory_row {
 	struct memory_use use;
 	__u64 shmem_deleted;
 	__u64 cpu; /* of the job on this node, so far */
+
+	/* No column shows these. */
+	struct memory_pressure pressure;
+	bool is_blocked; /* the kernel holds up some thread of it */
 };
 
 /* A change in what a process does; or what it has written, when it is stuck or ends badly. */
@@ -280,6 +285,14 @@ struct oom_account {
 	__u64 time;
 };
 
+/* The first by Slurm itself. Figures that it did not give are 0. */
+struct memory_kill {
+	__u64 time; /* 0 if there was none */
+	__u64 used;
+	__u64 limit;
+	bool is_virtual;
+};
+
 struct tally {
 	__u64 count;
 	__u64 bytes;
@@ -292,6 +305,8 @@ struct peaks {
 	__u64 at_most;
 	__u64 anon;
 	__u64 shmem;
+	__u64 swap;    /* the bounds above include it */
+	__u64 request; /* on this node; a site may set the limit above it, or set none */
 };
 
 #define CURVE_POINTS 64
@@ -340,6 +355,7 @@ struct job_summary {
 	__u64 connects;
 	__u64 freed;
 	struct oom_account oom;
+	struct memory_kill memory_kill;
 	struct tally named;   /* left when the job or the watch ended */
 	struct tally deleted; /* the same, without a name */
 };

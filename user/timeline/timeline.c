@@ -187,7 +187,8 @@ static void on_job_start(struct timeline *timeline, const struct record_job_star
 	job->summary.of = (struct row_job){timeline->node.start.node, job->id, record->run,
 					   &timeline->node, timeline->instance};
 	job->summary.only_some_steps = record->only_some_steps;
-	job->summary.peaks = (struct peaks){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
+	job->summary.peaks =
+		(struct peaks){UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN};
 	job->summary.end.status = UNKNOWN;
 	job->summary.joined_late = record->joined_late;
 	TABLE_ADD(timeline->jobs, id, job);
@@ -263,6 +264,8 @@ static void take_fact(struct timeline *timeline, const union record *record)
 		on_allocation(timeline, &record->allocation);
 	else if (record->header.type == RECORD_SLURM_STATE)
 		on_slurm_state(timeline, &record->slurm_state);
+	else if (record->header.type == RECORD_MEMORY_KILL)
+		on_memory_kill(timeline, &record->memory_kill);
 	else if (record->header.type == RECORD_TOTALS)
 		on_totals(timeline, &record->totals);
 	else
