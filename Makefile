@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # make              build build/shmwatch; V=1 shows the commands
-# make install      install it under $(DESTDIR)$(PREFIX); packaging/ has deb, rpm and static too
+# make install      install it under $(DESTDIR)$(PREFIX); packaging/ has deb, rpm, static and portable too
 # sudo make demo    install what is missing, build, and watch a small failing job
 # sudo make test    install what is missing, build, and run the quick tests; test-all runs the slow ones too
 # make lint         clang-format, clang-tidy, shellcheck, eslint and tidy
@@ -22,7 +22,7 @@ WARNINGS := -Wall -Wextra -Werror
 USER_FLAGS := -std=gnu11 $(WARNINGS) -Wshadow -Wmissing-prototypes -D_GNU_SOURCE \
 	-DVERSION='"$(VERSION)"' -Iuser -I. -isystem $(BUILD)
 BPF_FLAGS = -target bpf -mcpu=v2 -std=gnu11 -fno-strict-aliasing -O2 -g $(WARNINGS) -D__TARGET_ARCH_$(ARCH) -Ivmlinux
-LDLIBS := -lbpf -ldw -lelf -lz -ljson-c -lzstd -lcap -pthread
+LDLIBS := -lbpf -ldw -lelf -lz -ljson-c -lzstd -lcap -lrt -pthread
 
 BPF_SOURCES := $(sort $(wildcard bpf/*.bpf.c))
 USER_SOURCES := $(wildcard user/*/*.c)
@@ -37,10 +37,14 @@ step = $(if $(V),,@printf '  %-8s %s\n' $(1) $@;) mkdir -p $(@D)
 
 all: $(BUILD)/shmwatch
 
+$(BUILD)/versions-checked: scripts/check-versions.sh
+	$(Q)scripts/check-versions.sh $(CC) $(CPPFLAGS)
+	$(Q)mkdir -p $(@D) && touch $@
+
 # Two builds of the programs: see bpf/reads.h. Each is one unit, as bpftool 7.1 cannot link
 # objects that call the same kernel function; it only drops the debugging information here.
 $(BUILD)/direct.bpf.o: BPF_VARIANT := -DDIRECT_READS
-$(BUILD)/%.bpf.o: $(wildcard bpf/* vmlinux/*) Makefile
+$(BUILD)/%.bpf.o: $(wildcard bpf/* vmlinux/*) Makefile | $(BUILD)/versions-checked
 	$(call step,BPF)
 	$(Q)$(CLANG) $(BPF_FLAGS) $(BPF_VARIANT) $(BPF_SOURCES:%=-include %) -x c -c /dev/null -o $@.full
 	$(Q)$(BPFTOOL) gen object $@ $@.full
@@ -58,7 +62,7 @@ $(BUILD)/page.inc: $(wildcard user/output/page/*) scripts/inline-page.sh
 
 $(addsuffix /user/output/page.o,$(BUILD) $(BUILD)/sanitized $(BUILD)/fuzzed): $(BUILD)/page.inc
 
-$(BUILD)/user/%.o: user/%.c Makefile
+$(BUILD)/%.o: %.c Makefile | $(BUILD)/versions-checked
 	$(call step,CC)
 	$(Q)$(CC) $(USER_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
@@ -78,4 +82,4 @@ demo:
 include packaging/packaging.mk
 -include tests/tests.mk
 -include tests/bench/bench.mk
--include $(wildcard $(BUILD)/user/*/*.d)
+-include $(wildcard $(BUILD)/user/*/*.d $(BUILD)/packaging/*.d)

@@ -21,11 +21,12 @@ Architecture: $(dpkg --print-architecture)
 Maintainer: The shmwatch project
 Section: admin
 Priority: optional
-Depends: $depends
-Description: flight recorder for Slurm jobs
+${depends:+Depends: $depends
+}Description: flight recorder for Slurm jobs
  Follows a job's shared memory, unlinks, TCP connects, processes and OOM kills
  with eBPF, and says why the job failed and what to change.
 END
+echo /etc/default/shmwatch >"$tree/DEBIAN/conffiles"
 # The service is not started until the site enables it; one that runs is restarted on an upgrade.
 cat >"$tree/DEBIAN/postinst" <<'END'
 #!/bin/sh
@@ -33,7 +34,7 @@ cat >"$tree/DEBIAN/postinst" <<'END'
 END
 cat >"$tree/DEBIAN/prerm" <<'END'
 #!/bin/sh
-[ "$1" != remove ] || [ ! -d /run/systemd/system ] || systemctl stop shmwatch.service || true
+[ "$1" != remove ] || [ ! -d /run/systemd/system ] || systemctl disable --now shmwatch.service || true
 END
 chmod 755 "$tree"/DEBIAN/{postinst,prerm}
-dpkg-deb --root-owner-group --build "$tree" "$output" >/dev/null
+dpkg-deb -Zxz --root-owner-group --build "$tree" "$output" >/dev/null

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Installs those of a purpose's Debian or Ubuntu packages that are missing, and says which.
 #
-#   install-packages.sh build|test|slow|bench|guest|matrix|lint...
+#   install-packages.sh build|portable|test|slow|bench|guest|matrix|lint...
 set -euo pipefail
 
 wanted=()
@@ -17,11 +17,12 @@ for purpose in "$@"; do
 			wanted+=(bpftool)
 		fi
 		;;
+	portable) wanted+=(liblzma-dev libbz2-dev rpm file dpkg-dev) ;;
 	test) wanted+=(libcmocka-dev zstd python3-pytest python3-pytest-xdist slurmd slurmctld slurm-client munge iproute2 procps) ;;
 	slow)
-		wanted+=(libclang-rt-dev strace openmpi-bin python3-mpi4py mpich libmpich-dev git dpkg-dev systemd prometheus
+		wanted+=(libclang-rt-dev strace openmpi-bin python3-mpi4py mpich libmpich-dev git prometheus
 			prometheus-node-exporter clustershell openssh-server openssh-client chromium chromium-driver
-			python3-selenium fonts-dejavu-core liblzma-dev libbz2-dev
+			python3-selenium fonts-dejavu-core
 			python3-torch python3-distributed python3-pandas r-base-core gfortran g++ default-jdk-headless
 			libopenmpi-dev e2fsprogs time)
 		;;
@@ -29,11 +30,11 @@ for purpose in "$@"; do
 		wanted+=(lsof util-linux-extra bpftrace strace time slurmd slurmctld slurm-client munge iproute2 procps openmpi-bin
 			python3-mpi4py)
 		;;
-	guest) wanted+=(qemu-system-x86 busybox-static cpio kmod xz-utils e2fsprogs) ;;
+	guest) wanted+=(qemu-system-x86 busybox-static cpio kmod xz-utils zstd e2fsprogs systemd dbus) ;;
 	matrix) wanted+=(mmdebstrap qemu-system-arm gcc-aarch64-linux-gnu libc6-dev-arm64-cross) ;;
 	lint) wanted+=(clang-format clang-tidy shellcheck eslint tidy) ;;
 	*)
-		echo "install-packages.sh: '$purpose' is none of build, test, slow, bench, guest, matrix and lint" >&2
+		echo "install-packages.sh: '$purpose' is none of build, portable, test, slow, bench, guest, matrix and lint" >&2
 		exit 2
 		;;
 	esac

@@ -51,6 +51,7 @@ def test_a_clone(tmp_path, slurm):
 
 
 @pytest.mark.slow
+@pytest.mark.xdist_group("static")
 def test_the_static_build(tmp_path, slurm):
     make("static", f"BUILD={BUILD}")
     assert "INTERP" not in output_of("readelf", "--program-headers", BUILD / "static/shmwatch")
