@@ -37,5 +37,9 @@ fetch_kernel() {
 	echo "${package#linux-image-}" >"$kernel/version"
 }
 
+# Two guests may want it at once.
+mkdir -p "$(dirname "$kernel")"
+exec 9>"$kernel.lock"
+flock 9
 [ -s "$kernel/version" ] || fetch_kernel >&2
 echo "$kernel/root/boot/vmlinuz-$(cat "$kernel/version")"

@@ -5,6 +5,8 @@
 /bin/busybox --install -s /bin
 for module in /modules/*.ko; do insmod "$module" 2>/dev/null; done
 
+ip link set lo up
+
 mkdir /host /changes /new
 mount -t virtiofs -o ro host /host
 mount -t tmpfs tmpfs /changes

@@ -22,7 +22,8 @@ if [[ $root == *-arm64 ]]; then
 	qemu=(qemu-system-aarch64 -machine virt -cpu cortex-a72)
 else
 	architecture=amd64 console=ttyS0
-	qemu=(qemu-system-x86_64 -cpu max)
+	# With a newer CPU, Linux copies memory in a way that QEMU emulates byte by byte.
+	qemu=(qemu-system-x86_64 -cpu Nehalem)
 fi
 # RHEL has no 9p.
 modules=(virtio_pci virtio_blk virtiofs overlay crc32c_generic ext4 veth fuse loop)
@@ -101,13 +102,15 @@ share host "$root" ro
 share work "$PWD" ro
 share control "$scratch/control" rw
 
+# With random addresses, QEMU would translate each program again for every process.
+for_speed='mitigations=off init_on_alloc=0 norandmaps'
 # With a thread for each CPU, QEMU now and then runs stale code after the kernel has patched itself
 # to turn a tracepoint on, and the guest dies of a stray int3.
-timeout "${GUEST_TIMEOUT:-1500}" "${qemu[@]}" -accel tcg,thread=single -smp 2 -m 4G \
+timeout --foreground "${GUEST_TIMEOUT:-1500}" "${qemu[@]}" -accel tcg,thread=single -smp 2 -m 4G \
 	-object memory-backend-memfd,id=memory,size=4G,share=on -machine memory-backend=memory \
 	-display none -serial stdio -monitor none -nic none -no-reboot \
 	-kernel "$image" -initrd "$scratch/initrd.img" \
-	-append "console=$console quiet loglevel=1 panic=-1 mitigations=off cgroup=$cgroup is_init=${GUEST_INIT:-}" \
+	-append "console=$console quiet loglevel=1 panic=-1 $for_speed cgroup=$cgroup is_init=${GUEST_INIT:-}" \
 	-drive "file=$scratch/disk,format=raw,if=virtio,cache=unsafe" \
 	-drive "file=$scratch/swap,format=raw,if=virtio,cache=unsafe" </dev/null |
 	sed -u 's/\r$//; /reboot: Restarting system/d'

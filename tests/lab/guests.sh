@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-2.0-only
-# Runs four guests at once. Emulation is slow, so each gets the tests that differ most between
+# Runs five guests at once. Emulation is slow, so each gets the tests that differ most between
 # kernels; `make test-matrix` runs them all.
 #
 #   guests.sh BUILD
@@ -11,7 +11,8 @@ oldest_and_newest='test_holding or test_ls or test_layouts or each_kind_of_wait'
 declare -A chosen=(
 	[5.10:v1]="$everywhere or $oldest_and_newest or tree_of_mappings"
 	[6.1:v1]=$everywhere
-	[6.12:v2]="$everywhere or $oldest_and_newest or clock or case_d_ or case_3_ or case_12_"
+	[6.12:v2]="$everywhere or $oldest_and_newest or clock or case_d_ or case_3_ or case_12_ or throttled or swap"
+	[systemd]=test_systemd.py
 	# The programs are compiled apart for arm64, so its verifier must see them too.
 	[arm64]='every_kind_of_event or function_and_line or dead_filesystem'
 )
