@@ -14,7 +14,7 @@ if [ $$ -ne 1 ] || [ -z "${SHMWATCH_GUEST:-}" ]; then
 fi
 
 # Nothing of the machine outside is to start.
-rm -rf $units/* /etc/fstab /etc/init.d /.dockerenv /etc/default/slurm* /etc/slurm/*
+rm -rf "${units:?}"/* /etc/fstab /etc/init.d /.dockerenv /etc/default/slurm* /etc/slurm/*
 echo node1 >/etc/hostname
 printf '127.0.0.1 localhost\n10.0.0.1 node1\n' >/etc/hosts
 # Slurm resolves no name on a machine that has only its loopback address.

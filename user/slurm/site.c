@@ -14,6 +14,7 @@
 /* People write "$PATH" there, which nothing expands. A relative directory is no place for root. */
 static void extend_list(const char *name, char *directories)
 {
+	const char *inherited = getenv(name);
 	struct text list = {0};
 
 	while (directories) {
@@ -22,8 +23,8 @@ static void extend_list(const char *name, char *directories)
 		if (*directory == '/')
 			text_add_format(&list, "%s%s", list.length ? ":" : "", directory);
 	}
-	if (list.length && getenv(name) && *getenv(name))
-		text_add_format(&list, ":%s", getenv(name));
+	if (list.length && inherited && *inherited)
+		text_add_format(&list, ":%s", inherited);
 	if (list.length)
 		setenv(name, text_string(&list), true);
 	text_free(&list);
