@@ -4,6 +4,7 @@ import contextlib
 import csv
 import json
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -19,6 +20,7 @@ SHMWATCH = str(BUILD / "shmwatch")
 SOURCE = Path(__file__).parents[2]
 CGROUPS = Path("/sys/fs/cgroup")
 IS_V2 = (CGROUPS / "cgroup.controllers").exists()
+KERNEL = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
 IN_GUEST = bool(os.environ.get("SHMWATCH_GUEST"))
 TIMEOUT = int(os.environ.get("SHMWATCH_TEST_TIMEOUT", 240))
 NO_SLURM = {"PATH": "/nonexistent"}

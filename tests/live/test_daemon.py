@@ -9,11 +9,14 @@ import urllib.request
 
 from daemons import *
 
+# PR_SET_THP_DISABLE. khugepaged adds up to 2 MiB to a process at any time, which would pass for a leak.
+WITHOUT_HUGE_PAGES = ["/usr/bin/python3", "-c", "import ctypes, os, sys; ctypes.CDLL(None).prctl(41, 1, 0, 0, 0); os.execv(sys.argv[1], sys.argv[1:])"]
+
 
 @pytest.mark.slow
 def test_many_short_jobs_of_two_users(public):
     count = 24 if IN_GUEST else 200
-    daemon = Daemon(public)
+    daemon = Daemon(public, before=WITHOUT_HUGE_PAGES)
 
     def run_batch(size):
         done = daemon.metrics()["recorded_jobs_total"]

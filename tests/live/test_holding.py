@@ -11,7 +11,6 @@ from lab import *
 
 JOB = 700
 SIZE = 16 * PAGE
-KERNEL = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
 needs_exact_cgroup_counts = pytest.mark.skipif(KERNEL < (5, 13), reason="this kernel's memory.stat lags by 32 pages a CPU")
 
 

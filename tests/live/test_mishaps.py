@@ -61,7 +61,8 @@ def test_a_reused_pid_or_inode_number_is_a_new_process_or_segment(tmp_path):
     watch = Watch(tmp_path, "run", "--", "unshare", "--mount", "sh", "-c", REUSE, cwd=tmp_path)
     rows = watch.finish()
     first, second = (tmp_path / "inodes").read_text().split()
-    assert first.split(":")[1] == second.split(":")[1]
+    # An older kernel has one counter of inodes for every tmpfs.
+    assert first.split(":")[1] == second.split(":")[1] or KERNEL < (5, 9)
     assert len(set(column(rows, "segment", event="create"))) == 2
     assert column(watch.table("segments"), "state") == ["freed"] * 2
     statuses = column(watch.table("processes"), "status", pid=(tmp_path / "pid").read_text().strip())
