@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Runs a command as root in a throw-away QEMU guest, emulated. The guest sees this machine's files,
-# can change none, and has no network card. Its /dev/vdb is an empty disk, for swap.
+# can change none, and has no network card. Its /dev/vdb is for swap: empty, and as slow to read as
+# a hard disk.
 #
 #   guest.sh 5.10|6.1|6.12|IMAGE v1|v2 COMMAND...
 #
@@ -112,6 +113,6 @@ timeout --foreground "${GUEST_TIMEOUT:-1500}" "${qemu[@]}" -accel tcg,thread=sin
 	-kernel "$image" -initrd "$scratch/initrd.img" \
 	-append "console=$console quiet loglevel=1 panic=-1 $for_speed cgroup=$cgroup is_init=${GUEST_INIT:-}" \
 	-drive "file=$scratch/disk,format=raw,if=virtio,cache=unsafe" \
-	-drive "file=$scratch/swap,format=raw,if=virtio,cache=unsafe" </dev/null |
+	-drive "file=$scratch/swap,format=raw,if=virtio,cache=unsafe,throttling.iops-read=100" </dev/null |
 	sed -u 's/\r$//; /reboot: Restarting system/d'
 exit "$(cat "$scratch/control/status" 2>/dev/null || echo 125)"

@@ -62,9 +62,9 @@ def test_slurms_own_kill_for_virtual_memory(site, public):
 def test_advice_starts_from_the_request_and_not_from_a_limit_above_it(site, public):
     site(cgroup=["AllowedRAMSpace=400"])
     daemon = Daemon(public)
-    job = output_of("sbatch", "--parsable", "-o/dev/null", "-c2", "--mem-per-cpu=1G", "--wrap", "./hog 200", cwd=public)
+    job = output_of("sbatch", "--parsable", "-o/dev/null", "-c2", "--mem-per-cpu=400M", "--wrap", "./hog 200", cwd=public)
     report = daemon.report(job)
-    assert (report["nodes"][0]["request"], report["nodes"][0]["limit"]) == (2048 * MIB, 8192 * MIB)
+    assert (report["nodes"][0]["request"], report["nodes"][0]["limit"]) == (800 * MIB, 3200 * MIB)
     advised = re.search(r"--mem-per-cpu=(\w+)", finding(report, "mem-overasked")["advice"])[1]
     assert 2 * bytes_of(advised) == bytes_of(report["suggested_mem"]) > 200 * MIB
     assert "400%" in notes_of_check()["AllowedRAMSpace"]
