@@ -380,6 +380,22 @@ TEST(a_wait_for_memory_is_neither_a_hang_nor_a_want_of_time)
 	}
 }
 
+TEST(faults_that_are_counted_in_batches_are_one_wait)
+{
+	begin(10 * MINUTE, 1);
+	start("/bin/solver");
+	memory.use.anon = memory.pressure.request = memory.pressure.swap = 1024 << 20;
+	memory.cpu.blocked = 1;
+	for (int second = 0; second < 630; second++) {
+		script.time += SECOND;
+		memory.pressure.major_faults += second % 3 ? 0 : 128;
+		PUT(&script, MEMORY, 0, .memory = memory);
+	}
+	stop(TIME_LIMIT);
+	expect("cancelled TIMEOUT, swapping");
+	assert_non_null(strstr(text_string(&message), "for about 10 min"));
+}
+
 RUN_TESTS(cmocka_unit_test(a_hang_is_20_s_and_a_quarter_of_the_run_or_10_minutes),
 	  cmocka_unit_test(a_pause_that_has_ended_is_no_hang),
 	  cmocka_unit_test(a_short_wait_at_the_limit_is_named_and_lowers_the_claim),
@@ -391,4 +407,5 @@ RUN_TESTS(cmocka_unit_test(a_hang_is_20_s_and_a_quarter_of_the_run_or_10_minutes
 	  cmocka_unit_test(a_notice_is_read_whole_however_its_writes_are_cut_and_mixed),
 	  cmocka_unit_test(fewer_cpus_are_advised_only_if_no_stretch_needed_them),
 	  cmocka_unit_test(a_steady_job_is_recorded_four_times_an_hour),
-	  cmocka_unit_test(a_wait_for_memory_is_neither_a_hang_nor_a_want_of_time))
+	  cmocka_unit_test(a_wait_for_memory_is_neither_a_hang_nor_a_want_of_time),
+	  cmocka_unit_test(faults_that_are_counted_in_batches_are_one_wait))

@@ -8,7 +8,8 @@
 
 struct stalls {
 	struct memory_row last;
-	__u64 throttled_at;
+	__u64 throttled_at, faulted_at;
+	double fault_rate;
 	__u64 throttled, swapping; /* for how long */
 	__u64 first_time, last_time;
 	__u64 asked;
@@ -20,22 +21,33 @@ static __u64 asked_in(const struct job_analysis *job, const struct memory_row *r
 	return row->pressure.request ? row->pressure.request : request_on_node(job->allocation);
 }
 
-static bool swaps(const struct memory_row *row, const struct memory_row *last, __u64 span)
+/* The kernel counts faults in batches, so their rate is from one rise to the next. */
+static void note_counts(struct stalls *stalls, const struct memory_row *row)
 {
-	__u64 faults = row->pressure.major_faults -
-		       min_u64(row->pressure.major_faults, last->pressure.major_faults);
-	double rate = (double)faults * SECOND / (double)span;
+	const struct memory_pressure *last = &stalls->last.pressure;
 
-	return row->pressure.swap && rate >= (row->is_blocked ? FEWEST_SWAP_INS : MANY_SWAP_INS);
+	if (row->pressure.throttles > last->throttles)
+		stalls->throttled_at = row->time;
+	if (row->pressure.major_faults > last->major_faults && row->time > stalls->faulted_at) {
+		stalls->fault_rate = (double)(row->pressure.major_faults - last->major_faults) *
+				     SECOND / (double)(row->time - stalls->faulted_at);
+		stalls->faulted_at = row->time;
+	}
+}
+
+static bool swaps(const struct stalls *stalls, const struct memory_row *row)
+{
+	return row->pressure.swap && stalls->faulted_at + COUNTER_PAUSE > row->time &&
+	       stalls->fault_rate >= (row->is_blocked ? FEWEST_SWAP_INS : MANY_SWAP_INS);
 }
 
 static void note_stall(struct stalls *stalls, const struct memory_row *row, __u64 asked)
 {
 	__u64 span = row->time - stalls->last.time;
 
-	if (swaps(row, &stalls->last, span))
+	if (swaps(stalls, row))
 		stalls->swapping += span;
-	else if (row->is_blocked && stalls->throttled_at + THROTTLE_PAUSE > row->time)
+	else if (row->is_blocked && stalls->throttled_at + COUNTER_PAUSE > row->time)
 		stalls->throttled += span;
 	else
 		return;
@@ -52,8 +64,7 @@ static void on_row(struct job_analysis *job, void *state, enum row_kind kind, co
 	__u64 asked = asked_in(job, row);
 
 	(void)kind;
-	if (row->pressure.throttles > stalls->last.pressure.throttles)
-		stalls->throttled_at = row->time;
+	note_counts(stalls, row);
 	if (stalls->last.time && row->time > stalls->last.time &&
 	    (row->pressure.step_request || memory_need(&row->use, &row->pressure) > asked))
 		note_stall(stalls, row, asked);

@@ -75,8 +75,8 @@
  * they take much of a CPU even if swap is in compressed memory. */
 #define FEWEST_SWAP_INS 20
 #define MANY_SWAP_INS 1000
-/* The kernel holds a throttled thread up for 2 s at a time, and counts only between those. */
-#define THROTTLE_PAUSE (5 * SECOND)
+/* The counts of throttles and of faults may stand still for 2 s while a stall goes on. */
+#define COUNTER_PAUSE (4 * SECOND)
 /* A wait for memory that is over is worth a warning from this share of the run, in percent. */
 #define STALL_SHARE 10
 /* Growth is steady if each of three equal spans rose within this of the mean, in percent... */
