@@ -8,6 +8,7 @@ import random
 import shutil
 import signal
 import subprocess
+from collections import Counter
 
 import pytest
 from kernel_state import *
@@ -26,7 +27,7 @@ class Observer:
     def __init__(self, directory, *options):
         self.watch = Watch(directory, "-j", JOB, "-nP", "-o", "event", "--events=lost,mmap,munmap,fork", *options, env=NO_SLURM)
         self.events = Growing(directory / "events.csv")
-        self.pages, self.parents, self.details = {}, {}, set()
+        self.pages, self.parents, self.details = {}, {}, Counter()
         self.lost = 0
 
     def summary(self):
@@ -41,7 +42,7 @@ class Observer:
         elif row["event"] == "fork":
             self.parents[pid] = int(row["ppid"])
         else:
-            self.details.add(row["detail"])
+            self.details[row["detail"]] += 1
             start = int(row["address"], 16)
             for page in range(start, start + int(row["bytes"]), PAGE):
                 if row["event"] == "mmap":
@@ -112,8 +113,9 @@ def test_watching_from_the_start(tmp_path, chaos):
     for _ in range(OPERATIONS // BETWEEN_CHECKPOINTS):
         observer.compare(chaos.do(BETWEEN_CHECKPOINTS), saw_everything=True)
     assert observer.lost == 0, observer.summary()
-    # Every way came up, and no rescan had anything to put right.
-    assert observer.details == {"mmap", "shmat", "fork", "mremap", "munmap", "shmdt", "exit", "exec", "replaced"}
+    # A snapshot has nothing to put right, but may overtake a call that has yet to return.
+    assert observer.details.pop("existing", 0) + observer.details.pop("unseen", 0) <= 2
+    assert observer.details.keys() == {"mmap", "shmat", "fork", "mremap", "munmap", "shmdt", "exit", "exec", "replaced"}
 
 
 def test_joining_in_the_midst_of_it(tmp_path, chaos):
@@ -133,7 +135,7 @@ def test_joining_in_the_midst_of_it(tmp_path, chaos):
         assert observer.lost == 0, observer.summary()
         observer.watch.process.terminate()
         observer.watch.process.wait()
-        details |= observer.details
+        details |= observer.details.keys()
     assert "existing" in details
 
 
@@ -147,4 +149,4 @@ def test_a_resync_after_a_loss(tmp_path, chaos):
         observer.watch.process.send_signal(signal.SIGCONT)
         observer.compare(kernel, saw_everything=False)
         observer.compare(chaos.do(50), saw_everything=False)
-    assert observer.lost > 0 and {"existing", "unseen"} <= observer.details
+    assert observer.lost > 0 and {"existing", "unseen"} <= observer.details.keys()
