@@ -74,6 +74,7 @@ test:
 test-slow:
 	$(Q)tests/lab/refuse-real-node.sh
 	$(Q)scripts/install-packages.sh build portable test slow guest matrix
+	$(Q)tests/lab/old-glibcs.sh
 	$(Q)$(MAKE) --no-print-directory -j$$(nproc) live-programs fuzz
 	$(Q)$(MAKE) --no-print-directory -j1 test-live test-cases MARKED=slow
 	$(Q)tests/lab/guests.sh $(BUILD)
@@ -121,6 +122,7 @@ test-guest: live-programs
 test-matrix:
 	$(Q)tests/lab/refuse-real-node.sh
 	$(Q)scripts/install-packages.sh build portable test slow guest matrix
+	$(Q)tests/lab/old-glibcs.sh
 	$(Q)$(MAKE) --no-print-directory -j$$(nproc) live-programs
 	$(Q)tests/lab/matrix.sh $(BUILD) $(SYSTEMS)
 

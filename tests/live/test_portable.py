@@ -13,8 +13,9 @@ pytestmark = [
 
 
 def old_glibc(version):
-    need(shutil.which("micromamba"), "micromamba, for conda-forge's builds of glibc")
-    return Path(output_of(SOURCE / "tests/lab/old-glibc.sh", version))
+    root = Path(f"/var/cache/shmwatch/glibc-{version}/x86_64-conda-linux-gnu/sysroot")
+    need(root.exists(), f"glibc {version}, which tests/lab/old-glibcs.sh fetches with micromamba")
+    return root
 
 
 @pytest.fixture(params=["2.28", "2.34"])
