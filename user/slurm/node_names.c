@@ -61,28 +61,39 @@ void slurm_first_name(char node[NODE_NAME_SIZE], const char *node_names)
 	(void)snprintf(node, NODE_NAME_SIZE, "%.*s", (int)strcspn(node_names, " "), node_names);
 }
 
-const char *node_name_ask(struct node_name *name)
+static void ask_slurm(struct node_name *name)
 {
 	struct text names = {0};
 	__u64 asked = now();
-	bool answered;
 
-	if (!*name->of_slurm && slurm_given_node())
-		slurm_first_name(name->of_slurm, slurm_given_node());
-	if (!*name->of_slurm && asked >= name->next_question) {
-		answered = add_aliases(&names);
+	if (add_aliases(&names)) {
 		add_host_names(&names);
-		if (answered)
-			slurm_first_name(name->of_slurm, text_string(&names));
-		else if (name->was_asked && now() >= asked + PATIENCE)
-			name->next_question = now() + PAUSE;
-		name->was_asked = true;
+		slurm_first_name(name->of_slurm, text_string(&names));
+	} else if (name->was_asked && now() >= asked + PATIENCE) {
+		name->next_question = now() + PAUSE;
 	}
-	if (!*name->of_host && !slurm_given_node()) {
-		names.length = 0;
-		add_host_names(&names);
-		slurm_first_name(name->of_host, text_string(&names));
-	}
+	name->was_asked = true;
 	text_free(&names);
+}
+
+static void ask_host(struct node_name *name)
+{
+	struct text names = {0};
+
+	add_host_names(&names);
+	slurm_first_name(name->of_host, text_string(&names));
+	text_free(&names);
+}
+
+const char *node_name_ask(struct node_name *name)
+{
+	const char *given = slurm_given_node();
+
+	if (!*name->of_slurm && given)
+		slurm_first_name(name->of_slurm, given);
+	if (!*name->of_slurm && now() >= name->next_question)
+		ask_slurm(name);
+	if (!*name->of_host && !given)
+		ask_host(name);
 	return *name->of_slurm ? name->of_slurm : name->of_host;
 }

@@ -98,20 +98,20 @@ static bool is_part(const char *field, __u32 wanted)
 }
 
 /* Of a list such as "cpu=4,mem=2G,node=2". */
-static const char *tres_value(const char *tres, const char *name)
+static char *tres_value(char *tres, const char *name)
 {
-	for (const char *at = tres; at; at = strchr(at + 1, ','))
-		if (after_prefix(at + (*at == ','), name))
-			return after_prefix(at + (*at == ','), name);
+	for (char *at = strstr(tres, name); at; at = strstr(at + 1, name))
+		if (at == tres || at[-1] == ',')
+			return at + strlen(name);
 	return NULL;
 }
 
 /* As a job completes, squeue leaves out each node that is done, and that node's CPUs. */
-static void read_whole_size(struct job_part *part, const char *tres)
+static void read_whole_size(struct job_part *part, char *tres)
 {
 	__u32 nodes;
 
-	if (!*tres || !scan_u32(tres_value(tres, "node="), &nodes))
+	if (!scan_u32(tres_value(tres, "node="), &nodes))
 		return;
 	part->lacks_nodes = nodes > part->node_count;
 	part->node_count = nodes;
@@ -121,13 +121,10 @@ static void read_whole_size(struct job_part *part, const char *tres)
 /* squeue shows --mem and --mem-per-cpu in one column. The total tells which it was. */
 static enum memory_unit unit_of(const struct job_part *part, char *tres)
 {
-	char *total_text = strstr(tres, ",mem=");
+	char *total_text = tres_value(tres, "mem=");
 	__u64 each = part->request.memory, total, count;
 
-	if (!total_text || !each)
-		return MEMORY_UNKNOWN;
-	total_text += strlen(",mem=");
-	if (!parse_size(strsep(&total_text, ","), &total))
+	if (!total_text || !each || !parse_size(strsep(&total_text, ","), &total))
 		return MEMORY_UNKNOWN;
 	count = (total + each / 2) / each;
 	if (count != part->node_count)
