@@ -4,8 +4,6 @@
 #include "processes.h"
 #include "syscalls.h"
 
-#define STDOUT 1
-#define STDERR 2
 #define PIECE_SIZE 1024
 #define LONGEST_HEADING 256
 #define MAX_VECTORS 32

@@ -130,6 +130,8 @@ TRACEPOINT(sched_process_exec)
 	if (BPF_CORE_READ(task, mm, task_size) <= 1ULL << 32)
 		draft->record.flags |= PATH_OF_32_BIT_PROGRAM;
 	draft_send(DRAFT_EXEC, RECORD_EXEC, ROUTINE, membership);
+	if (settings.keeps_jobs_apart)
+		send_job_output(membership);
 	return 0;
 }
 

@@ -4,6 +4,12 @@
 
 #include "common.h"
 
+#define STDOUT 1
+#define STDERR 2
+
+/* job_output.bpf.c. Call at an exec. */
+int send_job_output(__u64 membership);
+
 /* programs.bpf.c. Call at an exec, with the path in the file's #! line, or 0. */
 int send_program(__u64 membership, __u64 interpreter);
 

@@ -64,6 +64,8 @@ enum record_type {
 	RECORD_RMDIR,            /* record_path */
 	RECORD_ACTIVITY,         /* record_activity */
 	RECORD_NOTICE,           /* record_notice: goes no further than user/capture/ */
+	RECORD_JOB_OUTPUT,       /* record_path: with the file's inode and owner */
+	RECORD_OPEN,             /* record_open: goes no further than user/daemon/ */
 
 	RECORD_FIRST_OF_USER_SPACE = 128,
 };
@@ -278,6 +280,12 @@ struct segment_identity {
 	__u32 padding;
 };
 
+struct record_open {
+	struct record_header header;
+	__u64 id; /* the segment's */
+	struct segment_identity identity;
+};
+
 /* The mounts that a process sees, as they stand between two changes. */
 struct mount_view {
 	__u64 id;
@@ -294,7 +302,7 @@ struct record_path {
 	struct record_header header;
 	struct segment_state segment;
 	union {
-		struct segment_identity identity; /* RECORD_SEGMENT */
+		struct segment_identity identity; /* RECORD_SEGMENT, RECORD_JOB_OUTPUT */
 		struct mount_view view;		  /* RECORD_MOUNT */
 		struct path_failure failure;	  /* RECORD_PATH_FAILED */
 	};

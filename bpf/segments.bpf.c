@@ -238,6 +238,7 @@ __noinline int looks_new(__u64 file_address)
 	return !bpf_map_lookup_elem(&segments, &id);
 }
 
+/* Gives whether the call made the file. */
 __noinline int after_open(int fd, int always_creates)
 {
 	struct file *file = file_of_descriptor(fd);
@@ -245,8 +246,9 @@ __noinline int after_open(int fd, int always_creates)
 	if (!always_creates &&
 	    !(settings.lacks_fmode_created ? looks_new((__u64)file)
 					   : BPF_CORE_READ(file, f_mode) & FMODE_CREATED))
-		return 0;
-	return follow_own((__u64)file, SEGMENT_CREATED);
+		return false;
+	follow_own((__u64)file, SEGMENT_CREATED);
+	return true;
 }
 
 /* A new segment is put first in its creator's list. shmget also returns old ones. */

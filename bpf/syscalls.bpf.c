@@ -13,6 +13,7 @@
 #define WHEN(condition, handler) ((condition) && !is_32_bit_call(regs) ? (handler) : 0)
 
 #define MAY_CREATE(flags) ((flags) & (O_CREAT | __O_TMPFILE))
+#define OPEN_MATTERS(flags) (!ok || MAY_CREATE(flags) || settings.keeps_jobs_apart)
 
 __u64 registers_offset = 0;
 
@@ -48,7 +49,9 @@ static __always_inline int after_open_call(int result, int directory_fd, __u64 p
 {
 	if (result < 0)
 		return after_failure_on_path(CALL_OPEN, directory_fd, path, result);
-	return MAY_CREATE(flags) ? after_open(result, (flags & (O_EXCL | __O_TMPFILE)) != 0) : 0;
+	if (MAY_CREATE(flags) && after_open(result, (flags & (O_EXCL | __O_TMPFILE)) != 0))
+		return 0;
+	return settings.keeps_jobs_apart ? after_plain_open(result) : 0;
 }
 
 /* They lie in user memory, first in a struct open_how. */
@@ -95,7 +98,7 @@ static __always_inline int dispatch(const __u64 *context)
 	switch (SYSCALL_NUMBER(regs)) {
 #ifdef NR_open /* newer architectures have only the *at forms */
 	case NR_open:
-		return WHEN(!ok || MAY_CREATE(ARGUMENT_2(regs)),
+		return WHEN(OPEN_MATTERS(ARGUMENT_2(regs)),
 			    after_open_call(value, AT_FDCWD, ARGUMENT_1(regs), ARGUMENT_2(regs)));
 	case NR_creat:
 		return WHEN(true, after_open_call(value, AT_FDCWD, ARGUMENT_1(regs), O_CREAT));
@@ -130,7 +133,7 @@ static __always_inline int dispatch(const __u64 *context)
 	case NR_close:
 		return WHEN(is_out_of_space(result), after_no_space(CALL_CLOSE, 0, value));
 	case NR_openat:
-		return WHEN(!ok || MAY_CREATE(ARGUMENT_3(regs)),
+		return WHEN(OPEN_MATTERS(ARGUMENT_3(regs)),
 			    after_open_call(value, ARGUMENT_1(regs), ARGUMENT_2(regs),
 					    ARGUMENT_3(regs)));
 	case NR_openat2:

@@ -10,6 +10,9 @@ int after_shmget(int shmid);
 int after_resize(int fd);
 int after_write(int fd);
 
+/* opens.bpf.c */
+int after_plain_open(int fd);
+
 static __always_inline bool was_interrupted(int result)
 {
 	return result == -EINTR || result <= -ERESTARTSYS;

@@ -19,32 +19,51 @@ static bool getent(struct command *command, const char *database, const char *ke
 	return command->succeeded && command->output.length;
 }
 
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's are reserved
-int getpwuid_r(uid_t uid, struct passwd *entry, char *buffer, size_t size, struct passwd **found)
+static int find_user(const char *key, struct passwd *entry, char *buffer, size_t size,
+		     struct passwd **found)
 {
-	char *key = formatted("%u", uid);
 	struct command command;
 	FILE *lines = getent(&command, "passwd", key)
 			      ? fmemopen(command.output.bytes, command.output.length, "r")
 			      : NULL;
 	int error = lines ? fgetpwent_r(lines, entry, buffer, size, found) : ENOENT;
 
-	if (error || entry->pw_uid != uid)
+	if (error)
 		*found = NULL;
 	if (lines)
 		(void)fclose(lines);
 	command_free(&command);
+	return error;
+}
+
+static struct passwd last_entry;
+static char last_buffer[4096];
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's are reserved
+int getpwuid_r(uid_t uid, struct passwd *entry, char *buffer, size_t size, struct passwd **found)
+{
+	char *key = formatted("%u", uid);
+	int error = find_user(key, entry, buffer, size, found);
+
+	if (!error && entry->pw_uid != uid)
+		*found = NULL;
 	free(key);
 	return error;
 }
 
 struct passwd *getpwuid(uid_t uid)
 {
-	static struct passwd entry;
-	static char buffer[4096];
 	struct passwd *found;
 
-	getpwuid_r(uid, &entry, buffer, sizeof(buffer), &found);
+	getpwuid_r(uid, &last_entry, last_buffer, sizeof(last_buffer), &found);
+	return found;
+}
+
+struct passwd *getpwnam(const char *name)
+{
+	struct passwd *found;
+
+	find_user(name, &last_entry, last_buffer, sizeof(last_buffer), &found);
 	return found;
 }
 

@@ -6,8 +6,8 @@
 set -euo pipefail
 
 # From the bottom up. bpf/ has the headers that the kernel side shares.
-layers=(bpf base record slurm activity inventory store timeline findings output replay capture engine live
-	check daemon cli)
+layers=(bpf base record slurm activity inventory store timeline findings output replay history epilog
+	capture engine live check daemon cli)
 
 cd "$1"
 status=0

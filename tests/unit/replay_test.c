@@ -95,7 +95,9 @@ static json_object *report_with_few_files(const char *directory, bool *mentions_
 {
 	struct job_id id = {JOB, NO_PART, NO_PART, NO_STEP, ""};
 	const struct replay_options options = {
-		.output.report = REPORT_AS_JSON, .ids = &id, .id_count = 1, .directory = directory};
+		.output.report = REPORT_AS_JSON,
+		.ids = {&(struct job_range){id, id.array_task, 0}, 1},
+		.directory = directory};
 	int out = memfd_create("out", 0), errors = memfd_create("errors", 0), status;
 	char message[4096] = "";
 	json_object *json;

@@ -104,11 +104,18 @@ const char *scan_u32(const char *text, __u32 *number)
 	return value <= UINT32_MAX ? rest : NULL;
 }
 
-bool seen_set_add(struct seen_set *set, __u64 value)
+bool seen_set_has(const struct seen_set *set, __u64 value)
 {
 	for (size_t i = 0; i < set->count; i++)
 		if (set->values[i] == value)
-			return false;
+			return true;
+	return false;
+}
+
+bool seen_set_add(struct seen_set *set, __u64 value)
+{
+	if (seen_set_has(set, value))
+		return false;
 	*APPEND(set->values, set->count) = value;
 	return true;
 }

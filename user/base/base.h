@@ -56,6 +56,7 @@ struct seen_set {
 	size_t count;
 };
 
+bool seen_set_has(const struct seen_set *set, __u64 value);
 /* Whether the value is new. */
 bool seen_set_add(struct seen_set *set, __u64 value);
 

@@ -91,6 +91,27 @@ __u64 read_number(const char *directory, const char *name)
 	return number;
 }
 
+bool read_until(struct text *content, int fd, __u64 deadline)
+{
+	const size_t piece = 16384;
+	ssize_t length = -1;
+
+	while (length) {
+		struct timespec left = timespec_of(deadline - min_u64(deadline, now()));
+
+		if (!ppoll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, &left, NULL) ||
+		    now() > deadline) {
+			errno = ETIMEDOUT;
+			return false;
+		}
+		length = read(fd, text_make_room(content, piece), piece);
+		if (length < 0 && errno != EINTR && errno != EAGAIN)
+			return false;
+		content->length += length > 0 ? length : 0;
+	}
+	return true;
+}
+
 bool write_all(int fd, const char *bytes, size_t size)
 {
 	for (size_t done = 0; done < size;) {
@@ -122,6 +143,23 @@ bool replace_file(const char *path, const char *bytes, size_t size, unsigned int
 	free(partial);
 	errno = error;
 	return done;
+}
+
+int only_if_roots(int fd)
+{
+	struct stat status;
+
+	if (fd < 0 ||
+	    (!fstat(fd, &status) && !status.st_uid && !(status.st_mode & (S_IWGRP | S_IWOTH))))
+		return fd;
+	close(fd);
+	errno = EPERM;
+	return -1;
+}
+
+bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
 void make_directories(const char *path)

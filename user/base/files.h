@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 
+#include <sys/stat.h>
+
 /* Replaces the text with the file's content. On failure it is empty, and errno says why. */
 bool read_file(struct text *content, const char *directory, const char *name);
 
@@ -18,10 +20,17 @@ __u64 figure_after(const char *lines, const char *label);
 /* The number that a file starts with; UNKNOWN if there is none. */
 __u64 read_number(const char *directory, const char *name);
 
+/* Adds all that comes up to the end of a pipe or socket. On failure errno says why. */
+bool read_until(struct text *content, int fd, __u64 deadline);
+
 /* On failure errno says why. */
 bool write_all(int fd, const char *bytes, size_t size);
 /* In one step, so that a reader sees the old file or the new. It follows no link at the path. */
 bool replace_file(const char *path, const char *bytes, size_t size, unsigned int mode);
+
+/* Gives the descriptor if its file is root's and nobody else may write to it. Else closes it. */
+int only_if_roots(int fd);
+bool is_same_file(const struct stat *a, const struct stat *b);
 
 /* As mkdir -p does. Whether it worked shows when the directory is used. */
 void make_directories(const char *path);

@@ -148,12 +148,13 @@ void text_add_hosts(struct text *text, const char **hosts, size_t count)
 
 struct expansion {
 	struct text host;
-	char **hosts;
+	void (*visit)(void *context, const char *host);
+	void *context;
 	size_t count;
 	size_t steps; /* bounds the work, whatever the list */
 };
 
-/* Adds the hosts of the list's first pattern, each behind what `host` has. */
+/* Visits the hosts of the list's first pattern, each behind what `host` has. */
 // NOLINTNEXTLINE(misc-no-recursion)
 static void expand(struct expansion *into, const char *pattern)
 {
@@ -164,8 +165,8 @@ static void expand(struct expansion *into, const char *pattern)
 	length = into->host.length;
 	if (length > HOST_NAME_MAX)
 		return;
-	if (*range != '[' && into->count < MAX_HOSTS)
-		*APPEND(into->hosts, into->count) = duplicate(text_string(&into->host));
+	if (*range != '[' && into->count++ < MAX_HOSTS)
+		into->visit(into->context, text_string(&into->host));
 	for (bool more = *range == '[' && close; more; more = range && *range == ',') {
 		const char *start = range + 1;
 		__u32 low, high;
@@ -186,24 +187,40 @@ static void expand(struct expansion *into, const char *pattern)
 	}
 }
 
-void text_add_hosts_except(struct text *text, const char *list, const char **except, size_t count)
+void for_each_host(const char *list, void (*visit)(void *context, const char *host), void *context)
 {
-	struct expansion all = {0};
-	const char **rest = NULL;
-	size_t rest_count = 0;
+	struct expansion all = {.visit = visit, .context = context};
 
 	for (const char *at = list; at && *at; at = next_pattern(at)) {
 		all.host.length = 0;
 		expand(&all, at);
 	}
-	qsort(except, count, sizeof(*except), compare_hosts);
-	for (size_t i = 0; i < all.count; i++)
-		if (!bsearch(&all.hosts[i], except, count, sizeof(*except), compare_hosts))
-			*APPEND(rest, rest_count) = all.hosts[i];
-	text_add_hosts(text, rest, rest_count);
-	for (size_t i = 0; i < all.count; i++)
-		free(all.hosts[i]);
-	free(all.hosts);
-	free(rest);
 	text_free(&all.host);
+}
+
+struct other_hosts {
+	const char **except;
+	size_t except_count;
+	char **list;
+	size_t count;
+};
+
+static void keep_if_other(void *context, const char *host)
+{
+	struct other_hosts *others = context;
+
+	if (!bsearch(&host, others->except, others->except_count, sizeof(host), compare_hosts))
+		*APPEND(others->list, others->count) = duplicate(host);
+}
+
+void text_add_hosts_except(struct text *text, const char *list, const char **except, size_t count)
+{
+	struct other_hosts others = {.except = except, .except_count = count};
+
+	qsort(except, count, sizeof(*except), compare_hosts);
+	for_each_host(list, keep_if_other, &others);
+	text_add_hosts(text, (const char **)others.list, others.count);
+	for (size_t i = 0; i < others.count; i++)
+		free(others.list[i]);
+	free(others.list);
 }

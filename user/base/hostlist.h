@@ -9,6 +9,8 @@ bool hostlist_contains(const char *list, const char *host);
 /* Adds the hosts as a list, with runs of numbers folded. It sorts the array. */
 void text_add_hosts(struct text *text, const char **hosts, size_t count);
 
-/* The same for those of a list's first MAX_HOSTS hosts that are not in the array. */
+/* Of a list, these two take only the first so many. */
 #define MAX_HOSTS 65536
+void for_each_host(const char *list, void (*visit)(void *context, const char *host), void *context);
+/* Adds, as a list, those of its hosts that are not in the array. */
 void text_add_hosts_except(struct text *text, const char *list, const char **except, size_t count);

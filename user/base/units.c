@@ -61,8 +61,9 @@ static const char *scan_time_unit(const char *text, __u64 *unit)
 		const char *name;
 		__u64 ns;
 	} units[] = {
-		{"ms", MILLISECOND}, {"secs", SECOND}, {"seconds", SECOND}, {"mins", MINUTE},
-		{"minutes", MINUTE}, {"hours", HOUR},  {"hrs", HOUR},	    {"days", DAY},
+		{"ms", MILLISECOND}, {"secs", SECOND},	  {"seconds", SECOND},
+		{"mins", MINUTE},    {"minutes", MINUTE}, {"hours", HOUR},
+		{"hrs", HOUR},	     {"days", DAY},	  {"weeks", 7 * DAY},
 	};
 	size_t length = 0;
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/users.h"
 
-#include <pwd.h>
+#include <grp.h>
 #include <string.h>
 
 /* Asking a directory server is slow, and a node has few owners. */
@@ -21,4 +21,9 @@ char *user_name(__u32 uid)
 		strncpy(entry->name, user ? user->pw_name : "", sizeof(entry->name) - 1);
 	}
 	return *entry->name ? duplicate(entry->name) : formatted("%u", uid);
+}
+
+bool take_groups(const struct passwd *user, gid_t gid)
+{
+	return !(user ? initgroups(user->pw_name, gid) : setgroups(1, &gid));
 }

@@ -2,10 +2,9 @@
 #include "capture/launch.h"
 
 #include "base/capabilities.h"
+#include "base/users.h"
 
 #include <errno.h>
-#include <grp.h>
-#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -30,8 +29,7 @@ static void take_groups_and_environment(uid_t uid, gid_t gid)
 			!setenv("USER", user->pw_name, true) &&
 			!setenv("LOGNAME", user->pw_name, true)),
 	      "set HOME, USER and LOGNAME");
-	check(!(user ? initgroups(user->pw_name, gid) : setgroups(1, &gid)),
-	      "take the groups of the user who called sudo");
+	check(take_groups(user, gid), "take the groups of the user who called sudo");
 }
 
 __u32 launch_uid(void)

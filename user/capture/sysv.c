@@ -10,7 +10,18 @@
 #include <unistd.h>
 
 /* The columns of /proc/sysvipc/shm that we read. */
-enum { KEY = 0, SHMID = 1, MODE = 2, SIZE = 3, ATTACHED = 6, UID = 7, RSS = 14, COLUMN_COUNT };
+enum {
+	KEY = 0,
+	SHMID = 1,
+	MODE = 2,
+	SIZE = 3,
+	ATTACHED = 6,
+	UID = 7,
+	DETACHED = 12,
+	CHANGED = 13,
+	RSS = 14,
+	COLUMN_COUNT
+};
 
 /* The file shows the namespace of whoever opens it. We have no use for our own afterwards. */
 static bool read_table(struct text *table, const char *proc_directory)
@@ -49,6 +60,8 @@ static void add_row(struct inventory *inventory, char *row, struct item_key key)
 	item->name = (char *)text_string(&name);
 	item->named = !(values[MODE] & SHM_DEST);
 	item->owner = values[UID];
+	item->is_open_to_others = values[MODE] & (S_IRWXG | S_IRWXO);
+	item->touched = max_u64(values[DETACHED], values[CHANGED]);
 	item->bytes = values[SIZE];
 	item->resident = values[RSS];
 }

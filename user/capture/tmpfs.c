@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/tmpfs.h"
 
-#include "base/files.h"
 #include "base/mounts.h"
 
 #include <dirent.h>
@@ -107,6 +106,8 @@ static void visit_file(struct walk *walk, const struct stat *status)
 		.links = status->st_nlink,
 		.bytes = status->st_size,
 		.resident = status->st_blocks * 512ULL,
+		.touched = max_u64(status->st_atime, status->st_ctime),
+		.mode = status->st_mode,
 	};
 
 	walk->visit(walk->context, &file);
@@ -208,57 +209,95 @@ bool walk_tmpfs(__u32 device, file_visitor *visit, void *context)
 	return whole;
 }
 
+struct lookup {
+	struct inventory *files;
+	bool (*wants)(const struct item *);
+	name_visitor *visit;
+	void *context;
+};
+
 /* A part at a time, as its owner could make any of them a link into another filesystem. */
-static __u64 measure_file(int top, const char *path, __u64 inode, dev_t device)
+static void look_up(const struct lookup *lookup, struct item *item, int top, const char *path,
+		    dev_t device)
 {
-	char *copy = duplicate(path), *rest = copy;
-	struct stat status = {.st_dev = device};
-	int fd = fcntl(top, F_DUPFD_CLOEXEC, 0);
+	struct named_file file = {.directory = fcntl(top, F_DUPFD_CLOEXEC, 0)};
+	char *copy = duplicate(path);
 
-	while (fd >= 0 && rest && status.st_dev == device) {
-		int below = openat(fd, strsep(&rest, "/"), O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	for (char *rest = copy; rest && file.directory >= 0;) {
+		int below;
 
-		close(fd);
-		fd = below;
-		if (fd < 0 || fstat(fd, &status))
-			status.st_dev = 0;
+		file.name = strsep(&rest, "/");
+		below = openat(file.directory, file.name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+		if (below >= 0 && (fstat(below, &file.status) || file.status.st_dev != device)) {
+			close(below);
+			below = -1;
+		}
+		if (below >= 0 && !rest && S_ISREG(file.status.st_mode) &&
+		    file.status.st_ino == item->key.inode)
+			lookup->visit(lookup->context, item, &file);
+		close(file.directory);
+		file.directory = below;
 	}
-	if (fd >= 0)
-		close(fd);
+	if (file.directory >= 0)
+		close(file.directory);
 	free(copy);
-	return status.st_dev == device && status.st_ino == inode ? status.st_blocks * 512ULL
-								 : UNKNOWN;
 }
 
-static void measure_within(const struct place *place, struct inventory *files)
+static void look_within(const struct lookup *lookup, const struct place *place)
 {
 	const char *point = strcmp(place->point, "/") ? place->point : "";
 	DIR *top = NULL;
 
-	for (struct item *item = files->items; item; item = item->hh.next) {
+	for (struct item *item = lookup->files->items; item; item = item->hh.next) {
 		const char *rest = item->name ? after_prefix(item->name, point) : NULL;
 
-		if (item->resident != UNKNOWN || item->key.device != kernel_device(place->device) ||
-		    !rest || *rest != '/')
+		if (item->key.device != kernel_device(place->device) || !rest || *rest != '/' ||
+		    (lookup->wants && !lookup->wants(item)))
 			continue;
 		if (!top && !(top = open_mount("/proc/self", place)))
 			return;
-		item->resident = measure_file(dirfd(top), rest + 1, item->key.inode, place->device);
+		look_up(lookup, item, dirfd(top), rest + 1, place->device);
 	}
 	if (top)
 		closedir(top);
 }
 
-void measure_files(struct inventory *files)
+void visit_by_name(struct inventory *files, bool (*wants)(const struct item *), name_visitor *visit,
+		   void *context)
 {
+	const struct lookup lookup = {files, wants, visit, context};
 	struct walk walk = {0};
 
-	for (struct item *item = files->items; item; item = item->hh.next)
-		if (item->key.device)
-			item->resident = UNKNOWN;
 	for_each_mount("/proc/self", note_mount, &walk);
 	for (size_t i = 0; i < walk.place_count; i++)
 		if (walk.places[i].kind && !is_covered(&walk, &walk.places[i]))
-			measure_within(&walk.places[i], files);
+			look_within(&lookup, &walk.places[i]);
 	free_walk(&walk);
+}
+
+int open_named_file(const struct named_file *file)
+{
+	int fd = openat(file->directory, file->name,
+			O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOATIME | O_NOCTTY | O_CLOEXEC);
+	struct stat status;
+
+	if (fd < 0 || (!fstat(fd, &status) && is_same_file(&status, &file->status)))
+		return fd;
+	close(fd);
+	errno = ESTALE;
+	return -1;
+}
+
+static void measure(void *context, struct item *item, const struct named_file *file)
+{
+	(void)context;
+	item->resident = file->status.st_blocks * 512ULL;
+}
+
+void measure_files(struct inventory *files)
+{
+	for (struct item *item = files->items; item; item = item->hh.next)
+		if (item->key.device)
+			item->resident = UNKNOWN;
+	visit_by_name(files, NULL, measure, NULL);
 }

@@ -43,14 +43,16 @@ static const struct argp argp = {
 	.args_doc = "check",
 	.doc = "Make each kind of event on this node, and confirm that it arrives with the right "
 	       "values. One is an OOM kill in a cgroup of 64 MiB, which the kernel logs. Needs "
-	       "root.\vExit status: 0 all works, 1 something does not.",
+	       "root.\vExit status: 0 all works, 1 something does not.\n\n"
+	       "Examples:\n"
+	       "  sudo shmwatch check",
 };
 
 int command_check(int argc, char **argv)
 {
 	struct check_options options = {0};
 
-	argp_parse(&argp, argc, argv, 0, NULL, &options);
+	parse_command(&argp, argc, argv, 0, &options);
 	if (!options.trials_fd)
 		return check_node(options.verbose);
 	make_trials((int)options.trials_fd, options.is_limited);

@@ -93,7 +93,9 @@ static const struct argp argp = {
 	.parser = parse_option,
 	.args_doc = "daemon",
 	.doc = "Record every Slurm job on this node, for shmwatch report -j. It stays in the "
-	       "foreground. Needs root.",
+	       "foreground. Needs root.\v"
+	       "Examples:\n"
+	       "  sudo shmwatch daemon --publish /shared/shmwatch",
 	.children = (const struct argp_child[]){{.argp = &capture_argp}, {0}},
 };
 
@@ -109,6 +111,6 @@ int command_daemon(int argc, char **argv)
 		.job_limit = 64 * MIB,
 	};
 
-	argp_parse(&argp, argc, argv, 0, NULL, &options);
+	parse_command(&argp, argc, argv, 0, &options);
 	return run_daemon(&options);
 }

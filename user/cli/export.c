@@ -18,8 +18,12 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 
 static const struct argp argp = {
 	.parser = parse_option,
-	.args_doc = "export [--csv FILE]... RECORDING...\nexport [--csv FILE]... -j JOBID",
-	.doc = "Write the timelines of recordings, merged by time: to files, or else as the table.",
+	.args_doc = "export [--csv FILE]... -j JOBID\nexport [--csv FILE]... RECORDING...",
+	.doc = "Write the timelines of recordings, merged by time: to files, or else as the "
+	       "table.\v"
+	       "Examples:\n"
+	       "  shmwatch export -j 123 --failed\n"
+	       "  shmwatch export -j 123 --processes-csv processes.csv",
 	.children =
 		(const struct argp_child[]){{.argp = &replay_argp}, {.argp = &output_argp}, {0}},
 };
@@ -28,6 +32,6 @@ int command_export(int argc, char **argv)
 {
 	struct replay_options options = {.output.report = REPORT_NONE};
 
-	argp_parse(&argp, argc, argv, 0, NULL, &options);
+	parse_command(&argp, argc, argv, 0, &options);
 	return replay_and_free(&options);
 }

@@ -53,10 +53,13 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 }
 
 static const struct argp_option option_list[] = {
-	{"jobs", 'j', "JOBID,...", 0, "Only what these jobs hold, have left, or alone can see", 0},
-	{"leftover", KEY_LEFTOVER, NULL, 0, "Only what no process holds", 0},
+	JOBS_OPTION("Only what these jobs hold, have left, or alone can see", 0),
+	{"leftover", KEY_LEFTOVER, NULL, 0, "Only what no process holds, and no running job has",
+	 0},
 	{"dir", KEY_DIR, "DIR", 0,
-	 "The daemon's, which knows who left what (" DEFAULT_DIRECTORY ")", 0},
+	 "Where a daemon that is not running noted who left what ($SHMWATCH_DIR, "
+	 "or " DEFAULT_DIRECTORY ")",
+	 0},
 	{"all", 'a', NULL, 0, "A row for each segment, with no groups", 0},
 	{"json", KEY_JSON, NULL, 0, "JSON, with each segment and its holders", 0},
 	{"format", 'o', "COLUMNS", 0, "These columns, such as resident,pids,name", 0},
@@ -71,16 +74,18 @@ static const struct argp argp = {
 	.parser = parse_option,
 	.args_doc = "ls",
 	.doc = "List the shared memory on this node, deleted segments too, largest first. It "
-	       "deletes "
-	       "nothing. Needs root.",
+	       "removes nothing; shmwatch clean does. Needs root.\v"
+	       "Examples:\n"
+	       "  sudo shmwatch ls -j 123\n"
+	       "  sudo shmwatch ls --leftover",
 };
 
 int command_ls(int argc, char **argv)
 {
-	struct ls_options options = {.directory = DEFAULT_DIRECTORY};
+	struct ls_options options = {0};
 	int status;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &options);
+	parse_command(&argp, argc, argv, 0, &options);
 	status = list_node(&options);
 	free(options.ids);
 	free(options.listing.table.columns);

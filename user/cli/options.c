@@ -3,6 +3,7 @@
 #include "cli/options.h"
 
 #include "base/units.h"
+#include "store/store.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -10,6 +11,8 @@
 #include <strings.h>
 #include <unistd.h>
 
+/* Slurm is asked about each. */
+#define MOST_TASKS_OF_A_RANGE 1000
 #define SHORTEST_INTERVAL (10 * MILLISECOND)
 
 /* A quarter is kept for what matters, and that must hold the largest record and a 64 KiB page. */
@@ -41,28 +44,129 @@ void usage_error(const char *format, ...)
 		free(message);
 	}
 	va_end(arguments);
-	exit(EXIT_USAGE);
+	exit(argp_err_exit_status);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): argp gives the type
+static error_t parse_help(int key, char *argument, struct argp_state *state)
+{
+	(void)argument;
+	if (key != 'h')
+		return ARGP_ERR_UNKNOWN;
+	argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
+	return 0;
+}
+
+void parse_command(const struct argp *argp, int argc, char **argv, unsigned int flags, void *input)
+{
+	const struct argp help = {
+		.options = (const struct argp_option[]){{.key = 'h', .flags = OPTION_HIDDEN}, {0}},
+		.parser = parse_help,
+	};
+	const struct argp_child children[] = {{.argp = argp}, {.argp = &help}, {0}};
+
+	/* With no parser, it hands the input to its first child. */
+	argp_parse(
+		&(struct argp){.options = (const struct argp_option[]){{0}}, .children = children},
+		argc, argv, flags, NULL, input);
+}
+
+const char *usual_directory(void)
+{
+	const char *directory = getenv("SHMWATCH_DIR");
+
+	return directory && *directory ? directory : DEFAULT_DIRECTORY;
 }
 
 char *next_item(char **list)
 {
-	char *item;
+	static const char separators[] = ", \t\n";
+	char *item = *list + strspn(*list, separators), *end = item;
 
-	do
-		item = strsep(list, ", \t\n");
-	while (item && !*item);
+	for (bool in_brackets = false; *end && (in_brackets || !strchr(separators, *end)); end++)
+		in_brackets = *end == '[' || (in_brackets && *end != ']');
+	*list = *end ? end + 1 : end;
+	*end = '\0';
+	return *item ? item : NULL;
+}
+
+char *first_item(const char *option, char **list)
+{
+	char *item = next_item(list);
+
+	if (!item)
+		usage_error("%s has an empty list; give at least one item", option);
 	return item;
 }
 
-void parse_job_ids(struct job_id **ids, size_t *count, char *list)
+size_t parse_choice(const char *what, const char *text, const char *const *names, size_t count)
+{
+	struct text known = {0};
+
+	for (size_t i = 0; i < count; i++) {
+		if (!strcasecmp(text, names[i])) {
+			text_free(&known);
+			return i;
+		}
+		text_add_format(&known, "%s%s", i ? ", " : "", names[i]);
+	}
+	usage_error("there is no %s '%s'; choose from %s", what, text, text_string(&known));
+}
+
+bool looks_like_ids(const char *argument)
+{
+	char *copy = duplicate(argument), *list = copy;
+	const char *first = next_item(&list);
+	struct job_ranges ranges = {0};
+	bool does = first && job_ranges_add(&ranges, first);
+
+	free(ranges.list);
+	free(copy);
+	return does;
+}
+
+void parse_job_ranges(struct job_ranges *ranges, char *list)
 {
 	const char *text = next_item(&list);
 
 	for (text = text ? text : ""; text; text = next_item(&list))
-		if (!job_id_parse(text, APPEND(*ids, *count)))
+		if (!job_ranges_add(ranges, text))
 			usage_error("'%s' is not a job id; give one such as 123, 123.0, 123.batch, "
-				    "123_4 or 123+1",
+				    "123_4, 123_[1-3] or 123+1",
 				    text);
+}
+
+void parse_job_ids(struct job_id **ids, size_t *count, char *list)
+{
+	struct job_ranges ranges = {0};
+
+	parse_job_ranges(&ranges, list);
+	for (struct job_range *at = ranges.list; at < ranges.list + ranges.count; at++) {
+		__u32 more = (at->last_task - at->id.array_task) / max_u64(at->stride, 1);
+
+		if (more >= MOST_TASKS_OF_A_RANGE)
+			usage_error("a range may have %d tasks here; for the whole array, give %u",
+				    MOST_TASKS_OF_A_RANGE, at->id.number);
+		for (__u32 i = 0; i <= more; i++, at->id.array_task += at->stride)
+			*APPEND(*ids, *count) = at->id;
+	}
+	free(ranges.list);
+}
+
+void parse_recorded_ids(struct job_ranges *ranges, char *list)
+{
+	size_t first = ranges->count;
+
+	parse_job_ranges(ranges, list);
+	for (struct job_range *at = ranges->list + first; at < ranges->list + ranges->count; at++) {
+		if (!at->id.number)
+			usage_error(
+				"recordings are kept by number; give an id such as 123, 123_4 or "
+				"123+1");
+		if (at->id.step != NO_STEP)
+			say("steps are recorded with their job, so this is about the whole job");
+		at->id.step = NO_STEP;
+	}
 }
 
 __u64 parse_interval(const char *text)

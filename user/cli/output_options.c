@@ -20,13 +20,19 @@ enum {
 	KEY_UNTIL,
 };
 
-void set_output_path(struct output_options *options, enum output output, const char *path)
+const char *checked_output_path(const char *path)
 {
 	/* Else a forgotten file name would swallow the next option. */
 	if (!*path || (path[0] == '-' && path[1]))
 		usage_error("an output needs a file name, not '%s'; give a path, or - for standard "
 			    "output",
 			    path);
+	return path;
+}
+
+void set_output_path(struct output_options *options, enum output output, const char *path)
+{
+	checked_output_path(path);
 	if (options->paths[output])
 		usage_error("one output is given both '%s' and '%s'; keep one",
 			    options->paths[output], path);
@@ -39,17 +45,7 @@ void set_output_path(struct output_options *options, enum output output, const c
 
 static void add_event(struct output_options *options, char *name)
 {
-	struct text known = {0};
-
-	for (int type = 0; type < EVENT_TYPE_COUNT; type++) {
-		if (!strcasecmp(name, event_names[type])) {
-			options->filter.events |= 1U << type;
-			text_free(&known);
-			return;
-		}
-		text_add_format(&known, "%s%s", type ? ", " : "", event_names[type]);
-	}
-	usage_error("there is no event '%s'; choose from %s", name, text_string(&known));
+	options->filter.events |= 1U << parse_choice("event", name, event_names, EVENT_TYPE_COUNT);
 }
 
 static void add_pid(struct output_options *options, char *text)
@@ -85,15 +81,6 @@ static void add_column(struct table_options *table, struct columns columns, char
 	}
 	usage_error("there is no column '%s' (-o takes columns, never a file); choose from %s",
 		    name, text_string(&known));
-}
-
-static char *first_item(const char *option, char **list)
-{
-	char *item = next_item(list);
-
-	if (!item)
-		usage_error("%s has an empty list; give at least one item", option);
-	return item;
 }
 
 void parse_columns(struct table_options *table, struct columns columns, char *list)

@@ -1,45 +1,77 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli/replay_options.h"
 
-#include "store/store.h"
+#include "replay/directories.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
 enum { KEY_DIR = 0x400 };
 
+/* More than this is the daemon's whole store, and not what anyone wants to read at once. */
+#define MOST_JOBS_OF_A_DIRECTORY 50
+
+/* Takes every recording of the daemon's layout. */
+static void add_directory(struct replay_options *options)
+{
+	const char *directory = options->directory;
+
+	if (!list_recorded_jobs(directory, &options->ids, MOST_JOBS_OF_A_DIRECTORY))
+		usage_error(
+			"%s has more than %d jobs; shmwatch jobs --dir %s lists them, and -j JOBID "
+			"chooses one",
+			directory, MOST_JOBS_OF_A_DIRECTORY, directory);
+	if (!options->ids.count)
+		usage_error(
+			"%s has no recording that you may read; give -j JOBID with the daemon's "
+			"directory, or files that --record wrote",
+			directory);
+}
+
 static void check_options(struct replay_options *options)
 {
-	const char *usual = getenv("SHMWATCH_DIR");
-
-	if (!options->path_count && !options->id_count)
-		usage_error("nothing to read; give -j JOBID, or a file that --record wrote");
-	if (options->directory && !options->id_count)
+	if (options->directory && !options->ids.count && options->path_count)
 		usage_error(
 			"--dir says where to look for -j JOBID; give that too, or leave it out");
-	for (size_t i = 0; i < options->id_count; i++)
-		if (!options->ids[i].number || options->ids[i].step != NO_STEP)
-			usage_error("recordings are of whole jobs, by number; give an id such as "
-				    "123, 123_4 or 123+1");
+	if (options->directory && !options->ids.count)
+		add_directory(options);
+	if (!options->path_count && !options->ids.count)
+		usage_error("nothing to read; give -j JOBID, or a file that --record wrote. "
+			    "shmwatch jobs lists the recorded jobs");
 	options->has_directory = options->directory;
 	if (!options->directory)
-		options->directory = usual && *usual ? usual : DEFAULT_DIRECTORY;
+		options->directory = usual_directory();
+}
+
+/* It is a file, a directory or a job's id. */
+static void take_argument(struct replay_options *options, char *argument)
+{
+	struct stat status;
+	bool exists = !stat(argument, &status);
+
+	if (!exists && looks_like_ids(argument)) {
+		parse_recorded_ids(&options->ids, argument);
+	} else if (!exists || !S_ISDIR(status.st_mode)) {
+		*APPEND(options->paths, options->path_count) = duplicate(argument);
+	} else if (list_recordings(argument, &options->paths, &options->path_count)) {
+		return;
+	} else if (looks_like_ids(argument)) {
+		parse_recorded_ids(&options->ids, argument);
+	} else {
+		options->directory = argument;
+	}
 }
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
 {
 	struct replay_options *options = state->input;
-	struct job_id id;
 
 	if (key == 'j')
-		parse_job_ids(&options->ids, &options->id_count, argument);
+		parse_recorded_ids(&options->ids, argument);
 	else if (key == KEY_DIR)
 		options->directory = argument;
-	else if (key == ARGP_KEY_ARG && access(argument, F_OK) && job_id_parse(argument, &id))
-		usage_error("there is no file %s; for that job's recordings, write -j %s", argument,
-			    argument);
 	else if (key == ARGP_KEY_ARG)
-		*APPEND(options->paths, options->path_count) = argument;
+		take_argument(options, argument);
 	else if (key == ARGP_KEY_END)
 		check_options(options);
 	else
@@ -48,8 +80,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 }
 
 static const struct argp_option option_list[] = {
-	{"jobs", 'j', "JOBID,...", 0, "Read what the daemon recorded of these jobs, on all nodes",
-	 1},
+	JOBS_OPTION("Read what the daemon recorded of these jobs, on all nodes", 1),
 	{"dir", KEY_DIR, "DIR", 0,
 	 "Where it records or publishes ($SHMWATCH_DIR, or " DEFAULT_DIRECTORY ")", 1},
 	{0},
@@ -61,8 +92,10 @@ int replay_and_free(struct replay_options *options)
 {
 	int status = replay_recordings(options);
 
+	for (size_t i = 0; i < options->path_count; i++)
+		free(options->paths[i]);
 	free(options->paths);
-	free(options->ids);
+	free(options->ids.list);
 	output_options_free(&options->output);
 	return status;
 }

@@ -50,7 +50,9 @@ static const struct argp argp = {
 	.args_doc = "run -- COMMAND...",
 	.doc = "Run COMMAND in a cgroup of its own, as the user who called sudo, and watch it as "
 	       "job 0. Needs root.\v"
-	       "Exits with COMMAND's status.",
+	       "Exits with COMMAND's status.\n\n"
+	       "Examples:\n"
+	       "  sudo shmwatch run --mem 4G -- ./program input.dat",
 	.children = (const struct argp_child[]){{.argp = &live_argp}, {0}},
 };
 
@@ -59,7 +61,7 @@ int command_run(int argc, char **argv)
 	struct run_options options = {0};
 	int status;
 
-	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &options);
+	parse_command(&argp, argc, argv, ARGP_IN_ORDER, &options);
 	status = watch_command(&options.live, options.limit, options.command);
 	output_options_free(&options.live.output);
 	return status;

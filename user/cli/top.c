@@ -67,7 +67,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 }
 
 static const struct argp_option option_list[] = {
-	{"jobs", 'j', "JOBID,...", 0, "A row for each process of these jobs", 0},
+	JOBS_OPTION("A row for each process of these jobs", 0),
 	{"interval", KEY_INTERVAL, "TIME", 0, "Between samples (1s)", 0},
 	{"duration", KEY_DURATION, "TIME", 0, "Stop after TIME; a single table is printed then", 0},
 	{"json", KEY_JSON, NULL, 0, "JSON, with every column", 0},
@@ -83,8 +83,11 @@ static const struct argp argp = {
 	.parser = parse_option,
 	.args_doc = "top",
 	.doc = "Show each job on this node: its CPU and memory, and what it waits for if it is "
-	       "idle. "
-	       "On a terminal it refreshes until Ctrl-C; elsewhere it prints once. Needs root.",
+	       "idle. On a terminal it refreshes until Ctrl-C; elsewhere it prints once. Needs "
+	       "root.\v"
+	       "Examples:\n"
+	       "  sudo shmwatch top\n"
+	       "  sudo shmwatch top -j 123",
 };
 
 int command_top(int argc, char **argv)
@@ -92,7 +95,7 @@ int command_top(int argc, char **argv)
 	struct top_arguments arguments = {.options.interval = SECOND};
 	int status;
 
-	argp_parse(&argp, argc, argv, 0, NULL, &arguments);
+	parse_command(&argp, argc, argv, 0, &arguments);
 	status = watch_node(&arguments.options);
 	free(arguments.options.ids);
 	free(arguments.formats);

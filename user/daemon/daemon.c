@@ -6,6 +6,7 @@
 #include "daemon/metrics.h"
 #include "daemon/notify.h"
 #include "daemon/privileges.h"
+#include "daemon/requests.h"
 #include "daemon/router.h"
 #include "slurm/site.h"
 
@@ -34,6 +35,7 @@ struct daemon {
 	struct disk disk;
 	struct publisher publisher;
 	struct leftovers leftovers;
+	struct requests requests;
 	struct worker textfile_worker;
 	__u64 next_metrics, next_housekeeping, next_publishing;
 };
@@ -64,8 +66,24 @@ static bool write_first_metrics(const struct daemon *daemon)
 	return written;
 }
 
-/* So that a user can ask about a running job without knowing --dir. */
-static void link_directory(const struct daemon *daemon)
+/* Not realpath(), as the shared filesystem may not answer. */
+static char *directories_answer(const struct daemon_options *options)
+{
+	const char *paths[] = {options->directory, options->publish ? options->publish : ""};
+	char *here = get_current_dir_name();
+	struct text answer = {0};
+
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+		if (*paths[i] && *paths[i] != '/' && here)
+			text_add_format(&answer, "%s/", here);
+		text_add_format(&answer, "%s\n", paths[i]);
+	}
+	free(here);
+	return (char *)text_string(&answer);
+}
+
+/* So that other commands can find the daemon, and a user its recordings, without knowing --dir. */
+static void make_link_and_socket(struct daemon *daemon)
 {
 	char *link = node_link_path(daemon->node),
 	     *target = realpath(daemon->options->directory, NULL);
@@ -77,6 +95,7 @@ static void link_directory(const struct daemon *daemon)
 		    link, strerror(errno));
 	free(link);
 	free(target);
+	requests_listen(&daemon->requests, daemon->node);
 }
 
 static bool attach(struct daemon *daemon)
@@ -123,7 +142,7 @@ static bool start(struct daemon *daemon)
 		say("squeue is not in PATH, so jobs lack their names and node lists; " PATH_REMEDY);
 	if (!disk_open(&daemon->disk, options->directory, daemon->node, options->limits))
 		return false;
-	link_directory(daemon);
+	make_link_and_socket(daemon);
 	leftovers_open(&daemon->leftovers, &daemon->disk);
 	daemon->publisher =
 		(struct publisher){.path = options->publish, .directory = &daemon->disk.directory};
@@ -158,7 +177,7 @@ static void follow_name(struct daemon *daemon)
 		return;
 	say("Slurm calls this node %s, so recordings have that name from now on", learnt);
 	daemon->disk.directory.other_name = daemon->node = learnt;
-	link_directory(daemon);
+	make_link_and_socket(daemon);
 	recorders_resume(&daemon->recorders, learnt);
 	daemon->next_publishing = 0;
 }
@@ -203,6 +222,8 @@ static __u64 do_chores(struct daemon *daemon)
 	if (options->publish && is_due(&daemon->next_publishing, PUBLISH_RETRY))
 		publisher_wake(&daemon->publisher);
 	is_busy |= daemon->recorders.live || (options->textfile && !daemon->next_metrics);
+	if (requests_step(&daemon->requests, &daemon->recorders))
+		return now() + PAUSE;
 	return now() + (is_busy ? min_u64(interval, TICK) : interval);
 }
 
@@ -234,6 +255,7 @@ int run_daemon(const struct daemon_options *options)
 	static struct daemon daemon;
 
 	daemon.options = options;
+	daemon.requests = (struct requests){.fd = -1, .directories = directories_answer(options)};
 	allow_many_files();
 	if (!start(&daemon))
 		return EXIT_FAILURE;
@@ -241,6 +263,6 @@ int run_daemon(const struct daemon_options *options)
 	say("watching every job on %s, and recording in %s", daemon.node, options->directory);
 	notify_ready();
 	for (__u64 due = 0; !signals_stop_request(); due = do_chores(&daemon))
-		engine_turn(&daemon.engine, -1, due);
+		engine_turn(&daemon.engine, daemon.requests.fd, due);
 	return stop(&daemon) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -34,19 +34,6 @@ static bool let_read(int fd, __u32 uid, bool is_directory)
 	return !fsetxattr(fd, "system.posix_acl_access", &acl, sizeof(acl), 0);
 }
 
-/* Closes it, and sets errno, unless it is root's and nobody else can write to it. */
-static int only_if_roots(int fd)
-{
-	struct stat status;
-
-	if (fd < 0 ||
-	    (!fstat(fd, &status) && !status.st_uid && !(status.st_mode & (S_IWGRP | S_IWOTH))))
-		return fd;
-	close(fd);
-	errno = EPERM;
-	return -1;
-}
-
 /* Gives the cause and the remedy, to be freed; NULL if it worked. */
 static char *open_and_lock(struct directory *directory)
 {
@@ -113,8 +100,7 @@ bool directory_open(struct directory *directory, const char *path, const char *n
 static bool is_at(int fd, char *path)
 {
 	struct stat open, named;
-	bool same = !fstat(fd, &open) && !lstat(path, &named) && open.st_dev == named.st_dev &&
-		    open.st_ino == named.st_ino;
+	bool same = !fstat(fd, &open) && !lstat(path, &named) && is_same_file(&open, &named);
 
 	free(path);
 	return same;

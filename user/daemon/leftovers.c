@@ -9,15 +9,21 @@
 
 #include <limits.h>
 #include <malloc.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #define CHECK_INTERVAL (15 * SECOND)
 /* Checks of very many files are spread out to this share of a core. */
 #define CHECK_PERCENT 1
+/* For a client that does not read its answer. */
+#define SEND_SECONDS 5
 
 struct check {
 	struct task task;
 	struct leftovers *leftovers;
 	struct inventory fresh;
+	int client; /* that waits for an answer; or -1 */
+	struct inventory running;
 };
 
 void leftovers_open(struct leftovers *leftovers, struct disk *disk)
@@ -29,16 +35,20 @@ void leftovers_open(struct leftovers *leftovers, struct disk *disk)
 
 void leftovers_add(struct leftovers *leftovers, const struct segment_row *row)
 {
+	struct job_id id = known_job_id(row->of.facts, row->of.job);
+	const struct item left = {
+		.left_by = row->of.job,
+		.used_by = NO_JOB,
+		.origin = {row->created != UNKNOWN, id.array_task == NO_PART ? 0 : id.number,
+			   id.array_task, read_clock(CLOCK_REALTIME) / SECOND},
+	};
 	struct item *item;
 
 	/* "..." stands for the start of a path that was too long. */
 	if (!row->is_named || (!row->identity.ipc_namespace && *row->name != '/'))
 		return;
 	item = inventory_item(&leftovers->fresh, item_key_of(&row->identity));
-	if (item->left_by == NO_JOB || row->created != UNKNOWN) {
-		item->left_by = row->of.job;
-		item->was_made = row->created != UNKNOWN;
-	}
+	item_take_jobs(item, &left);
 	free(item->name);
 	item->name = duplicate(row->name);
 }
@@ -114,9 +124,7 @@ static void take_fresh(struct leftovers *leftovers, struct inventory *fresh)
 		if (!entry && !has_room(leftovers, item))
 			continue;
 		entry = inventory_item(&leftovers->ledger, item->key);
-		/* A job that only used another's leftover did not leave it. */
-		if (entry->left_by == NO_JOB || item->was_made)
-			entry->left_by = item->left_by;
+		item_take_jobs(entry, item);
 		entry->resident = item->resident;
 		leftovers->name_bytes += strlen(item->name);
 		free(entry->name);
@@ -143,9 +151,24 @@ static void save(struct leftovers *leftovers)
 	free(name);
 }
 
+static void send_answer(struct check *check)
+{
+	const struct timeval patience = {.tv_sec = SEND_SECONDS};
+	struct text answer = {0};
+
+	text_add_segments_answer(&answer, &check->leftovers->ledger, &check->running);
+	inventory_free(&check->running);
+	setsockopt(check->client, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
+	send(check->client, text_string(&answer), answer.length + 1, MSG_NOSIGNAL);
+	close(check->client);
+	text_free(&answer);
+	malloc_trim(0);
+}
+
 static void run_check(struct task *task)
 {
-	struct leftovers *leftovers = ((struct check *)task)->leftovers;
+	struct check *check = (struct check *)task;
+	struct leftovers *leftovers = check->leftovers;
 	__u64 began = read_clock(CLOCK_THREAD_CPUTIME_ID), bytes = 0;
 	bool is_due = now() >= leftovers->next_check;
 
@@ -156,7 +179,9 @@ static void run_check(struct task *task)
 			leftovers->is_full = false;
 		}
 	}
-	take_fresh(leftovers, &((struct check *)task)->fresh);
+	take_fresh(leftovers, &check->fresh);
+	if (check->client >= 0)
+		send_answer(check);
 	leftovers->name_bytes = 0;
 	for (const struct item *item = leftovers->ledger.items; item; item = item->hh.next) {
 		bytes += item->resident;
@@ -174,18 +199,29 @@ static void run_check(struct task *task)
 							100 / CHECK_PERCENT);
 }
 
+static void queue_check(struct leftovers *leftovers, int client, struct inventory running)
+{
+	struct check *check = allocate(sizeof(*check));
+
+	*check = (struct check){{.run = run_check}, leftovers, leftovers->fresh, client, running};
+	leftovers->fresh.items = NULL;
+	worker_add(worker_for_files(), &check->task);
+}
+
 bool leftovers_step(struct leftovers *leftovers)
 {
 	struct worker *worker = worker_for_files();
-	struct check *check;
 
 	if (!worker || !worker_is_idle(worker))
 		return worker;
 	if (!leftovers->fresh.items && now() < leftovers->next_check &&
 	    !(leftovers->is_unsaved && worker_is_idle(&leftovers->disk->worker)))
 		return leftovers->is_unsaved;
-	check = allocate(sizeof(*check));
-	*check = (struct check){{.run = run_check}, leftovers, leftovers->fresh};
-	leftovers->fresh.items = NULL;
-	return worker_add(worker, &check->task);
+	queue_check(leftovers, -1, (struct inventory){0});
+	return true;
+}
+
+void leftovers_answer(struct leftovers *leftovers, int fd, struct inventory running)
+{
+	queue_check(leftovers, fd, running);
 }

@@ -30,3 +30,6 @@ void leftovers_add(struct leftovers *leftovers, const struct segment_row *row);
 
 /* Gives the thread its next work, unless it has some. Says whether any is unfinished. */
 bool leftovers_step(struct leftovers *leftovers);
+
+/* Has the thread answer REQUEST_SEGMENTS. It takes over the connection and the inventory. */
+void leftovers_answer(struct leftovers *leftovers, int fd, struct inventory running);

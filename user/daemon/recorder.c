@@ -3,15 +3,17 @@
 
 #include "base/files.h"
 #include "output/report.h"
+#include "output/summary.h"
 #include "record/reader.h"
+#include "record/summary.h"
 #include "record/types.h"
 
 #include <fcntl.h>
 #include <malloc.h>
 
-#define NO_OWNER 0xffffffffU
 /* Slurm usually answers in a hundredth of it. */
 #define WAIT_FOR_SLURM (2 * SECOND)
+#define MAX_OPENED 65536
 #define MAX_HELD (16 << 20)
 #define FLUSH_INTERVAL (500 * MILLISECOND)
 
@@ -34,7 +36,7 @@ struct recorder *recorder_new(struct recorders *all, __u32 job)
 	recorder->name = (struct recording_name){
 		.owner = NO_OWNER,
 		.raw_id = job,
-		.id = {job, NO_PART, NO_PART, NO_STEP, ""},
+		.id = job_id_of(job, NULL),
 	};
 	TABLE_ADD(all->live, job, recorder);
 	return recorder;
@@ -47,12 +49,12 @@ static void take_report(void *context, const struct report *report)
 
 	if (!report->nodes[0]->ended || recorder->is_repeat)
 		return;
+	recorder->summary = summary_of_report(report);
 	for (size_t i = 0; i < report->finding_count; i++)
 		recorder->all->findings[report->findings[i].code][report->findings[i].severity]++;
 	recorder->all->jobs_recorded++;
-	if (report->outcome != OUTCOME_FAILED && report->outcome != OUTCOME_UNKNOWN &&
-	    strcmp(report->end.state, "TIMEOUT") != 0 &&
-	    !(report->finding_count && report->findings[0].severity != NOTE))
+	if (!report_has_trouble(report) && report->outcome != OUTCOME_UNKNOWN &&
+	    strcmp(report->end.state, "TIMEOUT") != 0)
 		return;
 	text_add_brief(&line, report);
 	say("%s", text_string(&line));
@@ -172,6 +174,9 @@ void recorder_put(void *context, const union record *record)
 
 	if (recorder->has_ended)
 		return;
+	recorder->has_missed_uses |=
+		header->type == RECORD_LOST ||
+		(header->type == RECORD_JOB_START && record->job_start.joined_late);
 	if (header->watched)
 		recorder->reconciler.is_off = false;
 	if (header->type == RECORD_JOB_END) {
@@ -192,6 +197,23 @@ void recorder_put(void *context, const union record *record)
 		recorder->name.owner = header->uid;
 	if (recorder->held.length > MAX_HELD)
 		begin_recording(recorder);
+}
+
+void recorder_note_open(struct recorder *recorder, const struct record_open *record)
+{
+	struct item_key key = item_key_of(&record->identity);
+	struct opened *file;
+
+	TABLE_FIND(recorder->opened, key, file);
+	if (file || find_user(&recorder->all->users, record->id, recorder))
+		return;
+	if (HASH_COUNT(recorder->opened) == MAX_OPENED) {
+		recorder->has_missed_uses = true;
+		return;
+	}
+	file = allocate(sizeof(*file));
+	file->key = key;
+	TABLE_ADD(recorder->opened, key, file);
 }
 
 /* Slurm has ended a job whose processes cannot be killed, and only its notice said so. */
@@ -250,16 +272,27 @@ static void flush(struct recorder *recorder, bool must)
 	send_blocks(recorder);
 }
 
+static void write_end(struct recorder *recorder)
+{
+	union record end = {
+		.header = make_header(RECORD_WATCH_END, sizeof(end.watch_end), 0, NO_JOB)};
+
+	writer_flush(&recorder->writer);
+	if (recorder->summary.started &&
+	    recorder->writer.size + MAX_LAST_BLOCK <= recorder->all->job_limit)
+		writer_end_with_summary(&recorder->writer, &recorder->summary);
+	else
+		writer_put(&recorder->writer, &end);
+}
+
 static void close_recorder(struct recorder *recorder, bool is_finished)
 {
 	struct recorders *all = recorder->all;
-	union record end = {
-		.header = make_header(RECORD_WATCH_END, sizeof(end.watch_end), 0, NO_JOB)};
 
 	flush(recorder, true);
 	thinner_finish(&recorder->thinner);
 	if (recorder->has_ended && !recorder->is_repeat)
-		writer_put(&recorder->writer, &end);
+		write_end(recorder);
 	writer_flush(&recorder->writer);
 	send_blocks(recorder);
 	if (recorder->file)
@@ -267,6 +300,8 @@ static void close_recorder(struct recorder *recorder, bool is_finished)
 
 	while (recorder->uses)
 		remove_user(&all->users, recorder->uses, &recorder->uses, true);
+	for (struct opened *file; (file = recorder->opened); free(file))
+		TABLE_DELETE(recorder->opened, file);
 	if (find_recorder(all, recorder->job) == recorder)
 		TABLE_DELETE(all->live, recorder);
 	engine_remove_reconciler(all->engine, &recorder->reconciler);

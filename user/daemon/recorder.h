@@ -28,6 +28,12 @@ struct recorders {
 	__u64 findings[FINDING_CODE_COUNT][NOTE + 1];
 };
 
+/* A file of a tmpfs that the job has only opened. */
+struct opened {
+	struct item_key key;
+	UT_hash_handle hh;
+};
+
 struct recorder {
 	__u32 job;
 	struct recorders *all;
@@ -50,7 +56,10 @@ struct recorder {
 	bool has_ended;
 
 	struct segment_user *uses;
+	struct opened *opened;
+	bool has_missed_uses;
 	struct memory_row memory;
+	struct record_summary summary; /* once it has ended */
 	struct counts counts;
 	struct recorder *next_ended;
 	UT_hash_handle hh;
@@ -62,6 +71,8 @@ struct recorder *recorder_new(struct recorders *all, __u32 job);
 
 /* Its context is the recorder. The record is the job's own, or about a segment that it knows. */
 record_consumer recorder_put;
+
+void recorder_note_open(struct recorder *recorder, const struct record_open *record);
 
 /* For the engine's policy, with the struct recorders as their context. */
 void recorders_take_answer(void *context, struct tracked_job *job, const struct job_part *part);

@@ -97,8 +97,10 @@ void retention_sweep(struct retention *retention, __u64 wanted)
 			      .busy_since = retention->busy_since};
 	struct deleted for_age = {0}, for_size = {0};
 
-	for_each_recording(sweep.directory->fd,
-			   &(struct store_search){NO_JOB, NO_JOB, NULL, measure, &sweep});
+	for_each_recording(sweep.directory->fd, &(struct store_search){.owner = NO_JOB,
+								       .shard = NO_JOB,
+								       .visit = measure,
+								       .context = &sweep});
 	if (sweep.count)
 		qsort(sweep.finished, sweep.count, sizeof(*sweep.finished), compare_u64);
 	for (size_t i = 0; i < sweep.count; i++) {

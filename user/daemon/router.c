@@ -63,6 +63,8 @@ void route_record(void *context, const union record *record)
 		return route_interface(all, record, own);
 	case RECORD_JOB_START:
 		return recorder_put(recorder_new(all, header->job), record);
+	case RECORD_OPEN:
+		return own ? recorder_note_open(own, &record->open) : (void)0;
 	case RECORD_LOST:
 		if (header->job == NO_JOB)
 			return tell_all(all, record);

@@ -269,6 +269,21 @@ void lifecycle_take_answer(struct lifecycle *life, __u64 time, const struct sque
 	life->asking_since = 0;
 }
 
+void lifecycle_take_epilog(struct lifecycle *life, __u32 id, __u64 time)
+{
+	for_each_job (&life->stream->jobs, job) {
+		if (job->id != id || job->phase != LIVE)
+			continue;
+		/* With PrologFlags=RunInJob, the extern step lasts until the Epilog has ended. */
+		job_abandon_step(job, STEP_EXTERN, time);
+		/* Slurm's first answer is still needed, for the job's name and nodes. */
+		if (job->said || life->policy->without_slurm) {
+			job->said = max_u64(job->said, SAID_ENDING);
+			job->asked = time;
+		}
+	}
+}
+
 static bool wanted_steps_are_over(const struct tracked_job *job)
 {
 	for (size_t i = 0; i < job->wanted_as_count; i++)

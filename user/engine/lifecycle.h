@@ -56,6 +56,9 @@ void lifecycle_take_answer(struct lifecycle *life, __u64 time, const struct sque
 void lifecycle_take_part(struct lifecycle *life, struct tracked_job *job, __u64 asked,
 			 const struct job_part *part);
 
+/* The job's Epilog has begun, which says as much as Slurm's COMPLETING. */
+void lifecycle_take_epilog(struct lifecycle *life, __u32 id, __u64 time);
+
 bool lifecycle_is_over(const struct lifecycle *life, const struct tracked_job *job, __u64 time);
 void lifecycle_end(struct lifecycle *life, struct tracked_job *job, __u64 time);
 

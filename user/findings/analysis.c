@@ -3,6 +3,7 @@
 #include "findings/hangs.h"
 #include "findings/propagation.h"
 #include "findings/rules.h"
+#include "findings/work.h"
 
 struct analysis *analysis_new(report_consumer *consume, void *context, bool merges)
 {
@@ -85,6 +86,26 @@ static bool is_stop_explained(struct job_analysis **nodes, size_t count)
 	return false;
 }
 
+/* The failed removal that it died of, if the name's deleter is not known. */
+static const struct event *unexplained_removal(const struct failure *failure)
+{
+	const struct failed_call *call = failure->call;
+
+	return call && event_is_removal(&call->last.event) && !call->related.event.event &&
+			       (failure->reached_top || failure->role != ROLE_HELPER)
+		       ? &call->last.event
+		       : NULL;
+}
+
+static bool seeks_deleter(struct job_analysis **nodes, size_t count)
+{
+	for (size_t at = 0; at < count; at++)
+		for (size_t i = 0; i < nodes[at]->failures->count; i++)
+			if (unexplained_removal(nodes[at]->failures->list[i]))
+				return true;
+	return false;
+}
+
 static void conclude(struct analysis *analysis, struct job_analysis **nodes, size_t count)
 {
 	struct standstill standstill = {0};
@@ -110,6 +131,7 @@ static void conclude(struct analysis *analysis, struct job_analysis **nodes, siz
 		add_time_limit(&standstill, nodes, count);
 	}
 	add_cpu_overasked(nodes, count);
+	conclusion.seeks_deleter = seeks_deleter(nodes, count);
 	deliver_report(analysis, nodes, count);
 	standstill_free(&standstill);
 	for (size_t at = 0; at < count; at++)
@@ -171,24 +193,15 @@ void analysis_put(void *context, enum row_kind kind, const void *row)
 	} else if (kind == ROW_PROCESS) {
 		const struct process_row *process = row;
 
+		note_busiest(job, process);
 		/* One that has not exited is kept, for what it may be waiting on. */
 		if (!process->outlasts_watch)
 			remove_process_state(job, find_process_state(job, process->process.pid));
 	}
 }
 
-/* The failed removal that it died of, if the name's deleter is not known. */
-static const struct event *unexplained_removal(const struct failure *failure)
-{
-	const struct failed_call *call = failure->call;
-
-	return call && event_is_removal(&call->last.event) && !call->related.event.event &&
-			       (failure->reached_top || failure->role != ROLE_HELPER)
-		       ? &call->last.event
-		       : NULL;
-}
-
-/* When the last such was; of those with that last component, unless it is NULL. 0 if none was. */
+/* When the last unexplained one was; of those with that last component, unless it is NULL. 0 if
+ * none was. */
 static __u64 last_unexplained_removal(const struct analysis *analysis, const char *name)
 {
 	__u64 last = 0;

@@ -19,8 +19,10 @@ struct job_analysis {
 	__u64 last_progress;		 /* of any of them */
 	struct failures *failures;
 	struct work *work;
-	struct progress *progress; /* NULL in a recording without samples of activity */
-	void **states;		   /* of each rule */
+	struct progress *progress;  /* NULL in a recording without samples of activity */
+	char busiest[PROGRAM_SIZE]; /* the program of the process that computed most */
+	__u64 busiest_cpu;
+	void **states; /* of each rule */
 
 	/* Once the job, or its watch, is over. */
 	struct job_summary summary;
@@ -42,6 +44,7 @@ struct conclusion {
 	bool all_work_succeeded;
 	struct job_end end; /* from the node that knows best */
 	bool hit_time_limit;
+	bool seeks_deleter;
 	struct standstill *standstill; /* what it was doing when it was stopped, or last seen */
 	__u64 largest_request;	       /* of memory, on any node; 0 if none is known */
 };

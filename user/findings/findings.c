@@ -54,7 +54,20 @@ void finding_free(struct finding *finding)
 	text_free(&finding->advice);
 	for (size_t i = 0; i < finding->evidence_count; i++)
 		kept_event_free(&finding->evidence[i]);
+	free(finding->memory_option);
 	free(finding->nodes);
+}
+
+const struct finding *report_cause(const struct report *report)
+{
+	return report->finding_count && report->findings[0].severity == CAUSE ? report->findings
+									      : NULL;
+}
+
+bool report_has_trouble(const struct report *report)
+{
+	return report->outcome == OUTCOME_FAILED ||
+	       (report->finding_count && report->findings[0].severity != NOTE);
 }
 
 bool is_clearly_before(const struct event *first, const struct event *second)

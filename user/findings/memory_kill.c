@@ -48,10 +48,10 @@ static void report_kill(struct job_analysis *job)
 	else if (!used && peaks->at_least != UNKNOWN)
 		used = peaks->at_least;
 	job->suggested_mem = max_u64(round_up_mem(2 * asked), mem_with_margin(used));
-	add_sentence(&finding->advice,
-		     "How much it needs is unknown, but it is %s or more. Try %s.",
-		     size_word(max_u64(used, asked)),
-		     (by_step ? step_mem_option : mem_option)(job, job->suggested_mem, asked));
+	add_sentence(&finding->advice, "How much it needs is unknown, but it is %s or more.",
+		     size_word(max_u64(used, asked)));
+	advise_memory(finding, "Try",
+		      (by_step ? step_mem_option : mem_option)(job, job->suggested_mem, asked));
 }
 
 void judge_memory_kill(struct conclusion *conclusion, struct job_analysis **nodes, size_t count)

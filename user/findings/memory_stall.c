@@ -109,10 +109,11 @@ static void add_advice(struct job_analysis *job, const struct stalls *stalls,
 	job->suggested_mem = mem_with_margin(need);
 	if (job->conclusion->outcome != OUTCOME_COMPLETED)
 		job->suggested_mem = max_u64(job->suggested_mem, round_up_mem(2 * stalls->asked));
-	add_sentence(&finding->advice, "Ask for more memory%s. It needs %s or more. Try %s.",
-		     finding->severity == CAUSE ? ", rather than more time" : "", size_word(need),
-		     (stalls->by_step ? step_mem_option : mem_option)(job, job->suggested_mem,
-								      stalls->asked));
+	add_sentence(&finding->advice, "Ask for more memory%s. It needs %s or more.",
+		     finding->severity == CAUSE ? ", rather than more time" : "", size_word(need));
+	advise_memory(finding, "Try",
+		      (stalls->by_step ? step_mem_option : mem_option)(job, job->suggested_mem,
+								       stalls->asked));
 }
 
 static void conclude(struct job_analysis *job, void *state)

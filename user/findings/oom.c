@@ -238,10 +238,10 @@ static void report_own(struct job_analysis *job, const struct kills *kills,
 			     "memory keeps growing like this, more of it only buys time.");
 	if (!retains)
 		add_other_remedy(finding, kills);
-	add_sentence(&finding->advice,
-		     "How much it needs is unknown, but it is more than %s. Try %s.",
-		     size_word(reached(kill)),
-		     (by_step ? step_mem_option : mem_option)(job, job->suggested_mem, asked));
+	add_sentence(&finding->advice, "How much it needs is unknown, but it is more than %s.",
+		     size_word(reached(kill)));
+	advise_memory(finding, "Try",
+		      (by_step ? step_mem_option : mem_option)(job, job->suggested_mem, asked));
 	add_why_maxrss_differs(finding, kill, shared);
 }
 

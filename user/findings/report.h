@@ -27,6 +27,9 @@ struct finding {
 	struct text quote;   /* the lines of a process's message that matter, each with a newline */
 	struct text stderr_tail; /* all that was kept of it, in the same form */
 	struct text advice;
+	/* The advice may end with what memory to ask for, which for an array is said only once. */
+	size_t memory_advice; /* where that starts */
+	char *memory_option;  /* NULL if it does not */
 	struct kept_event evidence[MAX_EVIDENCE];
 	size_t evidence_count;
 	__u64 time;	    /* when the trouble began */
@@ -39,6 +42,7 @@ struct finding {
 /* One run of one job, on all the nodes that it was seen on. */
 struct report {
 	__u64 job;
+	struct job_id id; /* as its user knows it */
 	__u64 run;
 	__u64 started;
 	const struct record_allocation *allocation; /* may be NULL */
@@ -48,6 +52,10 @@ struct report {
 	__u64 cpu;  /* may be UNKNOWN */
 	__u64 idle; /* before its stop, or until now; UNKNOWN if it ended by itself */
 	bool complete;
+	bool all_went_well;  /* it completed, and none of its work failed */
+	bool seeks_deleter;  /* it died on a file that another job may have deleted */
+	const char *program; /* raw: the one that failed, or else the one that computed most */
+	__u64 program_cpu;   /* of that last one */
 	__u64 lost_events;
 	__u64 suggested_mem;	   /* UNKNOWN if there is none */
 	struct text verdict;	   /* escaped; what there is to say besides the findings */
@@ -57,6 +65,11 @@ struct report {
 	const struct job_summary **nodes;
 	size_t node_count;
 };
+
+/* The first; NULL if it has none. */
+const struct finding *report_cause(const struct report *report);
+/* Whether it failed, or has a cause or a warning. */
+bool report_has_trouble(const struct report *report);
 
 /* The report is valid only during the call. */
 typedef void report_consumer(void *context, const struct report *report);

@@ -35,6 +35,8 @@ void note_shared_peak(struct job_analysis *job, __u64 bytes);
 __u64 round_up_mem(__u64 bytes);
 /* What to ask for, with a margin, if that much was seen in use. */
 __u64 mem_with_margin(__u64 bytes);
+/* Ends the advice with the lead, a space, the option and a full stop. */
+void advise_memory(struct finding *finding, const char *lead, const char *option);
 /* The option that turns what it `asked` on this node into `bytes`, in the job's own form. */
 const char *mem_option(const struct job_analysis *job, __u64 bytes, __u64 asked);
 /* The same for a step that `asked` for less than its job. */

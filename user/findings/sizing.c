@@ -87,6 +87,13 @@ const char *step_mem_option(const struct job_analysis *job, __u64 bytes, __u64 a
 	return phrase("`--mem=%s` for srun, and leave the job's memory as it is", mem_word(bytes));
 }
 
+void advise_memory(struct finding *finding, const char *lead, const char *option)
+{
+	finding->memory_advice = finding->advice.length;
+	finding->memory_option = duplicate(option);
+	add_sentence(&finding->advice, "%s %s.", lead, option);
+}
+
 static void conclude(struct job_analysis *job, void *state)
 {
 	const struct peaks *peaks = &job->summary.peaks;
@@ -111,10 +118,9 @@ static void conclude(struct job_analysis *job, void *state)
 	finding->size = figure_for(job, enough, peaks->request);
 	add_sentence(&finding->message, "the job had %s of memory, and needed %s at most.",
 		     size_word(peaks->request), size_word(peaks->at_most));
-	add_sentence(&finding->advice,
-		     "For the same input, ask for %s. That leaves a margin, and the job may start "
-		     "sooner.",
-		     mem_option(job, enough, peaks->request));
+	advise_memory(finding, "For the same input, ask for",
+		      mem_option(job, enough, peaks->request));
+	add_sentence(&finding->advice, "That leaves a margin, and the job may start sooner.");
 }
 
 const struct rule sizing_rule = {.conclude = conclude};

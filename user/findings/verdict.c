@@ -3,6 +3,7 @@
 #include "findings/hangs.h"
 
 #include "base/hostlist.h"
+#include "findings/work.h"
 #include "record/hooks.h"
 
 static int compare_findings(const void *left, const void *right)
@@ -139,8 +140,7 @@ static void add_state(struct report *report)
 static void write_verdict(struct report *report, const struct job_analysis *node)
 {
 	const struct conclusion *conclusion = node->conclusion;
-	bool has_cause =
-		report->findings && report->finding_count && report->findings[0].severity == CAUSE;
+	bool has_cause = report_cause(report);
 	struct text *verdict = &report->verdict;
 
 	add_what_it_did(verdict, conclusion->standstill, has_cause);
@@ -153,7 +153,7 @@ static void write_verdict(struct report *report, const struct job_analysis *node
 		add_sentence(verdict, "its end was not seen, so it may have succeeded or failed.");
 	if (report->outcome == OUTCOME_UNKNOWN &&
 	    node->key.facts->start.subject != WATCH_OF_COMMAND)
-		add_sentence(verdict, "To find out, run `sacct -j %llu`.", report->job);
+		add_sentence(verdict, "To find out, run `sacct -j %s`.", id_word(&report->id));
 	if (has_cause)
 		return;
 	if (report->outcome == OUTCOME_CANCELLED && !report->end.source)
@@ -268,6 +268,10 @@ void deliver_report(struct analysis *analysis, struct job_analysis **nodes, size
 		.started = NEVER,
 		.cpu = UNKNOWN,
 		.complete = true,
+		.all_went_well = nodes[0]->conclusion->outcome == OUTCOME_COMPLETED &&
+				 nodes[0]->conclusion->all_work_succeeded,
+		.seeks_deleter = nodes[0]->conclusion->seeks_deleter,
+		.program = main_program(nodes, count),
 		.nodes = allocate(count * sizeof(*report.nodes)),
 		.node_count = count,
 	};
@@ -282,9 +286,11 @@ void deliver_report(struct analysis *analysis, struct job_analysis **nodes, size
 		if (nodes[i]->summary.cpu != UNKNOWN)
 			report.cpu =
 				(report.cpu == UNKNOWN ? 0 : report.cpu) + nodes[i]->summary.cpu;
+		report.program_cpu = max_u64(report.program_cpu, nodes[i]->busiest_cpu);
 		report.elapsed = max_u64(report.elapsed, nodes[i]->summary.elapsed);
 		report.lost_events += lost_events(&nodes[i]->summary);
 	}
+	report.id = job_id_of(report.job, report.allocation ? &report.allocation->request : NULL);
 	qsort(report.nodes, count, sizeof(*report.nodes), compare_nodes);
 	report.idle = still->doing == DOING_UNKNOWN ? UNKNOWN
 		      : still->doing == DOING_WORK  ? 0

@@ -78,6 +78,18 @@ const char *mem_word(__u64 bytes)
 	return WORD(text_add_mem, bytes);
 }
 
+const char *id_word(const struct job_id *id)
+{
+	return WORD(text_add_job_id, id);
+}
+
+const char *job_word(const struct node_facts *facts, __u64 raw_id)
+{
+	struct job_id id = known_job_id(facts, raw_id);
+
+	return id_word(&id);
+}
+
 const char *phrase(const char *format, ...)
 {
 	struct text *text = fresh();
@@ -146,7 +158,7 @@ const char *who_from(const struct event *event, const struct row_job *seen_from)
 	if (job == NO_JOB)
 		words = phrase("%s, which is in no job,", words);
 	else if (job != seen_from->job)
-		words = phrase("%s of job %llu", words, job);
+		words = phrase("%s of job %s", words, job_word(event->of.facts, job));
 	if (strcmp(event->of.node, seen_from->node) != 0)
 		words = phrase("%s on %s", words, name_word(event->of.node));
 	return words;

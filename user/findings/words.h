@@ -22,6 +22,9 @@ const char *errno_word(__u64 error);
 const char *host_word(const struct endpoint *endpoint);
 const char *endpoint_word(const struct endpoint *endpoint);
 const char *mem_word(__u64 bytes);
+const char *id_word(const struct job_id *id);
+/* "123", or "123_4" where that node has heard of it. */
+const char *job_word(const struct node_facts *facts, __u64 raw_id);
 
 /* An exit code or a signal's name. */
 const char *status_word(__u64 wait_status);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "findings/work.h"
 
+#include <stdio.h>
+
 #define MAX_RUNS 128
 
 struct work {
@@ -48,6 +50,40 @@ void note_work(struct job_analysis *job, const struct process_state *process,
 	job->work->runs[job->work->count++] =
 		(struct run){process->pipeline_started, exit->time, is_tool ? 0 : cpu,
 			     is_tool ? cpu : 0, hash_of(process->program)};
+}
+
+void note_busiest(struct job_analysis *job, const struct process_row *row)
+{
+	const char *program = program_of(&row->process);
+	__u64 cpu = row->cpu == UNKNOWN ? 0 : row->cpu;
+	enum role role;
+
+	if (row->process.step == STEP_EXTERN)
+		return;
+	/* In a short job, srun or the shell may compute more than the program. */
+	role = role_of_found(program);
+	if (role == ROLE_PROGRAM || role == ROLE_TOOL)
+		cpu += SECOND;
+	if (cpu < job->busiest_cpu)
+		return;
+	job->busiest_cpu = cpu;
+	(void)snprintf(job->busiest, sizeof(job->busiest), "%s", program);
+}
+
+const char *main_program(struct job_analysis **nodes, size_t count)
+{
+	const struct failure *failure = nodes[0]->conclusion->failure;
+	const struct job_analysis *busiest = nodes[0];
+
+	if (failure)
+		return program_of(&failure->end.event.process);
+	for (size_t i = 0; i < count; i++) {
+		if (*nodes[i]->summary.oom.victim.program)
+			return nodes[i]->summary.oom.victim.program;
+		if (nodes[i]->busiest_cpu > busiest->busiest_cpu)
+			busiest = nodes[i];
+	}
+	return busiest->busiest;
 }
 
 struct work_around work_around(const struct failure *failure, struct job_analysis **nodes,

@@ -8,6 +8,11 @@
 void note_work(struct job_analysis *job, const struct process_state *process,
 	       const struct event *exit);
 
+/* Call with each process's row. */
+void note_busiest(struct job_analysis *job, const struct process_row *row);
+/* Raw: the one that failed, or else the one that computed most. It may be empty. */
+const char *main_program(struct job_analysis **nodes, size_t count);
+
 /* CPU time is counted as LEAST_WORK at least, for each process. */
 struct work_around {
 	__u64 after;	  /* that began after the failure */

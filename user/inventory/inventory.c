@@ -18,6 +18,10 @@ void inventory_free(struct inventory *inventory)
 {
 	while (inventory->items)
 		inventory_remove(inventory, inventory->items);
+	for (size_t i = 0; i < inventory->job_count; i++)
+		free(inventory->jobs[i].memory_cgroups.values);
+	free(inventory->jobs);
+	*inventory = (struct inventory){0};
 }
 
 struct item_key item_key_of(const struct segment_identity *identity)
@@ -42,9 +46,42 @@ struct item *inventory_item(struct inventory *inventory, struct item_key key)
 		return item;
 	item = allocate(sizeof(*item));
 	item->key = key;
-	item->private_to = item->left_by = NO_JOB;
+	item->private_to = item->left_by = item->used_by = NO_JOB;
 	TABLE_ADD(inventory->items, key, item);
 	return item;
+}
+
+struct running_job *inventory_find_job(const struct inventory *inventory, __u32 id)
+{
+	for (size_t i = 0; i < inventory->job_count; i++)
+		if (inventory->jobs[i].id == id)
+			return &inventory->jobs[i];
+	return NULL;
+}
+
+struct running_job *inventory_job(struct inventory *inventory, __u32 id)
+{
+	struct running_job *job = inventory_find_job(inventory, id);
+
+	if (job)
+		return job;
+	job = APPEND(inventory->jobs, inventory->job_count);
+	*job = (struct running_job){.id = id};
+	return job;
+}
+
+void item_take_jobs(struct item *item, const struct item *other)
+{
+	__u64 left_at = max_u64(item->origin.left_at, other->origin.left_at);
+
+	/* A job that only used another's leftover did not leave it. */
+	if (item->left_by == NO_JOB || other->origin.was_made) {
+		item->left_by = other->left_by;
+		item->origin = other->origin;
+	}
+	item->origin.left_at = left_at;
+	if (other->used_by != NO_JOB)
+		item->used_by = other->used_by;
 }
 
 void item_add_holder(struct item *item, const struct holder *holder)
@@ -55,7 +92,8 @@ void item_add_holder(struct item *item, const struct holder *holder)
 
 bool item_is_leftover(const struct item *item)
 {
-	return !item->holder_count && !item->held_elsewhere;
+	return !item->holder_count && !item->held_elsewhere && item->used_by == NO_JOB &&
+	       item->private_to == NO_JOB;
 }
 
 bool item_is_huge(const struct item *item)

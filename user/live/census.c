@@ -3,9 +3,11 @@
 
 #include "base/files.h"
 #include "base/units.h"
+#include "capture/charges.h"
 #include "capture/sysv.h"
 #include "capture/tmpfs.h"
 #include "engine/job_scan.h"
+#include "store/ledger.h"
 
 #include <dirent.h>
 #include <limits.h>
@@ -71,6 +73,8 @@ static void take_process(struct census *census, const struct record_header *head
 	census->process.job = cgroup ? cgroup->job->id : NO_JOB;
 	census->process.step = cgroup ? cgroup->step : NO_STEP;
 	memcpy(census->process.comm, header->comm, COMM_SIZE);
+	if (cgroup && header->uid)
+		inventory_job(census->inventory, cgroup->job->id)->owner = header->uid;
 }
 
 static void take_record(void *context, const union record *record)
@@ -131,6 +135,8 @@ static void take_file(void *context, const struct tmpfs_file *file)
 	item->named = true;
 	item->owner = file->owner;
 	item->private_to = census->process.job;
+	item->is_open_to_others = file->mode & (S_IRWXG | S_IRWXO);
+	item->touched = file->touched;
 	item->bytes = file->bytes;
 	item->resident = file->resident;
 	text_free(&name);
@@ -170,6 +176,37 @@ static void visit_processes(struct census *census, struct probes *probes)
 	}
 	if (proc)
 		closedir(proc);
+}
+
+static void list_jobs(struct census *census, const struct hierarchies *hierarchies)
+{
+	const struct mounted_hierarchy *memory = &hierarchies->of[HIERARCHY_MEMORY];
+	__u32 id = memory->mount ? memory->id : hierarchies->of[HIERARCHY_UNIFIED].id;
+
+	for (const struct tracked_cgroup *at = census->jobs.cgroups; at; at = at->hh.next) {
+		struct running_job *job;
+
+		if (!at->job->populated || at->job->id == NO_JOB)
+			continue;
+		job = inventory_job(census->inventory, at->job->id);
+		if (at->key == CGROUP_KEY(id, at->key))
+			seen_set_add(&job->memory_cgroups, (__u32)at->key);
+	}
+}
+
+/* Last, so that a job's use of a file during the census is known. */
+static void learn_of_jobs(struct inventory *inventory, const char *directory)
+{
+	struct inventory ledger = {0};
+	bool has_unseen = false;
+
+	inventory->knows_jobs = gather_ledgers(&ledger, directory);
+	apply_ledger(&ledger, inventory);
+	inventory_free(&ledger);
+	for (size_t i = 0; i < inventory->job_count; i++)
+		has_unseen |= !inventory->jobs[i].is_seen_whole;
+	if (has_unseen)
+		find_charged_jobs(inventory);
 }
 
 static void tell_losses(struct probes *probes)
@@ -217,7 +254,8 @@ static void finish(struct census *census)
 	free(census->filesystems.values);
 }
 
-bool take_census(struct inventory *inventory, const struct hierarchies *hierarchies, bool verbose)
+bool take_census(struct inventory *inventory, const struct hierarchies *hierarchies,
+		 const char *directory, bool verbose)
 {
 	struct settings settings = {
 		.ring_size = RING_SIZE, .max_segments = MOST_HELD, .inventory = true};
@@ -230,6 +268,7 @@ bool take_census(struct inventory *inventory, const struct hierarchies *hierarch
 	if (!census.jobs.probes)
 		return false;
 	job_table_scan(&census.jobs, hierarchies);
+	list_jobs(&census, hierarchies);
 	/* Ours first, so that a file has the name that the administrator can use. */
 	visit_namespaces(&census, "/proc/self");
 	visit_processes(&census, census.jobs.probes);
@@ -239,5 +278,6 @@ bool take_census(struct inventory *inventory, const struct hierarchies *hierarch
 	inventory->shmem = figure_after(text_string(&meminfo), "Shmem:") << 10;
 	text_free(&meminfo);
 	finish(&census);
+	learn_of_jobs(inventory, directory);
 	return true;
 }

@@ -5,5 +5,9 @@
 #include "inventory/inventory.h"
 #include "slurm/hierarchies.h"
 
-/* False, with a message, on failure. What could not be looked at is said, and is no failure. */
-bool take_census(struct inventory *inventory, const struct hierarchies *hierarchies, bool verbose);
+/*
+ * The directory is the daemon's, and may be NULL. False, with a message, on failure. What could not
+ * be looked at is said, and is no failure.
+ */
+bool take_census(struct inventory *inventory, const struct hierarchies *hierarchies,
+		 const char *directory, bool verbose);

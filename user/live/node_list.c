@@ -4,7 +4,6 @@
 #include "live/census.h"
 #include "live/targets.h"
 #include "output/file.h"
-#include "store/ledger.h"
 
 static bool belongs_to(const struct item *item, const struct target *target)
 {
@@ -13,6 +12,7 @@ static bool belongs_to(const struct item *item, const struct target *target)
 		    job_id_has_step(&target->id, item->holders[i].step))
 			return true;
 	return target->id.step == NO_STEP && (target_has_raw_id(target, item->private_to) ||
+					      target_has_raw_id(target, item->used_by) ||
 					      target_has_raw_id(target, item->left_by));
 }
 
@@ -66,17 +66,14 @@ static bool print(const struct inventory *inventory, const struct ls_options *op
 int list_node(const struct ls_options *options)
 {
 	struct hierarchies hierarchies = {0};
-	struct inventory inventory = {0}, ledger = {0};
+	struct inventory inventory = {0};
 	struct targets targets = {0};
 	bool done;
 
 	done = probes_can_run() && hierarchies_find(&hierarchies) &&
 	       (!options->id_count || targets_open(&targets, options->ids, options->id_count)) &&
-	       take_census(&inventory, &hierarchies, options->verbose);
-	read_ledgers(&ledger, options->directory, NULL);
-	apply_ledger(&ledger, &inventory);
-	done = done && print(&inventory, options, &targets);
-	inventory_free(&ledger);
+	       take_census(&inventory, &hierarchies, options->directory, options->verbose) &&
+	       print(&inventory, options, &targets);
 	inventory_free(&inventory);
 	targets_close(&targets);
 	hierarchies_free(&hierarchies);

@@ -9,7 +9,7 @@ struct ls_options {
 	struct listing_options listing;
 	struct job_id *ids;
 	size_t id_count;
-	const char *directory;
+	const char *directory; /* may be NULL */
 	bool leftover;
 	bool verbose;
 };

@@ -167,6 +167,26 @@ static void add_time(struct text *text, __u64 ns)
 	text_add_char(text, 'Z');
 }
 
+static void add_local_time(struct text *text, __u64 ns)
+{
+	const size_t room = sizeof("2026-01-31T14:00:00");
+	time_t second = (time_t)(ns / SECOND);
+	struct tm parts;
+
+	text->length +=
+		strftime(text_make_room(text, room), room, "%FT%T", localtime_r(&second, &parts));
+}
+
+/* As sacct writes Elapsed. */
+static void add_clock(struct text *text, __u64 ns)
+{
+	__u64 seconds = ns / SECOND, hours = seconds / 3600;
+
+	if (hours >= 24)
+		text_add_format(text, "%llu-", hours / 24);
+	text_add_format(text, "%02llu:%02llu:%02llu", hours % 24, seconds / 60 % 60, seconds % 60);
+}
+
 static void add_address(struct text *text, __u64 address)
 {
 	int digits = (67 - __builtin_clzll(address | 1)) / 4;
@@ -187,6 +207,12 @@ static void add_numeric(struct text *text, enum cell_type type, __u64 value)
 		return text_add_format(text, "%llu.%02llu", value / 100, value % 100);
 	case CELL_SPAN:
 		return text_add_span(text, value);
+	case CELL_CLOCK:
+		return add_clock(text, value);
+	case CELL_ROUNDED:
+		return text_add_format(text, "%.2f", (double)value / SECOND);
+	case CELL_LOCAL_TIME:
+		return add_local_time(text, value);
 	case CELL_SIZE:
 		return text_add_size(text, value);
 	case CELL_TIME:

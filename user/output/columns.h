@@ -11,12 +11,15 @@ enum cell_type {
 	CELL_SECONDS,
 	CELL_HUNDREDTHS,
 	/* Strings. */
-	CELL_SPAN, /* for people: 58 min */
-	CELL_SIZE, /* for people: 1.5 GiB */
+	CELL_SPAN,    /* for people: 58 min */
+	CELL_CLOCK,   /* for people: 01:30:00 */
+	CELL_ROUNDED, /* for people: billionths, to two places */
+	CELL_SIZE,    /* for people: 1.5 GiB */
 	CELL_TEXT,
 	CELL_SHORT_TEXT, /* for people: a long one is cut */
 	CELL_ESCAPED,	 /* a text that is escaped already */
 	CELL_TIME,
+	CELL_LOCAL_TIME, /* for people: as sacct writes it */
 	CELL_STEP,
 	CELL_ADDRESS,
 	CELL_ENDPOINT,

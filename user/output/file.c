@@ -63,8 +63,7 @@ bool output_file_is_same(const struct output_file *a, const struct output_file *
 	struct stat first, second;
 
 	return a->path && b->path && !fstat(a->fd, &first) && !fstat(b->fd, &second) &&
-	       first.st_dev == second.st_dev && first.st_ino == second.st_ino &&
-	       !S_ISCHR(first.st_mode);
+	       is_same_file(&first, &second) && !S_ISCHR(first.st_mode);
 }
 
 static void fail(struct output_file *file)

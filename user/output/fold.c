@@ -98,11 +98,14 @@ static struct burst *burst_of(struct folder *folder, const struct event *event)
 static void fold(struct burst *burst, const struct event *event)
 {
 	bool same_process = !burst->count || burst->last.event.process.pid == event->process.pid;
+	bool same_node = !burst->count || !strcmp(burst->last.event.of.node, event->of.node);
 
 	burst->count++;
 	keep_event(&burst->last, event);
-	if (!same_process)
+	if (!same_process || (!same_node && event->process.comm))
 		burst->last.event.process.pid = UNKNOWN;
+	if (!same_node)
+		burst->last.event.of.node = SEVERAL;
 }
 
 static bool is_allowed(struct burst *burst, const struct event *event)

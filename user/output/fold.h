@@ -7,6 +7,9 @@
 
 #include "timeline/rows.h"
 
+/* In a folded line, for what its events do not share. */
+#define SEVERAL "several"
+
 /* `count` events, of which this is the last. Its pid is UNKNOWN if they had several. */
 typedef void fold_consumer(void *context, const struct event *last, __u64 count);
 

@@ -155,7 +155,7 @@ void text_add_listing(struct text *text, const struct inventory *inventory,
 			       options->table.parsable ? listing_columns()
 						       : COLUMNS(columns_for_people),
 			       rows, sizeof(*rows), count);
-	if (!for_scripts && !options->table.no_header)
+	if (!for_scripts && !options->table.no_header && !options->has_no_totals)
 		add_totals(text, inventory, rows, count);
 	listing_rows_free(rows, count);
 }

@@ -9,6 +9,7 @@ struct listing_options {
 	struct table_options table;
 	bool json;
 	bool ungrouped;
+	bool has_no_totals;
 };
 
 struct columns listing_columns(void);

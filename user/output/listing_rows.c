@@ -32,6 +32,8 @@ static char *jobs_of(const struct item *item)
 	}
 	if (!jobs.length && item->private_to != NO_JOB)
 		text_add_number(&jobs, item->private_to, 1);
+	else if (!jobs.length && item->used_by != NO_JOB)
+		text_add_number(&jobs, item->used_by, 1);
 	else if (!item->holder_count && item->left_by != NO_JOB)
 		text_add_number(&jobs, item->left_by, 1);
 	return (char *)text_string(&jobs);

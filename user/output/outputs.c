@@ -62,7 +62,7 @@ int outputs_open(struct outputs *outputs, const struct output_options *options)
 	bool has_standard = false, has_file = false;
 
 	*outputs = (struct outputs){.options = options};
-	if (options->tap)
+	if (options->tap || options->take_report)
 		return 0;
 	for (int i = 0; i < OUTPUT_TABLE; i++) {
 		struct output_file *file = &outputs->files[i];
@@ -85,6 +85,11 @@ int outputs_open(struct outputs *outputs, const struct output_options *options)
 	}
 	if (options->paths[OUTPUT_RECORD])
 		writer_open(&outputs->writer, &outputs->files[OUTPUT_RECORD].pending);
+	if (options->report >= REPORT_AS_TEXT && has_standard) {
+		say("the report and the page would both go to standard output; give the page a "
+		    "file, or use shmwatch export --html -");
+		return EXIT_USAGE;
+	}
 	if (options->report >= REPORT_AS_TEXT)
 		output_file_open(&outputs->files[OUTPUT_REPORT], "-");
 	else if (options->report == REPORT_BESIDE ? !has_standard : !has_file)
@@ -115,7 +120,7 @@ bool outputs_are_alive(const struct outputs *outputs)
 	for (int i = 0; i < OUTPUT_COUNT; i++)
 		if (is_alive(&outputs->files[i]))
 			return true;
-	return outputs->options->tap;
+	return outputs->options->tap || outputs->options->take_report;
 }
 
 static void wipe_progress(struct outputs *outputs)
@@ -123,6 +128,17 @@ static void wipe_progress(struct outputs *outputs)
 	if (outputs->has_progress_line)
 		(void)fputs("\033[K", stderr);
 	outputs->has_progress_line = false;
+}
+
+static size_t report_width(int fd)
+{
+	return max_u64(NARROWEST_REPORT, min_u64(width_of(fd), REPORT_WIDTH));
+}
+
+static bool put_in_array(struct outputs *outputs, const struct report *report)
+{
+	return !seen_set_has(&outputs->lone_tasks, report->job) &&
+	       array_reports_put(&outputs->arrays, report, report_width(STDOUT_FILENO));
 }
 
 static void put_report(void *context, const struct report *report)
@@ -135,22 +151,24 @@ static void put_report(void *context, const struct report *report)
 		page_put_report(outputs->page, report);
 	if (outputs->trace.out)
 		trace_put_report(&outputs->trace, report);
-	if (form == REPORT_NONE)
+	if (outputs->options->take_report)
+		outputs->options->take_report(outputs->options->tap_context, report);
+	if (form == REPORT_NONE || (form == REPORT_AS_TEXT && put_in_array(outputs, report)))
 		return;
 	wipe_progress(outputs);
 	outputs_flush(outputs, NEVER);
 	if (form == REPORT_AS_JSON) {
 		text_add(&file->pending, outputs->reports ? ",\n" : "\n");
 		text_add_json(&file->pending, json_of_report(report));
+		put_in_array(outputs, report);
 	} else if (form == REPORT_IN_BRIEF) {
 		text_add_brief(&file->pending, report);
 		text_add_char(&file->pending, '\n');
 	} else {
-		size_t width = width_of(form == REPORT_BESIDE ? STDERR_FILENO : STDOUT_FILENO);
-
 		text_add(&file->pending, outputs->reports || form == REPORT_BESIDE ? "\n" : "");
-		text_add_report(&file->pending, report,
-				max_u64(NARROWEST_REPORT, min_u64(width, REPORT_WIDTH)));
+		text_add_report(
+			&file->pending, report,
+			report_width(form == REPORT_BESIDE ? STDERR_FILENO : STDOUT_FILENO));
 	}
 	outputs->reports++;
 	if (form == REPORT_BESIDE) {
@@ -172,7 +190,8 @@ void outputs_start(struct outputs *outputs, enum watch_subject subject, bool mer
 		outputs->trace.out = &outputs->files[OUTPUT_PERFETTO].pending;
 		trace_begin(&outputs->trace);
 	}
-	if (options->report != REPORT_NONE || outputs->page || outputs->trace.out)
+	if (options->report != REPORT_NONE || options->take_report || outputs->page ||
+	    outputs->trace.out)
 		outputs->analysis = analysis_new(put_report, outputs, merges);
 	for (int i = 0; i < OUTPUT_COUNT; i++) {
 		struct output_file *file = &outputs->files[i];
@@ -245,6 +264,25 @@ __u64 outputs_flush(struct outputs *outputs, __u64 time)
 	return due;
 }
 
+static void end_reports(struct outputs *outputs)
+{
+	struct text *text = &outputs->files[OUTPUT_REPORT].pending;
+	enum report_form form = outputs->options->report;
+
+	if (form == REPORT_AS_JSON) {
+		text_add(text, outputs->arrays ? "],\n\"arrays\":" : "]");
+		if (outputs->arrays)
+			text_add_json(text, json_of_array_reports(outputs->arrays));
+		text_add(text, "}\n");
+	} else if (form == REPORT_AS_TEXT && !outputs->reports && !outputs->arrays) {
+		say("no job ran while that was being recorded, so there is nothing to report");
+	} else if (form == REPORT_AS_TEXT) {
+		text_add_array_reports(text, outputs->arrays, report_width(STDOUT_FILENO),
+				       outputs->reports);
+	}
+	array_reports_free(outputs->arrays);
+}
+
 bool outputs_close(struct outputs *outputs)
 {
 	bool whole = true;
@@ -253,11 +291,9 @@ bool outputs_close(struct outputs *outputs)
 	analysis_finish(outputs->analysis);
 	wipe_progress(outputs);
 	filter_explain_times(&outputs->times_seen);
-	if (outputs->analysis && outputs->options->report == REPORT_AS_JSON)
-		text_add(&outputs->files[OUTPUT_REPORT].pending, "]}\n");
-	else if (outputs->analysis && outputs->options->report == REPORT_AS_TEXT &&
-		 !outputs->reports)
-		say("no job ran while that was being recorded, so there is nothing to report");
+	if (outputs->analysis)
+		end_reports(outputs);
+	free(outputs->lone_tasks.values);
 	if (outputs->page)
 		text_add_page(&outputs->files[OUTPUT_HTML].pending, outputs->page);
 	if (outputs->trace.out)

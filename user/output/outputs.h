@@ -3,6 +3,7 @@
 #pragma once
 
 #include "findings/report.h"
+#include "output/array_report.h"
 #include "output/file.h"
 #include "output/filter.h"
 #include "output/fold.h"
@@ -40,7 +41,8 @@ struct output_options {
 	struct filter filter;
 	struct table_options table;
 	enum report_form report;
-	row_consumer *tap; /* if set, it takes every row, and nothing is written */
+	row_consumer *tap;	      /* if set, it takes every row, and nothing is written */
+	report_consumer *take_report; /* the same for every report */
 	void *tap_context;
 };
 
@@ -54,6 +56,8 @@ struct outputs {
 	__u64 recording_flushed;
 	struct analysis *analysis;
 	size_t reports;
+	struct array_report *arrays;
+	struct seen_set lone_tasks; /* raw ids: these get reports of their own */
 	struct page *page;
 	struct trace trace;	/* its `out` is NULL without --perfetto */
 	bool has_progress_line; /* on standard error, to be wiped before anything else is shown */

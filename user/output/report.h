@@ -11,6 +11,15 @@ void text_add_report(struct text *text, const struct report *report, size_t widt
 
 /* When it began, its name and user, and what it asked for, as far as those are known. */
 void text_add_identity(struct text *text, const struct report *report);
+/* The same for the array that it is a task of. */
+void text_add_array_identity(struct text *text, const struct report *report);
+
+/* "Cause", "Likely cause" and so on. */
+const char *finding_title(const struct finding *finding);
+/* Its title and its body: the message, the quote and the advice. */
+void text_add_finding(struct text *text, const struct report *report, const struct finding *finding,
+		      size_t width);
+void text_add_finding_body(struct text *text, const struct finding *finding, size_t width);
 
 /* "Job 123 on node1 failed after 15.3 s." */
 void text_add_headline(struct text *text, const struct report *report);

@@ -143,6 +143,8 @@ json_object *json_of_report(const struct report *report)
 
 	text_add_number(&text, report->job, 1);
 	json_put(job, "job", string_of(&text));
+	text_add_job_id(&text, &report->id);
+	json_put(job, "jobid", string_of(&text));
 	put_number(job, "run", report->run);
 	put_request(job, report);
 	json_put(job, "outcome", json_object_new_string(outcome_names[report->outcome]));

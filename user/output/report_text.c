@@ -7,6 +7,7 @@
 #include "findings/words.h"
 #include "output/describe.h"
 #include "output/totals.h"
+#include "output/wrap.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,43 +17,6 @@
 #define NARROWEST_NAME 24
 /* For prologs, the controller's next look at the limit, and the job's last steps. */
 #define LIMIT_SLACK (3 * 60 * SECOND)
-
-/* Up to the next space that is not within a command. */
-static size_t word_length(const char *words, bool has_commands)
-{
-	size_t length = 0;
-
-	for (bool in_command = false; words[length] && (in_command || words[length] != ' ');
-	     length++)
-		in_command ^= has_commands && words[length] == '`';
-	return length;
-}
-
-static void add_paragraph(struct text *text, const char *indent, const char *words, size_t columns,
-			  bool has_commands)
-{
-	struct text word = {0};
-	size_t column = 0;
-
-	for (; *words; words += strspn(words, " ")) {
-		size_t width;
-
-		word.length = 0;
-		text_add_bytes(&word, words, word_length(words, has_commands));
-		words += word.length;
-		width = display_width(text_string(&word));
-		if (column && column + 1 + width > columns) {
-			text_add_char(text, '\n');
-			column = 0;
-		}
-		text_add(text, column ? " " : indent);
-		text_add(text, text_string(&word));
-		column += width + (column ? 1 : strlen(indent));
-	}
-	if (column)
-		text_add_char(text, '\n');
-	text_free(&word);
-}
 
 static void add_hosts(struct text *text, const char *const *names, size_t count)
 {
@@ -126,7 +90,7 @@ void text_add_headline(struct text *text, const struct report *report)
 		ended &= report->nodes[i]->ended;
 		cut_short |= report->nodes[i]->cut_short;
 	}
-	text_add_format(text, "Job %llu ", report->job);
+	text_add_format(text, "Job %s ", id_word(&report->id));
 	if (report->run)
 		text_add_format(text, "(run %llu) ", report->run);
 	text_add(text, "on ");
@@ -157,11 +121,12 @@ static void add_date(struct text *text, __u64 time, int offset)
 				abs(offset / 60 % 60));
 }
 
-static void add_request(struct text *text, const struct record_allocation *allocation)
+static void add_request(struct text *text, const char *subject,
+			const struct record_allocation *allocation)
 {
 	const struct job_request *request = &allocation->request;
 
-	text_add_format(text, " It asked for %u CPU%s", allocation->cpus,
+	text_add_format(text, " %s asked for %u CPU%s", subject, allocation->cpus,
 			allocation->cpus > 1 ? "s" : "");
 	if (allocation->node_count > 1)
 		text_add_format(text, " on %u nodes", allocation->node_count);
@@ -182,7 +147,7 @@ static void add_request(struct text *text, const struct record_allocation *alloc
 	text_add_char(text, '.');
 }
 
-void text_add_identity(struct text *text, const struct report *report)
+static void add_identity(struct text *text, const struct report *report, bool of_array)
 {
 	const struct record_allocation *allocation = report->allocation;
 	const struct job_request *request = allocation ? &allocation->request : NULL;
@@ -198,15 +163,24 @@ void text_add_identity(struct text *text, const struct report *report)
 		text_add_escaped(text, request->name, "\"");
 		text_add_char(text, '"');
 	}
-	if (request && request->array_job)
-		text_add_format(text, ", array task %u_%u", request->array_job,
-				request->array_task);
+	if (!of_array && (report->id.array_task != NO_PART || report->id.het_offset != NO_PART))
+		text_add_format(text, ", with SLURM_JOB_ID %llu", report->job);
 	text_add_char(text, '.');
 	if (allocation && allocation->cpus)
-		add_request(text, allocation);
+		add_request(text, of_array ? "Each task" : "It", allocation);
 }
 
-static const char *title_of(const struct finding *finding)
+void text_add_identity(struct text *text, const struct report *report)
+{
+	add_identity(text, report, false);
+}
+
+void text_add_array_identity(struct text *text, const struct report *report)
+{
+	add_identity(text, report, true);
+}
+
+const char *finding_title(const struct finding *finding)
 {
 	static const char *const titles[][2] = {
 		[CAUSE] = {"Cause", "Likely cause"},
@@ -220,12 +194,11 @@ static const char *title_of(const struct finding *finding)
 void text_add_brief(struct text *text, const struct report *report)
 {
 	text_add_headline(text, report);
-	if (report->outcome == OUTCOME_FAILED &&
-	    !(report->finding_count && report->findings[0].severity == CAUSE))
+	if (report->outcome == OUTCOME_FAILED && !report_cause(report))
 		text_add(text, " No cause was seen.");
 	for (size_t i = 0; i < report->finding_count; i++)
 		if (report->findings[i].severity != NOTE)
-			text_add_format(text, " %s: %s.", title_of(&report->findings[i]),
+			text_add_format(text, " %s: %s.", finding_title(&report->findings[i]),
 					finding_codes[report->findings[i].code]);
 }
 
@@ -245,7 +218,7 @@ static void add_event(struct text *text, const struct report *report, const stru
 		text_add_char(&line, ' ');
 	}
 	if (event->of.job != report->job)
-		text_add_format(&line, "of job %llu: ", event->of.job);
+		text_add_format(&line, "of job %s: ", job_word(event->of.facts, event->of.job));
 	if (event->process.pid != UNKNOWN)
 		text_add_format(&line, "pid %llu ", event->process.pid);
 	text_add_format(&line, "%s ", event->event);
@@ -270,22 +243,23 @@ static void add_evidence(struct text *text, const struct report *report,
 			add_event(text, report, &finding->evidence[i].event, width);
 }
 
-static void add_lines(struct text *text, const char *indent, const char *lines, size_t width,
-		      bool has_commands)
+void text_add_finding_body(struct text *text, const struct finding *finding, size_t width)
 {
-	char *copy = duplicate(lines);
+	char *advice =
+		formatted("What to do: %.*s", (int)finding->advice.length, finding->advice.bytes);
 
-	for (char *rest = copy; rest;)
-		add_paragraph(text, indent, strsep(&rest, "\n"), width, has_commands);
-	free(copy);
+	text_add_paragraphs(text, "  ", finding->message.bytes, width, true);
+	text_add(text, finding->quote.length ? "  It wrote:\n" : "");
+	text_add_paragraphs(text, "      ", finding->quote.bytes, width, false);
+	if (finding->advice.length)
+		text_add_paragraph(text, "  ", advice, width, true);
+	free(advice);
 }
 
-static void add_finding(struct text *text, const struct report *report,
-			const struct finding *finding, size_t width)
+void text_add_finding(struct text *text, const struct report *report, const struct finding *finding,
+		      size_t width)
 {
-	char *advice = formatted("What to do: %s", finding->advice.bytes);
-
-	text_add_format(text, "\n%s: %s", title_of(finding), finding_codes[finding->code]);
+	text_add_format(text, "%s: %s", finding_title(finding), finding_codes[finding->code]);
 	if (report->node_count > 1) {
 		text_add(text, " on ");
 		add_hosts(text, finding->nodes, finding->node_count);
@@ -295,14 +269,7 @@ static void add_finding(struct text *text, const struct report *report,
 		add_hosts(text, finding->nodes, 1);
 	}
 	text_add_char(text, '\n');
-	add_lines(text, "  ", finding->message.bytes, width, true);
-	text_add(text, finding->quote.length ? "  It wrote:\n" : "");
-	add_lines(text, "      ", finding->quote.bytes, width, false);
-	add_paragraph(text, "  ", advice, width, true);
-	/* A single event says nothing that the message has not. */
-	if (finding == report->findings && finding->severity != NOTE && finding->evidence_count > 1)
-		add_evidence(text, report, finding, width);
-	free(advice);
+	text_add_finding_body(text, finding, width);
 }
 
 /* A line of figures has a label, and goes on beneath its first value. */
@@ -315,8 +282,8 @@ static void add_figures(struct text *text, const char *line, size_t width)
 		text_add_format(text, "%s\n", line);
 		return;
 	}
-	add_paragraph(text, memset(indent, ' ', FIGURES_INDENT), line + FIGURES_INDENT, width,
-		      false);
+	text_add_paragraph(text, memset(indent, ' ', FIGURES_INDENT), line + FIGURES_INDENT, width,
+			   false);
 	memcpy(text->bytes + start, line, FIGURES_INDENT);
 }
 
@@ -325,13 +292,20 @@ void text_add_report(struct text *text, const struct report *report, size_t widt
 	struct text line = {0};
 
 	text_add_headline(&line, report);
-	add_paragraph(text, "", text_string(&line), width, false);
-	add_paragraph(text, "", report->verdict.bytes, width, true);
+	text_add_paragraph(text, "", text_string(&line), width, false);
+	text_add_paragraph(text, "", report->verdict.bytes, width, true);
 	line.length = 0;
 	text_add_identity(&line, report);
-	add_paragraph(text, "", text_string(&line), width, false);
-	for (size_t i = 0; i < report->finding_count; i++)
-		add_finding(text, report, &report->findings[i], width);
+	text_add_paragraph(text, "", text_string(&line), width, false);
+	for (size_t i = 0; i < report->finding_count; i++) {
+		const struct finding *finding = &report->findings[i];
+
+		text_add_char(text, '\n');
+		text_add_finding(text, report, finding, width);
+		/* A single event says nothing that the message has not. */
+		if (!i && finding->severity != NOTE && finding->evidence_count > 1)
+			add_evidence(text, report, finding, width);
+	}
 	line.length = 0;
 	text_add_totals(&line, report, width);
 	for (char *rest = (char *)text_string(&line); rest;)

@@ -2,6 +2,7 @@
 #include "output/table.h"
 
 #include "base/units.h"
+#include "output/fold.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -150,6 +151,14 @@ static void put_place(struct text *line, struct table *table)
 			 LEFT);
 }
 
+static void put_node(struct text *line, struct table *table, const char *node)
+{
+	if (!table->node_width)
+		return;
+	text_add_escaped(&table->cell, node, "");
+	put_cell(line, table, max_u64(table->node_width, strlen(SEVERAL)), LEFT);
+}
+
 void table_add_header(struct text *line, struct table *table)
 {
 	if (table->options.no_header)
@@ -159,6 +168,7 @@ void table_add_header(struct text *line, struct table *table)
 		return;
 	}
 	text_add_format(line, "%-*s ", TIME_WIDTH, "TIME");
+	put_node(line, table, "NODE");
 	text_add(&table->cell, table->place == PLACE_STEP ? "STEP" : "JOB.STEP");
 	put_place(line, table);
 	text_add_format(line, "%*s %-*s %-*s WHAT\n", PID_WIDTH, "PID", COMMAND_WIDTH, "COMMAND",
@@ -174,6 +184,7 @@ static void add_when_and_who(struct text *line, struct table *table, const struc
 	localtime_r(&second, &local);
 	text_add_format(line, "%02d:%02d:%02d.%03llu ", local.tm_hour, local.tm_min, local.tm_sec,
 			event->time % SECOND / MILLISECOND);
+	put_node(line, table, event->of.node);
 	if (table->place == PLACE_JOB_AND_STEP)
 		text_add_format(cell, "%llu%s", event->of.job,
 				event->process.step == NO_STEP ? "" : ".");
@@ -182,7 +193,7 @@ static void add_when_and_who(struct text *line, struct table *table, const struc
 	if (event->process.pid != UNKNOWN)
 		text_add_number(cell, event->process.pid, 1);
 	else if (event->process.comm)
-		text_add(cell, "several");
+		text_add(cell, SEVERAL);
 	put_cell(line, table, PID_WIDTH, RIGHT);
 	if (event->process.comm)
 		text_add_escaped(cell, event->process.comm, "");

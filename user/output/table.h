@@ -18,6 +18,7 @@ struct table_options {
 struct table {
 	struct table_options options;
 	enum place_column place;
+	size_t node_width; /* 0 unless there are several nodes */
 	size_t width;
 	bool colour;
 	struct description description;

@@ -5,6 +5,7 @@
 
 #include <endian.h>
 #include <string.h>
+#include <zstd.h>
 
 __u8 *put_number(__u8 *to, __u64 number)
 {
@@ -197,4 +198,18 @@ bool get_record(struct cursor *from, union record *record, struct record_header 
 	}
 	from->malformed |= body.malformed;
 	return layout->fields && !body.malformed;
+}
+
+bool open_block(struct cursor *block, __u8 *room, size_t room_size, const __u8 *frame, size_t size,
+		const __u8 nonce[NONCE_SIZE])
+{
+	static _Thread_local ZSTD_DCtx *context;
+
+	if (!context)
+		context = or_out_of_memory(ZSTD_createDCtx());
+	size = ZSTD_decompressDCtx(context, room, room_size, frame, size);
+	if (ZSTD_isError(size) || size < NONCE_SIZE || memcmp(room, nonce, NONCE_SIZE) != 0)
+		return false;
+	*block = (struct cursor){room + NONCE_SIZE, room + size, false};
+	return true;
 }

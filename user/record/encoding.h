@@ -12,6 +12,8 @@
 #define NONCE_SIZE 8
 #define FILE_HEADER_SIZE (SIGNATURE_SIZE + 4 + NONCE_SIZE)
 
+#define FRAME_MAGIC "\x28\xb5\x2f\xfd"
+
 /* Before compression. */
 #define MAX_BLOCK_SIZE (64 << 10)
 #define MAX_ENCODED_RECORD (sizeof(union record) + 256)
@@ -34,6 +36,13 @@ __u64 get_number(struct cursor *from);
 
 /* False if it is of a type that this version does not know, or is malformed. */
 bool get_record(struct cursor *from, union record *record, struct record_header *previous);
+
+/*
+ * Decompresses a whole frame into `room`, and points the cursor at what follows the nonce. False
+ * unless it is a sound block of the recording that has this nonce.
+ */
+bool open_block(struct cursor *block, __u8 *room, size_t room_size, const __u8 *frame, size_t size,
+		const __u8 nonce[NONCE_SIZE]);
 
 /* Where a recording has got to, for a writer to go on from. */
 struct position {

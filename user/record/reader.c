@@ -8,7 +8,6 @@
 #include <zstd.h>
 
 #define MAX_FRAME_SIZE ZSTD_COMPRESSBOUND(MAX_BLOCK_SIZE)
-#define FRAME_MAGIC "\x28\xb5\x2f\xfd"
 
 enum stage { BEFORE_START, START_IS_READY, READING, OVER };
 
@@ -57,22 +56,15 @@ static size_t fill(struct reader *reader)
 /* Takes the frame at the start of the input, if it is a sound one of this recording's. */
 static bool take_frame(struct reader *reader, size_t have)
 {
-	static _Thread_local ZSTD_DCtx *context;
-	size_t frame = ZSTD_findFrameCompressedSize(reader->input.at, have), size;
+	size_t frame = ZSTD_findFrameCompressedSize(reader->input.at, have);
 
 	if (ZSTD_isError(frame))
 		return false;
-	if (!context)
-		context = or_out_of_memory(ZSTD_createDCtx());
-	size = ZSTD_decompressDCtx(context, reader->block_bytes, MAX_BLOCK_SIZE, reader->input.at,
-				   frame);
-	reader->has_bad_frame = ZSTD_isError(size) || size < NONCE_SIZE ||
-				memcmp(reader->block_bytes, reader->nonce, NONCE_SIZE) != 0;
+	reader->has_bad_frame = !open_block(&reader->block, reader->block_bytes, MAX_BLOCK_SIZE,
+					    reader->input.at, frame, reader->nonce);
 	if (reader->has_bad_frame)
 		return false;
 	reader->input.at += frame;
-	reader->block = (struct cursor){reader->block_bytes + NONCE_SIZE,
-					reader->block_bytes + size, false};
 	return true;
 }
 

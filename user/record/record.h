@@ -53,6 +53,7 @@ enum user_record_type {
 	RECORD_SYMBOL,           /* record_symbol */
 	RECORD_SLURM_STATE,      /* record_slurm_state */
 	RECORD_MEMORY_KILL,      /* record_memory_kill */
+	RECORD_SUMMARY,          /* record_summary: just before the last, in the daemon's recordings */
 };
 /* clang-format on */
 
@@ -95,6 +96,8 @@ struct job_request {
 	__u32 memory_unit;
 	__u64 memory;
 	__u64 time_limit; /* ns */
+	__u32 het_job;
+	__u32 het_offset;
 };
 
 /* What Slurm gave the job. */
@@ -181,6 +184,34 @@ struct record_totals {
 	__u64 cpu; /* of the processes that have ended */
 };
 
+#define PROGRAM_SIZE 64
+#define CODE_SIZE 24
+
+/* What a report says of one run of a job. Times are in ns since 1970. A figure may be UNKNOWN. */
+struct record_summary {
+	struct record_header header;
+	__u64 started;
+	__u64 ended; /* or was last seen */
+	__u64 cpu;
+	__u64 program_cpu; /* by which `program` was chosen */
+	__u64 peak;	   /* these two are of the node that used most */
+	__u64 limit;
+	__u64 input_bytes; /* of the recordings behind it, if it has a file of its own */
+	__u32 cpus;	   /* these two are 0 if they are not known */
+	__u32 node_count;
+	__u8 has_batch_step;
+	__u8 is_unfinished;
+	__u8 is_plain;	    /* nothing failed in it, not even harmlessly */
+	__u8 seeks_deleter; /* so another job's recording may change the cause */
+	char outcome[CODE_SIZE];
+	char state[SLURM_STATE_SIZE];
+	char cause[CODE_SIZE];
+	char cause_node[NODE_NAME_SIZE];
+	char program[PROGRAM_SIZE];
+	char name[JOB_NAME_LENGTH + 1];
+	char nodes[256]; /* a host list; empty if it is too long, or not known */
+};
+
 struct record_lost {
 	struct record_header header;
 	__u64 counts[LOSS_COUNT]; /* since the last such record */
@@ -265,6 +296,8 @@ union record {
 	struct record_totals totals;
 	struct record_interface interface;
 	struct record_port_holder port_holder;
+	struct record_open open;
+	struct record_summary summary;
 	struct record_lost lost;
 	struct record_memory memory;
 };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "replay/input.h"
 
-#include "base/text.h"
+#include "base/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,8 +25,7 @@ static int open_same(const char *path, int flags, const struct stat *expected, s
 {
 	int fd = open(path, flags);
 
-	if (fd < 0 || (!fstat(fd, status) && (!expected || (status->st_dev == expected->st_dev &&
-							    status->st_ino == expected->st_ino))))
+	if (fd < 0 || (!fstat(fd, status) && (!expected || is_same_file(status, expected))))
 		return fd;
 	close(fd);
 	errno = ESTALE;

@@ -14,11 +14,18 @@
 struct search {
 	struct found *found;
 	const char *directory;
-	const struct job_id *id;
+	const struct job_range *range;
 	const struct found *jobs;
 	size_t job_count;
 	__u64 from, until; /* in seconds */
 };
+
+void found_add(struct found *found, const char *directory, const struct recording_name *name,
+	       const char *path, const struct stat *status)
+{
+	*APPEND(found->files, found->count) = (struct found_file){
+		.path = formatted("%s/%s", directory, path), .name = *name, .status = *status};
+}
 
 static void add(const struct recording_name *name, const char *path, const struct stat *status,
 		void *context)
@@ -26,35 +33,34 @@ static void add(const struct recording_name *name, const char *path, const struc
 	struct search *search = context;
 
 	if ((__u64)status->st_mtime >= search->from)
-		*APPEND(search->found->files, search->found->count) =
-			(struct found_file){.path = formatted("%s/%s", search->directory, path),
-					    .name = *name,
-					    .status = *status};
+		found_add(search->found, search->directory, name, path, status);
 }
 
 static bool is_of_job(const struct recording_name *name, void *context)
 {
-	const struct job_id *id = ((struct search *)context)->id;
-
-	if (id->array_task == NO_PART && id->het_offset == NO_PART)
-		return name->raw_id == id->number || name->id.number == id->number;
-	return job_id_equal(&name->id, id);
+	return job_range_has(((struct search *)context)->range, name->raw_id, &name->id);
 }
 
-/* Gives an errno if the directory cannot be read. */
-static int search_for_job(struct found *found, const char *directory, const struct job_id *id)
+int search_for_job(struct found *found, const char *directory, __u32 owner,
+		   const struct job_range *range)
 {
-	struct search search = {.found = found, .directory = directory, .id = id};
-	struct store_search walk = {NO_JOB, recording_shard(&(struct recording_name){.id = *id}),
-				    is_of_job, add, &search};
+	struct search search = {.found = found, .directory = directory, .range = range};
+	struct store_search walk = {
+		.owner = owner,
+		.shard = recording_shard(&(struct recording_name){.id = range->id}),
+		.wants = is_of_job,
+		.visit = add,
+		.context = &search,
+	};
 	int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	size_t before = found->count;
 
 	if (fd < 0)
 		return errno;
 	for_each_recording(fd, &walk);
-	/* An array's elements lie with the array, whatever their raw ids. */
+	/* An array's tasks lie with the array, whatever their raw ids. */
 	walk.shard = NO_JOB;
-	if (!found->count)
+	if (found->count == before && range->id.array_task == NO_PART)
 		for_each_recording(fd, &walk);
 	close(fd);
 	return 0;
@@ -73,19 +79,19 @@ static void explain_absence(const char *directory, int error, const char *id)
 }
 
 bool find_job_recordings(struct found *found, const char *directory, bool may_look_on_node,
-			 const struct job_id *id)
+			 const struct job_range *range)
 {
-	int error = search_for_job(found, directory, id);
+	int error = search_for_job(found, directory, NO_JOB, range);
 	struct text text = {0};
 
 	if (!found->count && may_look_on_node && slurm_given_node()) {
 		char *link = node_link_path(slurm_given_node());
 
-		search_for_job(found, link, id);
+		search_for_job(found, link, NO_JOB, range);
 		free(link);
 	}
-	text_add_job_id(&text, id);
-	if (!found->count && !explain_unfinished(id))
+	text_add_job_range(&text, range);
+	if (!found->count && !explain_unfinished(&range->id))
 		explain_absence(directory, error, text_string(&text));
 	text_free(&text);
 	return found->count;
@@ -151,7 +157,7 @@ static int compare_instances(const void *left, const void *right)
 	return compare_u64(&a->instance, &b->instance) ?: compare_u64(&a->start, &b->start);
 }
 
-bool choose_newest(struct found *found, const struct job_id *id)
+bool choose_newest(struct found *found, const struct job_range *range)
 {
 	struct found_file **files = NULL;
 	size_t count = 0, older;
@@ -164,7 +170,7 @@ bool choose_newest(struct found *found, const struct job_id *id)
 	if (!count)
 		return true;
 	qsort(files, count, sizeof(*files), compare_instances);
-	text_add_job_id(&text, id);
+	text_add_job_range(&text, range);
 	is_sure = has_one_author(files, count, text_string(&text));
 	older = is_sure ? first_of_newest_job(files, count) : 0;
 	for (size_t i = 0; i < older; i++)
@@ -199,7 +205,11 @@ void find_overlapping(struct found *found, const char *directory, const struct f
 		      size_t job_count, __u64 until)
 {
 	struct search search = {found, directory, NULL, jobs, job_count, NEVER, until / SECOND + 1};
-	struct store_search walk = {NO_JOB, NO_JOB, may_overlap, add, &search};
+	struct store_search walk = {.owner = NO_JOB,
+				    .shard = NO_JOB,
+				    .wants = may_overlap,
+				    .visit = add,
+				    .context = &search};
 	int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	if (fd < 0)

@@ -6,7 +6,7 @@
 #include "record/reader.h"
 #include "record/types.h"
 #include "replay/input.h"
-#include "replay/lookup.h"
+#include "replay/unrecorded.h"
 #include "timeline/timeline.h"
 
 #include <errno.h>
@@ -43,6 +43,7 @@ struct replay {
 	const struct replay_options *options;
 	struct outputs outputs;
 	struct found *found; /* for each id */
+	size_t found_count;
 	struct source *sources;
 	size_t count;
 	__u64 bytes;
@@ -73,7 +74,7 @@ static bool is_an_output(const struct output_options *options, const struct stat
 
 	for (int i = 0; i < OUTPUT_TABLE; i++)
 		if (options->paths[i] && !stat(options->paths[i], &output) &&
-		    output.st_dev == input->st_dev && output.st_ino == input->st_ino)
+		    is_same_file(&output, input))
 			return true;
 	return false;
 }
@@ -84,7 +85,7 @@ static int add_source(struct replay *replay, const char *path, struct found_file
 	struct source source = {.found = found};
 	struct stat status;
 	FILE *file = input_open(path, found ? &found->status : NULL,
-				options->id_count + options->path_count > 1, &status);
+				replay->found_count + options->path_count > 1, &status);
 	int error = errno;
 	char *name = escaped(path);
 	int result = 0;
@@ -125,19 +126,16 @@ static int add_sources(struct replay *replay)
 	const struct replay_options *options = replay->options;
 	int status = 0;
 
-	for (size_t i = 0; i < options->id_count; i++) {
+	for (size_t i = 0; i < replay->found_count; i++) {
 		struct found *found = &replay->found[i];
 
-		if (!find_job_recordings(found, options->directory, !options->has_directory,
-					 &options->ids[i]))
-			return EXIT_FAILURE;
 		/* The node of a file that does not open is among those that the report misses. */
 		for (size_t j = 0; j < found->count; j++)
 			if (add_source(replay, found->files[j].path, &found->files[j]) ==
 			    EXIT_USAGE)
 				return EXIT_USAGE;
 	}
-	if (options->id_count && !replay->count)
+	if (!options->path_count && !replay->count)
 		return EXIT_FAILURE;
 	for (size_t i = 0; i < options->path_count && !status; i++)
 		status = add_source(replay, options->paths[i], NULL);
@@ -163,8 +161,8 @@ static bool tell_jobs_apart(struct replay *replay)
 	}
 	number_instances(runs, count);
 	free(runs);
-	for (size_t i = 0; done && i < replay->options->id_count; i++)
-		done = choose_newest(&replay->found[i], &replay->options->ids[i]);
+	for (size_t i = 0; done && i < replay->options->ids.count; i++)
+		done = choose_newest(&replay->found[i], &replay->options->ids.list[i]);
 	return done;
 }
 
@@ -184,6 +182,20 @@ static void drop_older_sources(struct replay *replay)
 		}
 	}
 	replay->count = kept;
+}
+
+/* A task that was asked for by itself gets its whole report, even beside others of its array. */
+static void set_lone_tasks_apart(struct replay *replay)
+{
+	for (size_t i = 0; i < replay->options->ids.count; i++) {
+		const struct job_range *range = &replay->options->ids.list[i];
+		const struct found *found = &replay->found[i];
+
+		if (found->count && !range->stride &&
+		    (range->id.array_task != NO_PART ||
+		     range->id.number != found->files[0].name.id.number))
+			seen_set_add(&replay->outputs.lone_tasks, found->files[0].name.raw_id);
+	}
 }
 
 static void advance(struct source *source)
@@ -277,6 +289,22 @@ static void let_lone_sources_run_ahead(struct replay *replay)
 	HASH_CLEAR(hh, by_node);
 }
 
+/* 0 if all are of one node. */
+static size_t longest_node_name(const struct replay *replay)
+{
+	const char *first = replay->sources[0].record->watch_start.node;
+	bool are_several = false;
+	size_t longest = 0;
+
+	for (size_t i = 0; i < replay->count; i++) {
+		const char *node = replay->sources[i].record->watch_start.node;
+
+		are_several |= strcmp(node, first) != 0;
+		longest = max_u64(longest, strlen(node));
+	}
+	return are_several ? longest : 0;
+}
+
 static void start(struct replay *replay)
 {
 	enum watch_subject subject = WATCH_OF_COMMAND;
@@ -292,7 +320,8 @@ static void start(struct replay *replay)
 	}
 	if (!outputs_show_rows(&replay->outputs))
 		let_lone_sources_run_ahead(replay);
-	outputs_start(&replay->outputs, subject, replay->count > 1 || replay->options->id_count);
+	replay->outputs.table.node_width = longest_node_name(replay);
+	outputs_start(&replay->outputs, subject, replay->count > 1 || replay->found_count);
 	replay->next_progress = isatty(STDERR_FILENO) && !outputs_have_table(&replay->outputs)
 					? now() + PROGRESS_INTERVAL
 					: NEVER;
@@ -303,12 +332,12 @@ static void read_overlapping(struct replay *replay)
 {
 	const struct replay_options *options = replay->options;
 	struct analysis *analysis = replay->outputs.analysis;
-	__u64 until = analysis && options->id_count ? analysis_needs_overlapping(analysis) : 0;
+	__u64 until = analysis && replay->found_count ? analysis_needs_overlapping(analysis) : 0;
 	struct found others = {0};
 	struct stat status;
 
 	if (until)
-		find_overlapping(&others, options->directory, replay->found, options->id_count,
+		find_overlapping(&others, options->directory, replay->found, replay->found_count,
 				 until);
 	for (size_t i = 0; i < others.count; i++) {
 		const struct found_file *other = &others.files[i];
@@ -328,40 +357,68 @@ static void read_overlapping(struct replay *replay)
 	found_free(&others);
 }
 
-int replay_recordings(const struct replay_options *options)
+static int run_replay(struct replay *replay)
 {
-	struct replay replay = {.options = options,
-				.found = allocate((options->id_count + 1) * sizeof(*replay.found))};
 	int status;
 
 	(void)signal(SIGPIPE, SIG_IGN);
 	(void)signal(SIGXFSZ, SIG_IGN);
 	allow_many_files();
-	status = add_sources(&replay);
-	bound_memory(replay.bytes);
-	if (!status && replay.count > 1 && !tell_jobs_apart(&replay))
+	status = add_sources(replay);
+	bound_memory(replay->bytes);
+	if (!status && replay->count > 1 && !tell_jobs_apart(replay))
 		status = EXIT_FAILURE;
 	if (!status)
-		status = outputs_open(&replay.outputs, &options->output);
+		status = outputs_open(&replay->outputs, &replay->options->output);
 	if (!status) {
-		drop_older_sources(&replay);
-		start(&replay);
-		play(&replay);
-		read_overlapping(&replay);
+		drop_older_sources(replay);
+		set_lone_tasks_apart(replay);
+		start(replay);
+		play(replay);
+		read_overlapping(replay);
 	}
-	if (!outputs_close(&replay.outputs) && !status)
+	if (!outputs_close(&replay->outputs) && !status)
 		status = EXIT_FAILURE;
 	/* The first has the count of segments that all share. */
-	for (size_t i = replay.count; i-- > 0;) {
-		timeline_free(replay.sources[i].timeline);
-		runs_free(replay.sources[i].runs);
-		if (replay.sources[i].reader && !reader_close(replay.sources[i].reader))
+	for (size_t i = replay->count; i-- > 0;) {
+		timeline_free(replay->sources[i].timeline);
+		runs_free(replay->sources[i].runs);
+		if (replay->sources[i].reader && !reader_close(replay->sources[i].reader))
 			status = EXIT_FAILURE;
 	}
-	for (size_t i = 0; i < options->id_count; i++)
-		found_free(&replay.found[i]);
-	free(replay.found);
-	free(replay.sources);
-	free(replay.heap);
+	free(replay->sources);
+	free(replay->heap);
 	return status;
+}
+
+int replay_recordings(const struct replay_options *options)
+{
+	const struct job_ranges *ids = &options->ids;
+	struct replay replay = {.options = options,
+				.found = allocate((ids->count + 1) * sizeof(*replay.found)),
+				.found_count = ids->count};
+	bool has_all = true;
+	int status;
+
+	for (size_t i = 0; i < ids->count; i++)
+		has_all &= find_job_recordings(&replay.found[i], options->directory,
+					       !options->has_directory, &ids->list[i]);
+	status = run_replay(&replay);
+	for (size_t i = 0; i < ids->count; i++) {
+		mention_unrecorded_tasks(&replay.found[i], &ids->list[i]);
+		found_free(&replay.found[i]);
+	}
+	free(replay.found);
+	return status || has_all ? status : EXIT_FAILURE;
+}
+
+void replay_found(struct found *found, const char *directory, report_consumer *consume,
+		  void *context)
+{
+	const struct replay_options options = {
+		.output = {.report = REPORT_NONE, .take_report = consume, .tap_context = context},
+		.directory = directory,
+	};
+
+	run_replay(&(struct replay){.options = &options, .found = found, .found_count = 1});
 }

@@ -9,6 +9,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* A report is of use without Slurm's answer. */
+#define SHORT_WAIT (2 * SECOND)
+
 /* srun takes a program's bare name from PATH, as the user's shell did. */
 static char *own_command(void)
 {
@@ -59,26 +62,65 @@ static bool explain_part(const struct job_part *part)
 	return is_ending || part->state != PART_FINISHED;
 }
 
-bool explain_unfinished(const struct job_id *id)
+/* A wait of 0 is the usual one. */
+static void ask_slurm(const struct job_id *id, __u64 wait, struct squeue_answer *answer)
 {
 	const char *node = slurm_given_node();
-	const struct job_part *part = NULL;
-	struct squeue_answer answer = {0};
 	struct command command;
-	bool explained;
 
 	/* An Epilog runs on every node of every job, and must leave the controller alone. */
 	if (getenv("SLURM_SCRIPT_CONTEXT"))
-		return false;
+		return;
 	squeue_start(&command, id);
+	if (wait)
+		command.deadline = command.started + wait;
 	command_wait(&command);
-	squeue_read(&command, id, node ? node : "", &answer);
+	squeue_read(&command, id, node ? node : "", answer);
+	command_free(&command);
+}
+
+bool explain_unfinished(const struct job_id *id)
+{
+	const struct job_part *part = NULL;
+	struct squeue_answer answer = {0};
+	bool explained;
+
+	ask_slurm(id, 0, &answer);
 	/* Of an array, one that runs. */
 	for (size_t i = 0; i < answer.count; i++)
 		if (!part || part->state == PART_PENDING || part->state == PART_FINISHED)
 			part = &answer.parts[i];
 	explained = part && explain_part(part);
 	squeue_answer_free(&answer);
-	command_free(&command);
 	return explained;
+}
+
+static bool is_found(const struct found *found, __u32 raw_id)
+{
+	for (size_t i = 0; i < found->count; i++)
+		if (found->files[i].name.raw_id == raw_id)
+			return true;
+	return false;
+}
+
+void mention_unrecorded_tasks(const struct found *found, const struct job_range *range)
+{
+	const struct job_id array = job_id_of(range->id.number, NULL);
+	struct squeue_answer answer = {0};
+	bool any = false;
+
+	if (found->count && found->files[0].name.id.array_task != NO_PART &&
+	    found->files[0].name.id.number == array.number &&
+	    (range->id.array_task == NO_PART || range->id.array_task < range->last_task))
+		ask_slurm(&array, SHORT_WAIT, &answer);
+	for (const struct job_part *part = answer.parts; part && part < answer.parts + answer.count;
+	     part++)
+		any |= !part_is_final(part) && job_range_has(range, part->raw_id, &part->id) &&
+		       !is_found(found, part->raw_id);
+	if (any)
+		say("some tasks of array %u have not ended yet, and are left out; squeue -j %u "
+		    "lists "
+		    "them",
+		    array.number, array.number);
+	squeue_answer_free(&answer);
 }

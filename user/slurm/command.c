@@ -108,7 +108,7 @@ bool command_poll(struct command *command)
 void command_wait(struct command *command)
 {
 	while (!command_poll(command))
-		is_readable(command->fd, 1000);
+		is_readable(command->fd, 100);
 }
 
 void command_free(struct command *command)

@@ -65,7 +65,7 @@ bool job_id_equal(const struct job_id *a, const struct job_id *b)
 
 void text_add_job_id(struct text *text, const struct job_id *id)
 {
-	if (id->number)
+	if (!*id->sluid)
 		text_add_number(text, id->number, 1);
 	else
 		text_add(text, id->sluid);
@@ -77,6 +77,16 @@ void text_add_job_id(struct text *text, const struct job_id *id)
 		text_add_char(text, '.');
 		text_add_step(text, id->step);
 	}
+}
+
+struct job_id job_id_of(__u32 raw_id, const struct job_request *request)
+{
+	if (request && request->array_job)
+		return (struct job_id){request->array_job, request->array_task, NO_PART, NO_STEP,
+				       ""};
+	if (request && request->het_job)
+		return (struct job_id){request->het_job, NO_PART, request->het_offset, NO_STEP, ""};
+	return (struct job_id){raw_id, NO_PART, NO_PART, NO_STEP, ""};
 }
 
 bool job_id_has_step(const struct job_id *id, __u32 step)

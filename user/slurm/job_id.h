@@ -20,6 +20,9 @@ bool job_id_parse(const char *text, struct job_id *id);
 bool job_id_equal(const struct job_id *a, const struct job_id *b);
 void text_add_job_id(struct text *text, const struct job_id *id);
 
+/* As its user knows it. The request may be NULL. */
+struct job_id job_id_of(__u32 raw_id, const struct job_request *request);
+
 /* Whether the id takes in this step. 123.0 takes in 123.0+1. */
 bool job_id_has_step(const struct job_id *id, __u32 step);
 

@@ -59,7 +59,8 @@ static bool apply_line(char *line)
 	value = without_quotes(value + 1);
 	if (has_word("PATH LD_LIBRARY_PATH", name, " "))
 		extend_list(name, value);
-	else if (after_prefix(name, "SLURM_") || after_prefix(name, "SLURMD_"))
+	else if (after_prefix(name, "SLURM_") || after_prefix(name, "SLURMD_") ||
+		 !strcmp(name, "SHMWATCH_DIR"))
 		setenv(name, value, false);
 	else
 		return !is_exported && !strcmp(name, "OPTIONS");
@@ -83,7 +84,8 @@ void site_apply(const char *path)
 		line[strcspn(line, "\n")] = '\0';
 		if (!is_rest && !apply_line(line))
 			say("line %d of %s is ignored; write it as NAME=VALUE, where NAME is "
-			    "OPTIONS, PATH, LD_LIBRARY_PATH or one of Slurm's, such as SLURM_CONF",
+			    "OPTIONS, SHMWATCH_DIR, PATH, LD_LIBRARY_PATH or one of Slurm's, such "
+			    "as SLURM_CONF",
 			    number, path);
 	}
 	free(line);

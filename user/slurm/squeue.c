@@ -144,6 +144,9 @@ static void read_request(struct job_part *part, char *fields[FIELD_COUNT])
 	if (part->id.array_task != NO_PART) {
 		request->array_job = part->id.number;
 		request->array_task = part->id.array_task;
+	} else if (part->id.het_offset != NO_PART) {
+		request->het_job = part->id.number;
+		request->het_offset = part->id.het_offset;
 	}
 	if (!parse_duration(fields[TIME_LIMIT], &request->time_limit) ||
 	    request->time_limit >= NO_TIME_LIMIT)

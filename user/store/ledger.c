@@ -2,78 +2,197 @@
 #include "store/ledger.h"
 
 #include "base/files.h"
+#include "store/requests.h"
 #include "store/store.h"
 
 #include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <unistd.h>
 
 #define PREFIX "leftovers@"
+#define ANSWER_TIME (10 * SECOND)
 
 char *ledger_name(const char *node)
 {
 	return formatted(PREFIX "%s", node);
 }
 
-/*
- * Device and inode numbers mean nothing after a boot, so the first line says which boot. A name may
- * hold newlines, so it follows its length. Earlier releases wrote none.
+/* A name may hold newlines, so it follows its length. Earlier releases end before it, or with it.
  */
+static void add_items(struct text *text, const struct inventory *ledger)
+{
+	for (const struct item *item = ledger->items; item; item = item->hh.next)
+		text_add_format(text, "%llu %u %u %u %llu %zu:%s %d %llu %u %u %u\n",
+				item->key.inode, item->key.device, item->key.ipc_namespace,
+				item->left_by, item->resident, item->name ? strlen(item->name) : 0,
+				item->name ? item->name : "", item->origin.was_made,
+				item->origin.left_at, item->origin.array_job,
+				item->origin.array_task, item->used_by);
+}
+
+/* Device and inode numbers mean nothing after a boot, so the first line says which boot. */
 void text_add_ledger(struct text *text, const struct inventory *ledger)
 {
 	text_add_format(text, "%s\n", boot_id());
-	for (const struct item *item = ledger->items; item; item = item->hh.next)
-		text_add_format(text, "%llu %u %u %u %llu %zu:%s\n", item->key.inode,
-				item->key.device, item->key.ipc_namespace, item->left_by,
-				item->resident, item->name ? strlen(item->name) : 0,
-				item->name ? item->name : "");
+	add_items(text, ledger);
+}
+
+void text_add_segments_answer(struct text *text, const struct inventory *ledger,
+			      const struct inventory *running)
+{
+	for (size_t i = 0; i < running->job_count; i++)
+		text_add_format(text, " %u %u %d", running->jobs[i].id, running->jobs[i].owner,
+				running->jobs[i].is_seen_whole);
+	text_add_char(text, '\n');
+	text_add_ledger(text, ledger);
+	add_items(text, running);
+}
+
+static __u64 next_number(char **at, __u64 if_absent)
+{
+	return **at == ' ' ? strtoull(*at, at, 10) : if_absent;
+}
+
+static void read_item(struct inventory *ledger, char **at)
+{
+	struct item_key key = {.inode = strtoull(*at, at, 10)};
+	struct item read = {0}, *item;
+	size_t length;
+
+	key.device = next_number(at, 0);
+	key.ipc_namespace = next_number(at, 0);
+	item = inventory_item(ledger, key);
+	read.left_by = next_number(at, NO_JOB);
+	read.resident = next_number(at, 0);
+	length = next_number(at, 0);
+	length = **at == ':' ? strnlen(++*at, length) : 0;
+	if (length && !item->name)
+		item->name = formatted("%.*s", (int)length, *at);
+	*at += length;
+	read.origin.was_made = next_number(at, false);
+	read.origin.left_at = next_number(at, 0);
+	read.origin.array_job = next_number(at, 0);
+	read.origin.array_task = next_number(at, 0);
+	read.used_by = next_number(at, NO_JOB);
+	item_take_jobs(item, &read);
+	if (read.left_by != NO_JOB)
+		item->resident = read.resident;
 }
 
 static void read_ledger(struct inventory *ledger, char *at)
 {
-	if (strcmp(strsep(&at, "\n"), boot_id()) != 0)
+	if (!at || strcmp(strsep(&at, "\n"), boot_id()) != 0)
 		return;
-	for (; at && *at; strsep(&at, "\n")) {
-		__u64 numbers[5];
-		struct item *item;
-		size_t length;
-
-		for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
-			numbers[i] = strtoull(at, &at, 10);
-		item = inventory_item(ledger,
-				      (struct item_key){numbers[0], numbers[1], numbers[2]});
-		item->left_by = numbers[3];
-		item->resident = numbers[4];
-		length = *at == ' ' ? strtoull(at, &at, 10) : 0;
-		length = *at == ':' ? strnlen(++at, length) : 0;
-		if (length && !item->name)
-			item->name = formatted("%.*s", (int)length, at);
-		at += length;
-	}
+	for (; at && *at; strsep(&at, "\n"))
+		read_item(ledger, &at);
 }
 
-void read_ledgers(struct inventory *ledger, const char *directory, const char *node)
+/* In a published directory, any user could make a folder of this name. */
+static DIR *open_state_folder(const char *directory)
 {
-	char *folder = formatted("%s/" STATE_FOLDER, directory);
-	DIR *stream = opendir(folder);
+	char *path = formatted("%s/" STATE_FOLDER, directory);
+	int fd = only_if_roots(open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+
+	free(path);
+	return fd < 0 ? NULL : or_out_of_memory(fdopendir(fd));
+}
+
+static bool read_folder(struct inventory *ledger, const char *directory, const char *node)
+{
+	DIR *stream = open_state_folder(directory);
 	const struct dirent *entry;
 	struct text content = {0};
+	char *folder;
 
-	while (stream && (entry = readdir(stream)))
+	if (!stream)
+		return false;
+	folder = formatted("/proc/self/fd/%d", dirfd(stream));
+	while ((entry = readdir(stream)))
 		if (after_prefix(entry->d_name, PREFIX) &&
 		    (!node || !strcmp(entry->d_name + strlen(PREFIX), node)) &&
 		    read_file(&content, folder, entry->d_name))
 			read_ledger(ledger, (char *)text_string(&content));
-	if (stream)
-		closedir(stream);
+	closedir(stream);
 	text_free(&content);
 	free(folder);
+	return true;
+}
+
+void read_ledgers(struct inventory *ledger, const char *directory, const char *node)
+{
+	read_folder(ledger, directory, node);
+}
+
+static bool ask_for_segments(struct inventory *ledger, const char *node)
+{
+	const struct request request = {.kind = REQUEST_SEGMENTS};
+	struct text answer = {0};
+	bool answered = ask_daemon(node, request, now() + ANSWER_TIME, &answer);
+	char *at = (char *)text_string(&answer);
+
+	if (!answered && errno != ECONNREFUSED && errno != ENOENT)
+		say("the daemon of %s does not answer (%s), so it is not known which files running "
+		    "jobs have used",
+		    node, strerror(errno));
+	while (*at == ' ') {
+		struct running_job *job = inventory_job(ledger, next_number(&at, 0));
+
+		job->owner = next_number(&at, 0);
+		job->is_seen_whole = next_number(&at, false);
+	}
+	strsep(&at, "\n");
+	read_ledger(ledger, at);
+	text_free(&answer);
+	return answered;
+}
+
+bool gather_ledgers(struct inventory *ledger, const char *directory)
+{
+	const char *usual = getenv("SHMWATCH_DIR");
+	bool any = read_folder(ledger, directory ? directory : DEFAULT_DIRECTORY, NULL);
+	glob_t sockets = {0};
+
+	if (directory && !any) {
+		char *name = escaped(directory);
+
+		say("no daemon has recorded in %s; give --dir the daemon's own directory, not the "
+		    "one that it publishes in",
+		    name);
+		free(name);
+	}
+	if (!directory && usual && *usual)
+		any |= read_folder(ledger, usual, NULL);
+	glob(LINK_DIRECTORY "/*" SOCKET_SUFFIX, 0, NULL, &sockets);
+	for (size_t i = 0; i < sockets.gl_pathc; i++) {
+		char *link = sockets.gl_pathv[i];
+
+		link[strlen(link) - strlen(SOCKET_SUFFIX)] = '\0';
+		if (ask_for_segments(ledger, basename(link)))
+			any = true;
+		else if (!directory)
+			any |= read_folder(ledger, link, NULL);
+	}
+	globfree(&sockets);
+	return any;
 }
 
 void apply_ledger(const struct inventory *ledger, struct inventory *inventory)
 {
+	for (size_t i = 0; i < ledger->job_count; i++) {
+		struct running_job *job = inventory_job(inventory, ledger->jobs[i].id);
+
+		job->owner = ledger->jobs[i].owner;
+		job->is_seen_whole = ledger->jobs[i].is_seen_whole;
+	}
 	for (struct item *item = inventory->items; item; item = item->hh.next) {
 		const struct item *entry = inventory_find(ledger, item->key);
 
 		if (entry)
-			item->left_by = entry->left_by;
+			item_take_jobs(item, entry);
+		/* A requeued job may come back for its files. */
+		if (item->used_by == NO_JOB && inventory_find_job(inventory, item->left_by))
+			item->used_by = item->left_by;
 	}
 }

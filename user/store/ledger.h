@@ -8,14 +8,24 @@
 #define MAX_LEDGER (1U << 18)
 #define MAX_LEDGER_NAME_BYTES (32U << 20)
 
-/* An inventory whose items have only a key, a name, `left_by` and `resident`. */
+/* An inventory whose items have only a key, a name, `resident`, and what is known of their jobs. */
 void text_add_ledger(struct text *text, const struct inventory *ledger);
+
+/* The answer to REQUEST_SEGMENTS. */
+void text_add_segments_answer(struct text *text, const struct inventory *ledger,
+			      const struct inventory *running);
 
 /* Adds what a node's daemon, or any if it is NULL, has written since this machine booted. */
 void read_ledgers(struct inventory *ledger, const char *directory, const char *node);
 
+/*
+ * Adds what the daemons on this machine know now, of running jobs too, and what they have written
+ * in that directory. If it is NULL, the usual ones are read. Gives whether anything knew of jobs.
+ */
+bool gather_ledgers(struct inventory *ledger, const char *directory);
+
 /* Its name in the state folder, to be freed. */
 char *ledger_name(const char *node);
 
-/* Sets `left_by` in the items that the ledger has. */
+/* Adds the ledger's running jobs, and tells each item what the ledger knows of its jobs. */
 void apply_ledger(const struct inventory *ledger, struct inventory *inventory);

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/fsuid.h>
 #include <sys/random.h>
 #include <unistd.h>
 
@@ -111,7 +112,7 @@ static bool is_trusted(const struct walk *walk, const struct stat *status)
 {
 	return !status->st_uid || status->st_uid == walk->top_owner ||
 	       (belongs_to(status, walk->name.owner) &&
-		(!geteuid() || geteuid() == walk->name.owner));
+		(walk->search->is_across_users || !geteuid() || geteuid() == walk->name.owner));
 }
 
 static DIR *list_if_trusted(const struct walk *walk, DIR *parent, const char *name)
@@ -131,10 +132,14 @@ static void visit_shard(struct walk *walk, DIR *parent, const char *folder, cons
 	DIR *stream = list_if_trusted(walk, parent, shard);
 	const struct dirent *entry;
 	struct stat status;
+	bool is_old;
 
 	if (!stream)
 		return;
-	while ((entry = readdir(stream))) {
+	/* Root's recordings grow in place, which leaves their folder's time alone. */
+	is_old = !fstat(dirfd(stream), &status) && status.st_uid &&
+		 (__u64)status.st_mtime < search->published_since;
+	while (!is_old && (entry = readdir(stream))) {
 		char *path;
 
 		if (!parse_recording_name(entry->d_name, &walk->name) ||
@@ -147,29 +152,55 @@ static void visit_shard(struct walk *walk, DIR *parent, const char *folder, cons
 		free(path);
 	}
 	closedir(stream);
+	if (search->after_shard)
+		search->after_shard(search->context);
 }
 
-void for_each_recording(int directory, const struct store_search *search)
+/* False if it cannot be read. */
+static bool visit_folder(struct walk *walk, DIR *top, const char *folder)
+{
+	const char *shard;
+	__u32 number;
+	DIR *shards;
+
+	errno = 0;
+	shards = list_if_trusted(walk, top, folder);
+	if (!shards)
+		return errno != EACCES;
+	while ((shard = next_numbered(shards, walk->search->shard, &number)))
+		visit_shard(walk, shards, folder, shard);
+	closedir(shards);
+	return true;
+}
+
+static bool visit_as_owner(struct walk *walk, DIR *top, const char *folder)
+{
+	bool was_read;
+
+	setfsuid(walk->name.owner);
+	was_read = visit_folder(walk, top, folder);
+	setfsuid(0);
+	return was_read;
+}
+
+size_t for_each_recording(int directory, const struct store_search *search)
 {
 	struct walk walk = {.search = search};
 	DIR *top = list_folder(directory, ".");
-	const char *folder, *shard;
+	const char *folder;
 	struct stat status;
-	__u32 number;
+	size_t closed = 0;
 
 	if (!top)
-		return;
+		return 0;
 	if (!fstat(directory, &status))
 		walk.top_owner = status.st_uid;
-	while ((folder = next_numbered(top, search->owner, &walk.name.owner))) {
-		DIR *shards = list_if_trusted(&walk, top, folder);
-
-		while ((shard = next_numbered(shards, search->shard, &number)))
-			visit_shard(&walk, shards, folder, shard);
-		if (shards)
-			closedir(shards);
-	}
+	while ((folder = next_numbered(top, search->owner, &walk.name.owner)))
+		closed += !visit_folder(&walk, top, folder) &&
+			  !(search->is_across_users && !geteuid() &&
+			    visit_as_owner(&walk, top, folder));
 	closedir(top);
+	return closed;
 }
 
 /* One that others can write in may have been moved here by them. */

@@ -46,15 +46,21 @@ struct store_search {
 	/* The path is from the directory. */
 	void (*visit)(const struct recording_name *name, const char *path,
 		      const struct stat *status, void *context);
+	void (*after_shard)(void *context); /* may be NULL */
 	void *context;
+	/* A shard to which nothing has been published since then, in seconds, is passed over. */
+	__u64 published_since;
+	/* Any user's own files are trusted. Root reads as that user where NFS would refuse it. */
+	bool is_across_users;
 };
 
 /*
  * Any user can write in a published directory, so a file and its folders must be root's, the
  * directory's owner's, or those of the user whom the folder is named for. An ordinary user is shown
- * no other user's. What fails this, or cannot be read, is passed over.
+ * no other user's. What fails this, or cannot be read, is passed over. Gives how many users'
+ * folders could not be read.
  */
-void for_each_recording(int directory, const struct store_search *search);
+size_t for_each_recording(int directory, const struct store_search *search);
 
 /* For a thread that acts as that user. It is made if need be. -1, with errno set, on failure. */
 int open_published_folder(int directory, __u32 owner);

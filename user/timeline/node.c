@@ -41,6 +41,24 @@ const struct record_symbol *find_symbol_of(const struct node_facts *facts, __u32
 	return NULL;
 }
 
+struct job_id known_job_id(const struct node_facts *facts, __u32 raw_id)
+{
+	for (size_t i = facts->alias_count; i-- > 0;)
+		if (facts->aliases[i].raw_id == raw_id)
+			return facts->aliases[i].id;
+	return job_id_of(raw_id, NULL);
+}
+
+static void take_alias(struct node_facts *facts, const struct record_allocation *record)
+{
+	struct job_alias alias = {record->header.job,
+				  job_id_of(record->header.job, &record->request)};
+	struct job_id known = known_job_id(facts, alias.raw_id);
+
+	if (!job_id_equal(&known, &alias.id))
+		ADD_FACT(facts->aliases, facts->alias_count, alias);
+}
+
 static void take_interface(struct node_facts *facts, struct record_interface interface)
 {
 	const struct record_interface *known =
@@ -78,6 +96,9 @@ void node_facts_take(struct node_facts *facts, const union record *record)
 	case RECORD_PORT_HOLDER:
 		ADD_FACT(facts->port_holders, facts->port_holder_count, record->port_holder);
 		break;
+	case RECORD_ALLOCATION:
+		take_alias(facts, &record->allocation);
+		break;
 	case RECORD_SYMBOL:
 		ADD_FACT(facts->symbols, facts->symbol_count, record->symbol);
 		break;
@@ -93,4 +114,5 @@ void node_facts_free(struct node_facts *facts)
 	free(facts->occupants);
 	free(facts->port_holders);
 	free(facts->symbols);
+	free(facts->aliases);
 }

@@ -2,7 +2,7 @@
 /* What is known of a node, apart from its jobs' doings. */
 #pragma once
 
-#include "record/record.h"
+#include "slurm/job_id.h"
 
 /* Of each list. Past it, the oldest gives way. */
 #define MAX_NODE_FACTS 1024
@@ -21,10 +21,18 @@ struct node_facts {
 	size_t port_holder_count;
 	struct record_symbol *symbols;
 	size_t symbol_count;
+	struct job_alias {
+		__u32 raw_id;
+		struct job_id id;
+	} * aliases; /* of arrays' tasks and of components */
+	size_t alias_count;
 };
 
 void node_facts_take(struct node_facts *facts, const union record *record);
 void node_facts_free(struct node_facts *facts);
+
+/* As its user knows it, if Slurm has told that; else the raw id. */
+struct job_id known_job_id(const struct node_facts *facts, __u32 raw_id);
 
 /* NULL if there is none. */
 const struct record_filesystem *find_filesystem(const struct node_facts *facts, __u32 device);

@@ -265,8 +265,6 @@ struct holder_row {
 	__u64 length;
 };
 
-#define PROGRAM_SIZE 64
-
 struct share {
 	__u32 pid;
 	char program[PROGRAM_SIZE];

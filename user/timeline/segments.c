@@ -471,3 +471,10 @@ __u64 *timeline_select_segments(struct timeline *timeline, enum segment_selectio
 	}
 	return ids;
 }
+
+void timeline_list_named(const struct timeline *timeline, row_consumer *consume, void *context)
+{
+	for (const struct segment *at = timeline->segments; at; at = at->hh.next)
+		for (const struct use *use = at->uses; use && at->named; use = use->next)
+			consume(context, ROW_SEGMENT, &use->row);
+}

@@ -203,6 +203,7 @@ static void on_allocation(struct timeline *timeline, const struct record_allocat
 
 	if (!job || job->allocation)
 		return;
+	node_facts_take(&timeline->node, (const union record *)record);
 	job->summary.allocation = job->allocation = allocate(sizeof(*record));
 	*job->allocation = *record;
 	timeline->consume(timeline->context, ROW_ALLOCATION,

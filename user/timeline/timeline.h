@@ -71,5 +71,8 @@ bool timeline_take_question(struct timeline *timeline, struct question *question
 /* Gives an array of the inode numbers of the job's segments on a device, to be freed. */
 __u64 *timeline_select_inodes(struct timeline *timeline, __u32 job, __u32 device, size_t *count);
 
+/* Gives a ROW_SEGMENT, as it stands so far, for each job's use of a segment that has a name. */
+void timeline_list_named(const struct timeline *timeline, row_consumer *consume, void *context);
+
 /* The last 256 that segments were on. */
 const __u32 *timeline_recent_devices(const struct timeline *timeline, size_t *count);
