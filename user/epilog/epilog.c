@@ -128,6 +128,21 @@ static void tell(struct epilog *epilog, const struct epilog_options *options)
 	syslog(LOG_NOTICE, "%s", verdict->brief);
 }
 
+/* That child reads files that the user can change, so it has no say in where, or as whom, we write.
+ */
+static void take_whole_verdict(struct epilog *epilog)
+{
+	struct verdict *verdict = &epilog->verdict;
+	const struct recording_name name = verdict->name;
+	const struct job_output output = verdict->output;
+
+	if (!run_step(epilog, judge_on_all_nodes, WHOLE_VERDICT_DEADLINE))
+		log_problem(epilog, "the recordings of its other nodes could not be read in time");
+	verdict->name = name;
+	verdict->output = output;
+	verdict->brief[sizeof(verdict->brief) - 1] = verdict->note[MAX_NOTE - 1] = '\0';
+}
+
 static void judge(struct epilog *epilog, const struct epilog_options *options)
 {
 	struct verdict *verdict = &epilog->verdict;
@@ -137,9 +152,8 @@ static void judge(struct epilog *epilog, const struct epilog_options *options)
 		return log_problem(epilog, "its recording could not be read in time");
 	if (!*verdict->brief)
 		return;
-	if (verdict->is_batch && verdict->node_count > 1 && epilog->job.directory_count > 1 &&
-	    !run_step(epilog, judge_on_all_nodes, WHOLE_VERDICT_DEADLINE))
-		log_problem(epilog, "the recordings of its other nodes could not be read in time");
+	if (verdict->is_batch && verdict->node_count > 1 && epilog->job.directory_count > 1)
+		take_whole_verdict(epilog);
 	tell(epilog, options);
 }
 

@@ -20,7 +20,7 @@ enum fate { TO_REMOVE, HELD, USED, PERHAPS_USED, TOO_NEW, NOT_OF_A_JOB, FATE_COU
 
 static const char *const reasons[FATE_COUNT] = {
 	[HELD] = "that a process holds",
-	[USED] = "that a running job has used",
+	[USED] = "that a running job has made or used",
 	[PERHAPS_USED] = "that a running job may have used, as the daemon did not see all of it",
 	[TOO_NEW] = "that had a use within --older-than",
 	[NOT_OF_A_JOB] = "that no recorded job is known to have made",
@@ -74,12 +74,12 @@ static enum fate fate_of(const struct cleaning *cleaning, const struct item *ite
 {
 	__u64 last_use = max_u64(item->origin.left_at, item->touched) * SECOND;
 
-	if (!item->origin.was_made || is_system_file(item))
-		return NOT_OF_A_JOB;
 	if (item->holder_count || item->held_elsewhere)
 		return HELD;
 	if (!item_is_leftover(item))
 		return USED;
+	if (!item->origin.was_made || is_system_file(item))
+		return NOT_OF_A_JOB;
 	if (may_have_used(&cleaning->inventory, item))
 		return PERHAPS_USED;
 	if (cleaning->options->older_than &&
@@ -94,16 +94,24 @@ static void count(struct tally *tally, const struct item *item)
 	tally->bytes += item->resident;
 }
 
+/* What processes hold, and no job has left, is not worth a mention. */
+static bool is_in_question(const struct cleaning *cleaning, const struct item *item)
+{
+	struct job_id id =
+		item->left_by == NO_JOB ? job_id_of(item->used_by, NULL) : maker_of(item);
+
+	return item->named && (item->left_by != NO_JOB || !item->holder_count) &&
+	       job_ranges_have(&cleaning->options->ids, item->left_by, &id);
+}
+
 static void choose(struct cleaning *cleaning)
 {
 	struct item *item, *next;
 
 	HASH_ITER (hh, cleaning->inventory.items, item, next) {
-		struct job_id maker = maker_of(item);
 		enum fate fate;
 
-		if (!item->named || (item->left_by == NO_JOB && !item_is_leftover(item)) ||
-		    !job_ranges_have(&cleaning->options->ids, item->left_by, &maker))
+		if (!is_in_question(cleaning, item))
 			continue;
 		fate = fate_of(cleaning, item);
 		count(&cleaning->fates[fate], item);

@@ -319,7 +319,7 @@ static void add_closing(struct text *text, const struct array_report *array, siz
 	}
 	if (needy)
 		text_add_format(&words,
-				"Memory: all tasks share one #SBATCH line, so try %s for all.\n",
+				"The tasks share one #SBATCH line. For all of them, try %s.\n",
 				needy->suggested_mem == suggested_mem(array)
 					? needy->memory_option
 					: phrase("`--mem=%s`", mem_word(suggested_mem(array))));
