@@ -24,7 +24,7 @@ for purpose in "$@"; do
 			prometheus-node-exporter clustershell openssh-server openssh-client chromium chromium-driver
 			python3-selenium fonts-dejavu-core
 			python3-torch python3-distributed python3-pandas r-base-core gfortran g++ default-jdk-headless
-			libopenmpi-dev e2fsprogs time)
+			libopenmpi-dev e2fsprogs time slurmdbd mariadb-server-core)
 		;;
 	bench)
 		wanted+=(lsof util-linux-extra bpftrace strace time slurmd slurmctld slurm-client munge iproute2 procps openmpi-bin

@@ -7,7 +7,7 @@ EMPTY_SOURCE := tests/bench/bpf/empty.bpf.c
 # Read from bpf/, so that the empty programs are always on the tracepoints that shmwatch is on.
 EMPTY_FLAGS = $(BPF_FLAGS) \
 	-DPROGRAMS='$(shell sed -n 's/^TRACEPOINT(\(.*\))$$/EMPTY(\1)/p' $(BPF_SOURCES))'
-BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,loops attach crowd nodes empty.bpf.o)
+BENCH_PROGRAMS := $(addprefix $(BUILD)/bench/,loops attach crowd nodes history empty.bpf.o)
 BENCH = tests/lab/slurm.sh env SHMWATCH_BUILD=$(abspath $(BUILD)) $(PYTHON) -B tests/bench/bench.py $(BENCH_ARGS)
 
 C_FILES += $(EMPTY_SOURCE)
@@ -24,7 +24,8 @@ $(BUILD)/bench/%: tests/bench/%.c tests/workloads/workload.h
 	$(call step,CC)
 	$(Q)$(CC) $(USER_FLAGS) -O2 -g $< $(BENCH_LIBS) -o $@
 
-$(BUILD)/bench/nodes: tests/bench/nodes.c $(wildcard user/base/*.[ch] user/record/*.[ch])
+$(BUILD)/bench/nodes $(BUILD)/bench/history: $(BUILD)/bench/%: tests/bench/%.c \
+		$(wildcard user/base/*.[ch] user/record/*.[ch] user/store/store.[ch] user/slurm/job_id.[ch])
 	$(call step,CC)
 	$(Q)$(CC) $(USER_FLAGS) -O2 -g $(filter %.c,$^) -lzstd -lcap -o $@
 

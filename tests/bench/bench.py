@@ -15,6 +15,7 @@ from typing import NamedTuple
 import bystanders
 import footprint
 import growth
+import history
 import listing
 import procfs
 import real_jobs
@@ -44,6 +45,7 @@ MEASURES = {
     "quiet": Measure(footprint.quiet, 3, "watching a job that does nothing"),
     "sampling": Measure(sampling.steady_job, 1, "the daemon beside 256 processes of 8 threads, for 17 minutes"),
     "ls": Measure(listing.crowd, 3, "listing 100,000 mapped segments, half of them deleted"),
+    "jobs": Measure(history.many_jobs, 5, "listing 100,000 published jobs of 30 days"),
     "recording": Measure(growth.recording, 1, "the size of a recording"),
     "replay-growth": Measure(growth.replay_growth, 1, "report and export, by the number of events"),
     "merge-growth": Measure(growth.merge_growth, 3, "a report of many nodes' recordings, 3,300 events each"),

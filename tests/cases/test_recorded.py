@@ -53,3 +53,24 @@ def test_a_time_bound_is_never_misread_in_silence(option):
     assert (status, rows) == (0, []) and f"leaves out every event; they run from {local:%FT%H}" in message
     status, rows, message = export_between(option, "2026-02-31")
     assert (status, rows) == (2, []) and "no such day" in message
+
+
+def test_jobs_says_of_recordings_without_a_summary_what_their_reports_say(tmp_path):
+    """Each release's, with several jobs under one id, and one that is damaged."""
+    jobs = [recordings_of(Path(name)) for name in ("masked-mpi-rank", "slow-leak", "mpi-two-nodes-clean")]
+    jobs.append(sorted((HERE / "format-1").glob("oom-on-the-smaller-node@*")))
+    shard = tmp_path / str(os.getuid()) / "0"
+    shard.mkdir(parents=True)
+    wanted = []
+    for paths in jobs:
+        (report,) = json.loads(subprocess.check_output([SHMWATCH, "report", "--json", *paths]))["jobs"]
+        start = int(datetime.fromisoformat(report["started"]).timestamp())
+        for path in paths:
+            (shard / f"{report['job']}.0.{start}.{report['job']}@{path.name.split('@')[1]}").write_bytes(path.read_bytes())
+        cause = next((finding["code"] for finding in report["findings"] if finding["severity"] == "cause"), "")
+        wanted.append(f"{report['job']}|{report['outcome']}|{cause}")
+    (shard / "999.0.1700000000.999@node1.shmwatch").write_text("damaged")
+    command = [SHMWATCH, "jobs", "--dir", tmp_path, "-S", "2020-01-01", "-E", "2100-01-01", "-nP", "-o", "jobid,outcome,cause"]
+    for _ in ("replayed", "from saved summaries, unless this is root"):
+        result = subprocess.run(command, text=True, capture_output=True)
+        assert sorted(result.stdout.split()) == sorted([*wanted, "999|unknown|"]) and "1 job cannot be read" in result.stderr

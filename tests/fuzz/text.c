@@ -4,6 +4,8 @@
 #include "base/hostlist.h"
 #include "base/mounts.h"
 #include "base/units.h"
+#include "slurm/dates.h"
+#include "slurm/job_range.h"
 #include "slurm/layout.h"
 #include "slurm/squeue.h"
 #include "store/ledger.h"
@@ -49,13 +51,17 @@ int LLVMFuzzerInitialize(int *argc, char ***argv) // NOLINT: libFuzzer's prototy
 
 static void parse_typed(const char *input)
 {
+	struct job_ranges ranges = {0};
 	struct job_id id, again;
 	struct text text = {0};
 	__u64 value;
 
 	parse_size(input, &value);
 	parse_duration(input, &value);
-	parse_date(input, &value);
+	parse_slurm_date(input, 1800000000 * SECOND, &value);
+	job_ranges_add(&ranges, input);
+	job_ranges_have(&ranges, 1, &(struct job_id){123, 4, NO_PART, NO_STEP, ""});
+	free(ranges.list);
 	if (job_id_parse(input, &id)) {
 		text_add_job_id(&text, &id);
 		assert(job_id_parse(text_string(&text), &again) && job_id_equal(&id, &again));

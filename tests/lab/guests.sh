@@ -6,15 +6,15 @@
 #   guests.sh BUILD
 set -euo pipefail
 build=$1
-everywhere='test_endings or test_events or test_exactness or test_types or every_kind_of_event or oom_kill_in_a_step or dead_filesystem'
-oldest_and_newest='test_holding or test_ls or test_layouts or each_kind_of_wait'
+everywhere='test_endings or test_events or test_exactness or test_types or every_kind_of_event or oom_kill_in_a_step or dead_filesystem or only_read'
+oldest_and_newest='test_holding or test_ls or test_layouts or each_kind_of_wait or once_and_by_hand'
 declare -A chosen=(
 	[5.10:v1]="$everywhere or $oldest_and_newest or tree_of_mappings"
 	[6.1:v1]=$everywhere
 	[6.12:v2]="$everywhere or $oldest_and_newest or clock or case_d_ or case_3_ or case_12_ or throttled or swap"
 	[systemd]=test_systemd.py
 	# The programs are compiled apart for arm64, so its verifier must see them too.
-	[arm64]='every_kind_of_event or function_and_line or dead_filesystem'
+	[arm64]='every_kind_of_event or function_and_line or dead_filesystem or once_and_by_hand'
 )
 
 declare -A running

@@ -33,6 +33,7 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU_Memory
 SlurmdParameters=config_overrides
 MailProg=/bin/true
+Epilog=/usr/share/shmwatch/epilog.sh
 NodeName=node1 CPUs=4 RealMemory=2000
 PartitionName=main Nodes=node1 Default=YES State=UP
 END

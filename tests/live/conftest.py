@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-pytest.register_assert_rewrite("lab", "casebook", "daemons", "settings")
+pytest.register_assert_rewrite("lab", "casebook", "daemons", "settings", "epilogs")
 
 import lab  # noqa: E402
 

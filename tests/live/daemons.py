@@ -20,7 +20,7 @@ def public(slurm):
     """A directory that every user can reach and write in, with the programs."""
     with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
         os.chmod(name, 0o1777)
-        for program in [SHMWATCH, *map(workload, ("hog", "flood", "case_network", "case_limits", "case_sharing", "endings"))]:
+        for program in [SHMWATCH, *map(workload, ("hog", "flood", "case_network", "case_limits", "case_sharing", "endings", "keeper"))]:
             shutil.copy(program, name)
         yield Path(name)
         stop_all()  # before the directory goes, as daemons and jobs still write there
@@ -82,6 +82,26 @@ class Daemon:
     def stop(self):
         self.process.terminate()
         assert self.process.wait(TIMEOUT) == 0, self.log.whole()
+
+
+@pytest.fixture
+def cluster(public):
+    """Gives node1's daemon, and how a user asks for what both have published."""
+    shared = public / "shared"
+    shared.mkdir()
+    shared.chmod(0o1777)
+    daemons = [Daemon(public, "--publish", shared, node=node) for node in ("node1", "node2")]
+    return daemons, {"directory": shared, "user": ALICE}
+
+
+def await_published(daemons, counts):
+    for daemon, count in zip(daemons, counts):
+        daemon.await_metric("published_recordings_total", count)
+
+
+def await_end(job):
+    """Until all its tasks have ended, and their Epilogs too."""
+    until(lambda: not output_of("squeue", "--noheader", "--jobs", job), f"job {job} has ended")
 
 
 def causes(report):

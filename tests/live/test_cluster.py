@@ -8,16 +8,6 @@ from daemons import *
 
 
 @pytest.fixture
-def cluster(public):
-    """Gives node1's daemon, and how a user asks for what both have published."""
-    shared = public / "shared"
-    shared.mkdir()
-    shared.chmod(0o1777)
-    daemons = [Daemon(public, "--publish", shared, node=node) for node in ("node1", "node2")]
-    return daemons, {"directory": shared, "user": ALICE}
-
-
-@pytest.fixture
 def eth0_drops():
     """node2 drops what comes for an Ethernet address that is not its own."""
     retries = Path("/proc/sys/net/ipv4/tcp_syn_retries")
@@ -27,11 +17,6 @@ def eth0_drops():
     yield
     output_of("ip", "neighbour", "delete", "10.77.0.2", "dev", "eth0")
     retries.write_text(before)
-
-
-def await_published(daemons, counts):
-    for daemon, count in zip(daemons, counts):
-        daemon.await_metric("published_recordings_total", count)
 
 
 def run_case_c(public, daemons):

@@ -73,3 +73,19 @@ def test_every_segment_is_listed_once_with_its_holders(node):
     unknown = shmwatch("ls", "-j", 999999)
     assert (unknown.returncode, unknown.stdout) == (1, "") and "does not know" in unknown.stderr
     assert sorted(os.listdir(HERE)) == files_before
+
+
+def test_without_a_daemon_a_running_jobs_file_is_known_by_its_pages(tmp_path, slurm):
+    """The step that wrote it has ended, and so has that step's cgroup."""
+    staged, gate = Path("/dev/shm/staged"), Gate(tmp_path)
+    job = submit(tmp_path, f"srun dd if=/dev/zero of={staged} bs=1M seek=1 count=1; {gate.script}")
+    release(job)
+    gate.await_arrival()
+    try:
+        assert column(listing("-j", job)["segments"], "job", name=staged) == [job]
+        assert not select(listing("--leftover")["segments"], name=staged)
+        assert staged.stat().st_blocks * 512 == 1 << 20
+        gate.open()
+        until(lambda: select(listing("--leftover")["segments"], name=staged), "the job has left it")
+    finally:
+        staged.unlink()

@@ -8,8 +8,6 @@ from daemons import *
 
 pytestmark = pytest.mark.skipif(IN_GUEST, reason="a guest cannot write to the build directory")
 
-COMMANDS = [[], ["check"], ["run"], ["ls"], ["report"], ["export"], ["daemon"]]
-
 
 def make(*arguments, cwd=SOURCE):
     env = {key: value for key, value in os.environ.items() if not key.startswith(("MAKE", "MFLAGS"))}
@@ -69,18 +67,34 @@ def test_systemd_accepts_the_unit_and_finds_it_hardened(installed):
 def test_the_epilog_tells_the_verdict_and_never_fails(installed, public):
     daemon = Daemon(public)
     job = run_job(public, "exec ./hog 200")
-    until(lambda: job_field(job, "State") not in ("PENDING", "RUNNING"), "it has ended")
+    daemon.report(job)
     epilog = installed / "share/shmwatch/epilog.sh"
     verdict = output_of(epilog, env={"SLURM_JOB_ID": job, "SHMWATCH_DIR": daemon.directory})
     assert re.fullmatch(rf"Job {job} on node1 failed after .*\. Cause: oom-kill\.", verdict)
     assert output_of(epilog, env={}) == ""
+    (installed / "bin/shmwatch").unlink()
+    assert output_of(epilog, env={}) == ""
 
 
-def test_the_man_page_and_the_completion_have_the_real_options(installed):
-    helped = [set(re.findall(r"^ +(?:-., )?(--[\w-]+)", output_of(SHMWATCH, *command, "--help"), re.M)) for command in COMMANDS]
-    page = (installed / "share/man/man1/shmwatch.1").read_text().replace("\\-", "-")
-    assert set(re.findall(r"--\w[\w-]*", page)) == set.union(*helped) - {"--help", "--usage", "--version"}
+def complete(*words):
+    script = f"""source {SOURCE}/packaging/shmwatch.bash
+        COMP_WORDS=({SHMWATCH} {shlex.join(words)}); COMP_CWORD={len(words)}; _shmwatch; echo "${{COMPREPLY[@]}}" """
+    return set(output_of("bash", "-c", script).split())
 
-    script = f"""source {installed}/share/bash-completion/completions/shmwatch
-        COMP_WORDS=({SHMWATCH} daemon --max-); COMP_CWORD=2; _shmwatch; echo "${{COMPREPLY[@]}}" """
-    assert set(output_of("bash", "-c", script).split()) == {option for option in helped[-1] if option.startswith("--max-")}
+
+def test_the_help_the_man_page_and_the_completion_agree():
+    commands = set(re.findall(r'\{"(\w+)", command_', (SOURCE / "user/cli/main.c").read_text()))
+    page = (SOURCE / "packaging/shmwatch.1").read_text().replace("\\-", "-")
+    sections = dict(re.findall(r"^\.SS (.*)\n((?:(?!\.S[SH] ).*\n)*)", page, re.M))
+    assert set(re.findall(r"^  (\w+)  +\w", output_of(SHMWATCH, "--help"), re.M)) == commands == complete("") - {"help"}
+    for command in [*commands, "-j"]:
+        words = [] if command == "-j" else [command]
+        text = output_of(SHMWATCH, *words, "--help")
+        options = set(re.findall(r"^ +(?:-., )?(--[\w-]+)", text, re.M))
+        assert complete(*words, "--") == options and "Examples:\n" in text
+        # A command's section names the sections that it shares with others.
+        own = sections[f"shmwatch {command}"]
+        documented = own + "".join(sections[name] for name in re.findall(r"^\.I (.*)", own, re.M))
+        headings = " ".join(re.findall(r"^\.TP\n(.*)", documented, re.M))
+        assert set(re.findall(r"--\w[\w-]*", headings)) == options - {"--help", "--usage", "--version"}, command
+    assert complete("jobs", "--by", "") == {"cause", "user", "program", "node"} and complete("jobs", "--cause", "oom") == {"oom-kill", "oom-outside"}

@@ -59,6 +59,7 @@ def test_it_records_publishes_and_reports_a_job(on_old_node, public):
     assert (copy.stat().st_uid, copy.stat().st_gid) == (ALICE, 4242)
     (report,) = json.loads(run(on_old_node, public, "report", "--json", "-j", job, "--dir", published))["jobs"]
     assert causes(report) == ["crash"] and "endings.c:" in report["findings"][0]["message"]
+    assert run(on_old_node, public, "jobs", "-nP", "-u", "ldap-user", "-o", "user,cause", "--dir", published) == "ldap-user|crash\n"
 
 
 def test_it_knows_a_user_who_is_only_in_the_directory(on_old_node, public):

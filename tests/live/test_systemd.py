@@ -48,6 +48,23 @@ def test_a_job_is_recorded_without_the_shared_filesystem_and_published_when_it_c
     until(lambda: "shmwatch_recorded_jobs_total 1" in Path("/var/lib/metrics/shmwatch.prom").read_text(), "it is counted")
 
 
+def test_the_packages_epilog_ends_a_jobs_output_with_its_cause(public):
+    job = run_job(public, "exec ./hog 200")
+    await_end(job)
+    output = (public / f"{job}.out").read_text()
+    assert "\nCause: oom-kill\n" in output and output.endswith(f"shmwatch report -j {job} --dir /shared/shmwatch\n")
+    until(lambda: f"Job {job} on node1 failed" in output_of("journalctl", "--quiet", "--unit=slurmd", "--identifier=shmwatch"), "it is logged")
+    listed = ["/usr/bin/shmwatch", "jobs", "--failed", "-nP", "-o", "jobid,cause"]
+    until(lambda: f"{job}|oom-kill" in output_of(*listed, **as_user(ALICE)), "it is listed")
+
+
+def test_clean_asks_the_daemon_and_logs(public):
+    job = run_job(public, "echo data >/dev/shm/left")
+    await_end(job)
+    assert "removed /dev/shm/left" in output_of("/usr/bin/shmwatch", "clean", "--yes")
+    until(lambda: f"that job {job} of uid {ALICE} had left: /dev/shm/left" in output_of("journalctl", "--quiet", "--identifier=shmwatch"), "it is logged")
+
+
 def test_check_finds_slurm_as_under_sudo():
     assert "with proctrack/cgroup" in output_of("/usr/bin/shmwatch", "check", env={"PATH": "/usr/sbin:/usr/bin"})
 

@@ -2,7 +2,11 @@
 #include "unit.h"
 
 #include "record/reader.h"
+#include "record/summary.h"
 #include "script.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define SEGMENT(number) ((struct segment_state){.id = (number), .links = 1, .bytes = PAGE})
 #define ROUNDS 40
@@ -216,7 +220,41 @@ TEST(other_files_and_newer_versions_are_refused)
 	recording_free(&recording);
 }
 
-RUN_TESTS(cmocka_unit_test(a_replay_gives_what_the_run_gave),
+static bool summary_in(const struct text *bytes, size_t size, struct record_summary *summary)
+{
+	int fd = memfd_create("recording", 0);
+	bool has =
+		write(fd, bytes->bytes, size) == (ssize_t)size && read_summary(fd, size, summary);
+
+	close(fd);
+	return has;
+}
+
+/* Its texts are as long as they can be, and do not compress. */
+TEST(a_summary_is_found_only_at_the_end_of_its_own_recording)
+{
+	struct record_summary summary, found;
+	struct text bytes = {0};
+	struct writer writer;
+	unsigned int seed = 1;
+
+	for (size_t i = 0; i < sizeof(summary); i++)
+		((char *)&summary)[i] = (char)(1 + rand_r(&seed) % 255);
+	writer_open(&writer, &bytes);
+	writer_end_with_summary(&writer, &summary);
+	assert_true(summary_in(&bytes, bytes.length, &found));
+	assert_int_equal(found.cpu, summary.cpu);
+	assert_memory_equal(found.nodes, summary.nodes, sizeof(found.nodes) - 1);
+	for (size_t size = 0; size < bytes.length; size++)
+		assert_false(summary_in(&bytes, size, &found));
+	bytes.bytes[FILE_HEADER_SIZE - 1]++;
+	assert_false(summary_in(&bytes, bytes.length, &found));
+	writer_free(&writer);
+	text_free(&bytes);
+}
+
+RUN_TESTS(cmocka_unit_test(a_summary_is_found_only_at_the_end_of_its_own_recording),
+	  cmocka_unit_test(a_replay_gives_what_the_run_gave),
 	  cmocka_unit_test(cut_anywhere_it_gives_every_whole_block),
 	  cmocka_unit_test(damage_is_told_and_the_next_checkpoint_resyncs),
 	  cmocka_unit_test(what_a_newer_writer_adds_is_skipped),

@@ -2,9 +2,14 @@
 #include "unit.h"
 
 #include "base/hostlist.h"
+#include "base/units.h"
+#include "slurm/dates.h"
+#include "slurm/job_range.h"
 #include "slurm/layout.h"
 #include "slurm/notices.h"
 #include "slurm/squeue.h"
+
+#include <stdlib.h>
 
 static struct job_id id_of(const char *text)
 {
@@ -151,6 +156,86 @@ TEST(slurms_own_kill_for_memory)
 	assert_true(kill.is_virtual);
 }
 
-RUN_TESTS(cmocka_unit_test(ids_in_every_spelling), cmocka_unit_test(a_step_takes_in_its_components),
+/* Which of the tasks 0 to 9 of array 123 it has. */
+static const char *tasks_in(const char *typed)
+{
+	struct job_ranges ranges = {0};
+	bool is_valid = job_ranges_add(&ranges, typed);
+	static char tasks[11];
+	size_t count = 0;
+
+	for (__u32 task = 0; task < 10; task++)
+		if (job_ranges_have(&ranges, 200 + task,
+				    &(struct job_id){123, task, NO_PART, NO_STEP, ""}))
+			tasks[count++] = (char)('0' + task);
+	tasks[count] = '\0';
+	free(ranges.list);
+	return is_valid ? tasks : "refused";
+}
+
+TEST(ranges_of_tasks)
+{
+	static const char *const cases[][2] = {
+		{"123", "0123456789"},
+		{"123_4", "4"},
+		{"204", "4"},
+		{"123+4", ""},
+		{"124_[0-9]", ""},
+		{"123_[1-3]", "123"},
+		{"123_[0, 3-9:3%2]", "0369"},
+		{"123_[3-1]", "refused"},
+		{"123_[1-3:0]", "refused"},
+		{"123_[]", "refused"},
+		{"123_[1,]", "refused"},
+		{"123_[1-3", "refused"},
+		{"0_[1]", "refused"},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		assert_string_equal(tasks_in(cases[i][0]), cases[i][1]);
+}
+
+/* Summer time began there the day before. */
+TEST(times_as_sacct_reads_them)
+{
+	static const char *const cases[][2] = {
+		{"now", "2026-03-30T10:30"},
+		{"now-2hours", "2026-03-30T08:30"},
+		{"NOW - 90", "2026-03-30T10:28:30"},
+		{"now-1week", "2026-03-23T09:30"},
+		{"now+1day", "2026-03-31T10:30"},
+		{"Today", "2026-03-30"},
+		{"yesterday", "2026-03-29"},
+		{"midnight", "2026-03-30"},
+		{"teatime", "2026-03-30T16:00"},
+		{"14:05", "2026-03-30T14:05"},
+		{"2:05:07pm", "2026-03-30T14:05:07"},
+		{"12:30AM", "2026-03-30T00:30"},
+		{"03/01", "2026-03-01"},
+		{"12.24", "2025-12-24"},
+		{"0301-08:00", "2026-03-01T08:00"},
+		{"122426", "2026-12-24"},
+		{"1/2/24-9:15", "2024-01-02T09:15"},
+		{"2026-01-31 14:00", "2026-01-31T14:00"},
+	};
+	static const char *const malformed[] = {
+		"",	 "123",	  "now2",	"now-",	 "now-2months",
+		"02/30", "25:00", "2026-02-30", "30.12", "0301-"};
+	__u64 present, got, wanted;
+
+	setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", true);
+	tzset();
+	assert_true(parse_date(cases[0][1], &present));
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		if (!parse_date(cases[i][1], &wanted) ||
+		    !parse_slurm_date(cases[i][0], present, &got) || got != wanted)
+			fail_msg("'%s' is not read as %s", cases[i][0], cases[i][1]);
+	for (size_t i = 0; i < ARRAY_SIZE(malformed); i++)
+		if (parse_slurm_date(malformed[i], present, &got))
+			fail_msg("'%s' is taken", malformed[i]);
+}
+
+RUN_TESTS(cmocka_unit_test(ranges_of_tasks), cmocka_unit_test(times_as_sacct_reads_them),
+	  cmocka_unit_test(ids_in_every_spelling), cmocka_unit_test(a_step_takes_in_its_components),
 	  cmocka_unit_test(directory_names_and_titles), cmocka_unit_test(host_lists),
 	  cmocka_unit_test(what_squeue_says), cmocka_unit_test(slurms_own_kill_for_memory))

@@ -129,7 +129,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 	case 'X': /* sacct's, for whole jobs */
 		break;
 	case 's':
-		usage_error("jobs has no -s; use --failed or --cause CODE");
+		usage_error("jobs are not chosen by state; use --failed or --cause CODE");
 	case ARGP_KEY_ARG:
 		if (looks_like_ids(argument))
 			parse_recorded_ids(&options->ids, argument);
@@ -158,7 +158,7 @@ static const struct argp_option option_list[] = {
 	{"failed", KEY_FAILED, NULL, 0, "Only those that failed, hung or ran out of time", 0},
 	{"cause", KEY_CAUSE, "CODE,...", 0, "Only those with this cause, such as oom-kill", 0},
 	{"allocations", 'X', NULL, OPTION_HIDDEN, NULL, 0},
-	{NULL, 's', "STATE", OPTION_HIDDEN, NULL, 0},
+	{"state", 's', "STATE", OPTION_HIDDEN, NULL, 0},
 	{NULL, 0, NULL, 0, "The output:", 2},
 	{"by", KEY_BY, "KEY", 0,
 	 "Count them by cause, user, program or node, with the CPU hours of the failed ones", 0},
