@@ -19,7 +19,7 @@ def accounting(tmp_path):
     """Gives the lines for slurm.conf."""
     need(shutil.which("mariadbd") and shutil.which("slurmdbd"), "MariaDB and slurmdbd")
     common = ["--no-defaults", "--user=root", f"--datadir={tmp_path}/database", "--innodb-log-file-size=8M", "--innodb-flush-log-at-trx-commit=0"]
-    output_of("mariadb-install-db", *common, "--skip-test-db", stderr=subprocess.STDOUT)
+    (tmp_path / "database").mkdir()
     settings = ["DbdHost=node1", "SlurmUser=root", "StorageType=accounting_storage/mysql", "StorageHost=127.0.0.1", f"PidFile={tmp_path}/pid"]
     (LAB / "slurmdbd.conf").touch(0o600)
     (LAB / "slurmdbd.conf").write_text("\n".join([*settings, ""]))

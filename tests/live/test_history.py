@@ -95,7 +95,8 @@ def test_a_running_job_and_each_run_of_a_requeued_one_have_rows(public):
     until(lambda: jobs("-nP", "-o", "outcome,end").stdout == "running|\n", "it is listed")
     output_of("scontrol", "requeue", job)
     until(lambda: job_field(job, "State") == "PENDING", "it is requeued")
-    output_of("scontrol", "update", f"jobid={job}", "StartTime=now")
+    # slurmd refuses a credential from the second in which it revoked the last.
+    output_of("scontrol", "update", f"jobid={job}", "StartTime=now+2")
     daemon.report(job, runs=2)
     assert jobs("-nP", "-o", "jobid,run,state").stdout.split() == [f"{job}|0|REQUEUED", f"{job}|1|COMPLETED"]
 

@@ -67,7 +67,7 @@ def test_systemd_accepts_the_unit_and_finds_it_hardened(installed):
 def test_the_epilog_tells_the_verdict_and_never_fails(installed, public):
     daemon = Daemon(public)
     job = run_job(public, "exec ./hog 200")
-    daemon.report(job)
+    until(lambda: job_field(job, "State") not in ("PENDING", "RUNNING"), "it has ended")
     epilog = installed / "share/shmwatch/epilog.sh"
     verdict = output_of(epilog, env={"SLURM_JOB_ID": job, "SHMWATCH_DIR": daemon.directory})
     assert re.fullmatch(rf"Job {job} on node1 failed after .*\. Cause: oom-kill\.", verdict)

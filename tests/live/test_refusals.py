@@ -40,7 +40,7 @@ def test_not_root():
     with open(SHMWATCH) as program:  # the user may not be allowed into the checkout
         command = [f"/proc/self/fd/{program.fileno()}", "-j", "1"]
         result = subprocess.run(command, user=NOBODY, pass_fds=[program.fileno()], text=True, capture_output=True)
-    assert_refused(result, 1, "sudo")
+    assert_refused(result, 1, "shmwatch report -j 1")
 
 
 def test_no_btf():

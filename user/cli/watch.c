@@ -38,9 +38,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 			    argument);
 	case ARGP_KEY_END:
 		if (!options->id_count)
-			usage_error(
-				"nothing to do; use shmwatch report -j JOBID, or shmwatch jobs, "
-				"or as root shmwatch -j JOBID (--help has more)");
+			usage_error("nothing to do; use shmwatch report -j JOBID, or shmwatch "
+				    "jobs. As root, "
+				    "use shmwatch -j JOBID to watch live (--help has more)");
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;

@@ -231,6 +231,7 @@ static bool stop(struct daemon *daemon)
 {
 	bool written;
 
+	requests_close(&daemon->requests);
 	engine_turn(&daemon->engine, -1, 0);
 	stream_tell_losses(&daemon->engine.stream);
 	command_free(&daemon->engine.question);

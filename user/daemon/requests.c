@@ -2,7 +2,6 @@
 #include "daemon/requests.h"
 
 #include "store/ledger.h"
-#include "store/requests.h"
 
 #include <errno.h>
 #include <sys/socket.h>
@@ -19,21 +18,29 @@ struct client {
 	struct client *next;
 };
 
-void requests_listen(struct requests *requests, const char *node)
+void requests_close(struct requests *requests)
 {
-	struct sockaddr_un address = daemon_address(node);
-
-	if (requests->fd >= 0)
-		close(requests->fd);
-	unlink(address.sun_path);
-	requests->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	if (!bind(requests->fd, (struct sockaddr *)&address, sizeof(address)) &&
-	    !chmod(address.sun_path, 0600) && !listen(requests->fd, MOST_CLIENTS))
+	if (requests->fd < 0)
 		return;
-	say("cannot make the socket %s (%s), so the Epilog and `shmwatch clean` will not work",
-	    address.sun_path, strerror(errno));
+	unlink(requests->address.sun_path);
 	close(requests->fd);
 	requests->fd = -1;
+}
+
+void requests_listen(struct requests *requests, const char *node)
+{
+	const char *path = requests->address.sun_path;
+
+	requests_close(requests);
+	requests->address = daemon_address(node);
+	unlink(path);
+	requests->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	if (!bind(requests->fd, (struct sockaddr *)&requests->address, sizeof(requests->address)) &&
+	    !chmod(path, 0600) && !listen(requests->fd, MOST_CLIENTS))
+		return;
+	say("cannot make the socket %s (%s), so the Epilog and `shmwatch clean` will not work",
+	    path, strerror(errno));
+	requests_close(requests);
 }
 
 static void accept_clients(struct requests *requests)

@@ -163,6 +163,22 @@ static void give_up(int signal)
 	_exit(EXIT_SUCCESS);
 }
 
+/* Slurm names the node. For a person who does not, it is that of a daemon that runs here. */
+static const char *own_node(void)
+{
+	static char *nodes;
+
+	if (slurm_given_node())
+		return slurm_given_node();
+	for (char *rest = nodes = list_daemons(); *rest;) {
+		const char *node = strsep(&rest, " ");
+
+		if (!access(daemon_address(node).sun_path, F_OK))
+			return node;
+	}
+	return NULL;
+}
+
 static __u32 number_in(const char *variable)
 {
 	__u32 number;
@@ -182,7 +198,7 @@ void run_epilog(const struct epilog_options *options)
 		.id = number_in("SLURM_JOB_ID"),
 		.owner = number_in("SLURM_JOB_UID"),
 		.group = number_in("SLURM_JOB_GID"),
-		.node = slurm_given_node(),
+		.node = own_node(),
 		.is_ending = after_prefix(getenv("SLURM_SCRIPT_CONTEXT") ?: "", "epilog"),
 		.wait_until = epilog.began + OTHER_NODES_DEADLINE,
 		.verdict = &epilog.verdict,

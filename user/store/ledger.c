@@ -8,7 +8,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <unistd.h>
 
 #define PREFIX "leftovers@"
@@ -152,7 +151,7 @@ bool gather_ledgers(struct inventory *ledger, const char *directory)
 {
 	const char *usual = getenv("SHMWATCH_DIR");
 	bool any = read_folder(ledger, directory ? directory : DEFAULT_DIRECTORY, NULL);
-	glob_t sockets = {0};
+	char *nodes = list_daemons();
 
 	if (directory && !any) {
 		char *name = escaped(directory);
@@ -164,17 +163,17 @@ bool gather_ledgers(struct inventory *ledger, const char *directory)
 	}
 	if (!directory && usual && *usual)
 		any |= read_folder(ledger, usual, NULL);
-	glob(LINK_DIRECTORY "/*" SOCKET_SUFFIX, 0, NULL, &sockets);
-	for (size_t i = 0; i < sockets.gl_pathc; i++) {
-		char *link = sockets.gl_pathv[i];
+	for (char *rest = nodes; *rest;) {
+		const char *node = strsep(&rest, " ");
+		char *link = node_link_path(node);
 
-		link[strlen(link) - strlen(SOCKET_SUFFIX)] = '\0';
-		if (ask_for_segments(ledger, basename(link)))
+		if (ask_for_segments(ledger, node))
 			any = true;
 		else if (!directory)
 			any |= read_folder(ledger, link, NULL);
+		free(link);
 	}
-	globfree(&sockets);
+	free(nodes);
 	return any;
 }
 

@@ -4,10 +4,13 @@
 #include "base/files.h"
 #include "store/store.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+#define SOCKET_SUFFIX ".socket"
 
 struct sockaddr_un daemon_address(const char *node)
 {
@@ -16,6 +19,20 @@ struct sockaddr_un daemon_address(const char *node)
 	(void)snprintf(address.sun_path, sizeof(address.sun_path),
 		       LINK_DIRECTORY "/%.*s" SOCKET_SUFFIX, NODE_NAME_SIZE, node);
 	return address;
+}
+
+char *list_daemons(void)
+{
+	struct text nodes = {0};
+	DIR *links = opendir(LINK_DIRECTORY);
+	const struct dirent *entry;
+
+	while (links && (entry = readdir(links)))
+		if (entry->d_type == DT_LNK)
+			text_add_format(&nodes, "%s ", entry->d_name);
+	if (links)
+		closedir(links);
+	return (char *)text_string(&nodes);
 }
 
 bool ask_daemon(const char *node, struct request request, __u64 deadline, struct text *answer)

@@ -9,8 +9,6 @@
 
 #include <sys/un.h>
 
-#define SOCKET_SUFFIX ".socket"
-
 enum request_kind {
 	/* Answered once the job's recording is whole: with --dir and --publish, a line each. */
 	REQUEST_RECORDING = 1,
@@ -26,6 +24,10 @@ struct request {
 };
 
 struct sockaddr_un daemon_address(const char *node);
+
+/* The nodes whose daemons have made a link on this machine, with a space after each; to be freed.
+ */
+char *list_daemons(void);
 
 /* Replaces the text. On failure errno is ETIMEDOUT, or says why no daemon could be reached. */
 bool ask_daemon(const char *node, struct request request, __u64 deadline, struct text *answer);
