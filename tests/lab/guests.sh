@@ -14,7 +14,7 @@ declare -A chosen=(
 	[6.12:v2]="$everywhere or $oldest_and_newest or clock or case_d_ or case_3_ or case_12_ or throttled or swap"
 	[systemd]=test_systemd.py
 	# The programs are compiled apart for arm64, so its verifier must see them too.
-	[arm64]='every_kind_of_event or function_and_line or dead_filesystem or once_and_by_hand'
+	[arm64]='every_kind_of_event or function_and_line or dead_filesystem or cannot_ask_the_daemon'
 )
 
 declare -A running

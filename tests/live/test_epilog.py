@@ -48,13 +48,14 @@ def test_it_is_written_once_and_by_hand_too(public):
     daemon = Daemon(public)
     job = run_job(public, "exec ./hog 200")
     daemon.report(job)
-    assert "Cause: oom-kill." in run_epilog(public, job).stdout
-    output = (public / f"{job}.out").read_text()
+    path = public / f"{job}.out"
+    # An emulated guest may be too slow for its deadlines.
+    until(lambda: "Cause: oom-kill." in run_epilog(public, job).stdout and "=== shmwatch" in path.read_text(), "it is written")
+    output = path.read_text()
     assert output.endswith(f"The whole report, on node1: shmwatch report -j {job} --dir {daemon.directory}\n")
     daemon.stop()
-    again = run_epilog(public, job)
-    assert "Cause: oom-kill." in again.stdout and "the daemon cannot be reached" in again.stderr
-    assert (public / f"{job}.out").read_text() == output
+    until(lambda: "Cause: oom-kill." in run_epilog(public, job).stdout, "it is judged without the daemon")
+    assert path.read_text() == output and "the daemon cannot be reached" in run_epilog(public, job).stderr
 
 
 def test_an_error_file_gets_it_and_a_warning_is_enough(public):

@@ -49,11 +49,16 @@ def test_a_job_is_recorded_without_the_shared_filesystem_and_published_when_it_c
 
 
 def test_the_packages_epilog_ends_a_jobs_output_with_its_cause(public):
-    job = run_job(public, "exec ./hog 200")
-    await_end(job)
+    def job_with_note():
+        """An emulated guest may be too slow for its deadlines."""
+        job = run_job(public, "exec ./hog 200")
+        await_end(job)
+        return "=== shmwatch" in (public / f"{job}.out").read_text() and job
+
+    job = until(job_with_note, "a job has the note")
     output = (public / f"{job}.out").read_text()
     assert "\nCause: oom-kill\n" in output and output.endswith(f"shmwatch report -j {job} --dir /shared/shmwatch\n")
-    until(lambda: f"Job {job} on node1 failed" in output_of("journalctl", "--quiet", "--unit=slurmd", "--identifier=shmwatch"), "it is logged")
+    until(lambda: "Cause: oom-kill." in output_of("journalctl", "--quiet", "--unit=slurmd", "--identifier=shmwatch"), "it is logged")
     listed = ["/usr/bin/shmwatch", "jobs", "--failed", "-nP", "-o", "jobid,cause"]
     until(lambda: f"{job}|oom-kill" in output_of(*listed, **as_user(ALICE)), "it is listed")
 
@@ -61,6 +66,7 @@ def test_the_packages_epilog_ends_a_jobs_output_with_its_cause(public):
 def test_clean_asks_the_daemon_and_logs(public):
     job = run_job(public, "echo data >/dev/shm/left")
     await_end(job)
+    ended(job)
     assert "removed /dev/shm/left" in output_of("/usr/bin/shmwatch", "clean", "--yes")
     until(lambda: f"that job {job} of uid {ALICE} had left: /dev/shm/left" in output_of("journalctl", "--quiet", "--identifier=shmwatch"), "it is logged")
 

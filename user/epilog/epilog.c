@@ -97,7 +97,7 @@ static void append_as_owner(const void *context, void *result)
 	const struct epilog_job *job = context;
 
 	*(struct verdict *)result = *job->verdict;
-	if (become_owner(job, job->verdict->name.owner))
+	if (become_owner(job, job->verdict->name.owner, true))
 		append_to_output(&job->verdict->output, job->verdict->note);
 }
 

@@ -29,7 +29,7 @@ struct judging {
 	struct record_summary summary;
 };
 
-bool become_owner(const struct epilog_job *job, __u32 owner)
+bool become_owner(const struct epilog_job *job, __u32 owner, bool with_groups)
 {
 	const struct passwd *user;
 	gid_t group = job->group;
@@ -37,7 +37,7 @@ bool become_owner(const struct epilog_job *job, __u32 owner)
 	if (geteuid())
 		return geteuid() == owner ||
 		       complain("only root and its owner may read it; run this as root");
-	user = getpwuid(owner);
+	user = with_groups || group == NO_JOB ? getpwuid(owner) : NULL;
 	if (group == NO_JOB)
 		group = user ? user->pw_gid : NOBODY;
 	return (take_groups(user, group) && become_user(owner, group)) ||
@@ -118,7 +118,7 @@ void judge_on_this_node(const void *context, void *result)
 	struct judging judging = {.job = job, .verdict = result, .for_report = job->published};
 	struct verdict *verdict = result;
 
-	if (!find_own(&judging) || !become_owner(job, verdict->name.owner))
+	if (!find_own(&judging) || !become_owner(job, verdict->name.owner, false))
 		return;
 	read_job_output(judging.found.files, &verdict->output);
 	replay_found(&judging.found, verdict->directory, take_report, &judging);
@@ -186,7 +186,7 @@ void judge_on_all_nodes(const void *context, void *result)
 	struct verdict *verdict = result;
 
 	*verdict = *job->verdict;
-	if (!find_own(&judging) || !become_owner(job, verdict->name.owner))
+	if (!find_own(&judging) || !become_owner(job, verdict->name.owner, true))
 		return;
 	while (!look_for_nodes(&judging) && now() < job->wait_until)
 		nanosleep(&pause, NULL);

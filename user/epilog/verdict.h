@@ -38,5 +38,6 @@ struct epilog_job {
 void judge_on_this_node(const void *context, void *result);
 void judge_on_all_nodes(const void *context, void *result);
 
-/* For good. False, with a message, on failure. */
-bool become_owner(const struct epilog_job *job, __u32 owner);
+/* For good. Its other groups take a look-up, which may be slow. False, with a message, on failure.
+ */
+bool become_owner(const struct epilog_job *job, __u32 owner, bool with_groups);
