@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """`shmwatch jobs` on a month of a cluster's jobs."""
 
+import os
 import subprocess
 from functools import partial
 from pathlib import Path
@@ -27,6 +28,10 @@ def measure_for(effort: Effort, users: int) -> None:
     listed = subprocess.check_output([SHMWATCH, "jobs", "-n", *MONTH, directory], text=True)
     if (listed.count("\n"), listed.count(" failed")) != (count, count // 7):
         raise Failure("the listing does not have every job, or every failure")
+    # An Epilog saves a summary at the job's end, and so leaves its folder's time as it was.
+    for shard in directory.glob("*/*"):
+        newest = max(path.stat().st_mtime for path in shard.glob("*.shmwatch"))
+        os.utime(shard, (newest, newest))
     runs = effort.interleave(
         {name: partial(replay, "jobs", *options, recordings=[directory]) for name, (options, _) in QUESTIONS.items()}
     )

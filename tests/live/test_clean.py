@@ -86,7 +86,8 @@ def test_a_file_that_a_running_job_has_only_read_is_spared(daemon):
 
 
 def waiting_connections():
-    return int(output_of("ss", "-Hxl", "src", "/run/shmwatch/node1.socket").split()[2])
+    """Each has the name of the socket that listens."""
+    return Path("/proc/net/unix").read_text().count("/run/shmwatch/node1.socket") - 1
 
 
 def test_a_file_that_is_swapped_or_opened_under_it_is_spared(daemon):

@@ -138,6 +138,10 @@ static size_t step(const char **string)
 	wchar_t c = 0;
 	int width;
 
+	if (is_plain_ascii(**string)) {
+		++*string;
+		return 1;
+	}
 	if (**string == '\\') {
 		length = strnlen(*string, (*string)[1] == 'x' ? 4 : 2);
 		*string += length;

@@ -56,6 +56,9 @@ static bool run_step(struct epilog *epilog, void (*work)(const void *, void *), 
 
 static void add_directory(struct epilog_job *job, const char *directory)
 {
+	for (size_t i = 0; directory && i < job->directory_count; i++)
+		if (!strcmp(job->directories[i], directory))
+			return;
 	if (directory && *directory)
 		*APPEND(job->directories, job->directory_count) = duplicate(directory);
 }

@@ -148,7 +148,7 @@ static void add_node(const struct recording_name *name, const char *path, const 
 
 	found_add(found, judging->directory, name, path, status);
 	if (status->st_uid == name->owner ||
-	    read_summary_at(AT_FDCWD, found->files[found->count - 1].path, &summary))
+	    read_own_summary(AT_FDCWD, &found->files[found->count - 1], &summary))
 		judging->for_report = judging->for_report ?: judging->directory;
 	else
 		free(found->files[--found->count].path);

@@ -11,15 +11,29 @@
 /* For the recording of a job that deleted a file, which is published only when that job ends. */
 #define WAIT_FOR_DELETER (SECOND * 3600 * 24)
 
-bool read_summary_at(int directory, const char *path, struct record_summary *summary)
+static bool read_summary_at(int directory, const char *path, const struct stat *status,
+			    struct record_summary *summary)
 {
 	int fd = openat(directory, path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-	struct stat status;
-	bool has = fd >= 0 && !fstat(fd, &status) && read_summary(fd, status.st_size, summary);
+	bool has = fd >= 0 && read_summary(fd, status->st_size, summary);
 
 	if (fd >= 0)
 		close(fd);
 	return has;
+}
+
+bool read_own_summary(int directory, const struct found_file *recording,
+		      struct record_summary *summary)
+{
+	return read_summary_at(directory, recording->path, &recording->status, summary);
+}
+
+const struct found_file *published_copy(const struct found *recordings)
+{
+	for (size_t i = 0; i < recordings->count; i++)
+		if (recordings->files[i].status.st_uid)
+			return &recordings->files[i];
+	return NULL;
 }
 
 static __u64 total_bytes(const struct found *recordings)
@@ -31,17 +45,14 @@ static __u64 total_bytes(const struct found *recordings)
 	return total;
 }
 
-/* To be freed; NULL if all are root's, as in the daemon's own directory. */
+/* To be freed; NULL if none is published. */
 static char *summary_path(const struct found *recordings)
 {
-	const struct found_file *published = NULL;
+	const struct found_file *published = published_copy(recordings);
 	__u64 start = NEVER;
 
-	for (size_t i = 0; i < recordings->count; i++) {
+	for (size_t i = 0; i < recordings->count; i++)
 		start = min_u64(start, recordings->files[i].name.start);
-		if (recordings->files[i].status.st_uid)
-			published = &recordings->files[i];
-	}
 	if (!published)
 		return NULL;
 	return formatted("%.*s.%u.%u.%llu.summary",
@@ -52,7 +63,9 @@ static char *summary_path(const struct found *recordings)
 bool load_summary(int directory, const struct found *recordings, struct record_summary *summary)
 {
 	char *path = summary_path(recordings);
-	bool has = path && read_summary_at(directory, path, summary) &&
+	struct stat status;
+	bool has = path && !fstatat(directory, path, &status, AT_SYMLINK_NOFOLLOW) &&
+		   read_summary_at(directory, path, &status, summary) &&
 		   summary->input_bytes == total_bytes(recordings);
 
 	free(path);

@@ -13,5 +13,9 @@ bool load_summary(int directory, const struct found *recordings, struct record_s
 /* As their owner. It does nothing if the summary may yet change, or none of them is published. */
 void save_summary(const struct found *recordings, struct record_summary summary);
 
-/* Of a recording, or of a saved summary. */
-bool read_summary_at(int directory, const char *path, struct record_summary *summary);
+/* The one that a recording ends in. */
+bool read_own_summary(int directory, const struct found_file *recording,
+		      struct record_summary *summary);
+
+/* One that is a user's. NULL if all are root's, as in the daemon's own directory. */
+const struct found_file *published_copy(const struct found *recordings);

@@ -55,12 +55,12 @@ static void take_report(void *result, const struct report *report)
 static void replay_apart(const void *context, void *result)
 {
 	struct replay_task task = *(const struct replay_task *)context;
-	const struct stat *status = &task.recordings.files[0].status;
+	const struct found_file *copy = published_copy(&task.recordings);
 	struct replayed *replayed = result;
 
 	if (fchdir(task.directory) ||
-	    (!geteuid() && status->st_uid &&
-	     (setgroups(0, NULL) || !become_user(status->st_uid, status->st_gid))))
+	    (!geteuid() && copy &&
+	     (setgroups(0, NULL) || !become_user(copy->status.st_uid, copy->status.st_gid))))
 		return;
 	replay_found(&task.recordings, ".", take_report, replayed);
 	if (replayed->count == 1)
@@ -161,7 +161,7 @@ static void take_namesakes(const struct reading *reading, struct found_file *fil
 
 	for (struct found_file *file = files; file < files + count; file++) {
 		struct record_summary node;
-		bool has = read_summary_at(reading->directory, file->path, &node);
+		bool has = read_own_summary(reading->directory, file, &node);
 
 		if (!has)
 			node = (struct record_summary){.started = file->name.start * SECOND,

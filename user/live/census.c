@@ -200,7 +200,7 @@ static void learn_of_jobs(struct inventory *inventory, const char *directory)
 	struct inventory ledger = {0};
 	bool has_unseen = false;
 
-	inventory->knows_jobs = gather_ledgers(&ledger, directory);
+	gather_ledgers(&ledger, directory);
 	apply_ledger(&ledger, inventory);
 	inventory_free(&ledger);
 	for (size_t i = 0; i < inventory->job_count; i++)

@@ -6,6 +6,9 @@
 
 #include <stdlib.h>
 
+/* A user can put any host list in a published summary. */
+#define MOST_GROUPS (1U << 18)
+
 struct entry {
 	struct job_group group;
 	struct seen_set users; /* the addresses of their names */
@@ -46,6 +49,10 @@ static void count_job(struct grouping *grouping, const char *key, bool counts_as
 	struct entry *entry;
 
 	HASH_FIND_STR(grouping->entries, key, entry);
+	if (!entry && HASH_COUNT(grouping->entries) >= MOST_GROUPS) {
+		key = "(others)";
+		HASH_FIND_STR(grouping->entries, key, entry);
+	}
 	if (!entry) {
 		entry = allocate(sizeof(*entry));
 		entry->group.key = duplicate(key);

@@ -90,6 +90,8 @@ bool find_job_recordings(struct found *found, const char *directory, bool may_lo
 		search_for_job(found, link, NO_JOB, range);
 		free(link);
 	}
+	if (!found->count && may_look_on_node && strcmp(directory, DEFAULT_DIRECTORY) != 0)
+		search_for_job(found, DEFAULT_DIRECTORY, NO_JOB, range);
 	text_add_job_range(&text, range);
 	if (!found->count && !explain_unfinished(&range->id))
 		explain_absence(directory, error, text_string(&text));

@@ -21,7 +21,7 @@ struct found {
 };
 
 /*
- * False, with a message, if the job has none that this user can read. Within a job, it may also
+ * False, with a message, if the job has none that this user can read. It may also
  * look where the node's own daemon records.
  */
 bool find_job_recordings(struct found *found, const char *directory, bool may_look_on_node,

@@ -98,7 +98,7 @@ static DIR *open_state_folder(const char *directory)
 	return fd < 0 ? NULL : or_out_of_memory(fdopendir(fd));
 }
 
-static bool read_folder(struct inventory *ledger, const char *directory, const char *node)
+void read_ledgers(struct inventory *ledger, const char *directory, const char *node)
 {
 	DIR *stream = open_state_folder(directory);
 	const struct dirent *entry;
@@ -106,7 +106,8 @@ static bool read_folder(struct inventory *ledger, const char *directory, const c
 	char *folder;
 
 	if (!stream)
-		return false;
+		return;
+	ledger->knows_jobs = true;
 	folder = formatted("/proc/self/fd/%d", dirfd(stream));
 	while ((entry = readdir(stream)))
 		if (after_prefix(entry->d_name, PREFIX) &&
@@ -116,12 +117,6 @@ static bool read_folder(struct inventory *ledger, const char *directory, const c
 	closedir(stream);
 	text_free(&content);
 	free(folder);
-	return true;
-}
-
-void read_ledgers(struct inventory *ledger, const char *directory, const char *node)
-{
-	read_folder(ledger, directory, node);
 }
 
 static bool ask_for_segments(struct inventory *ledger, const char *node)
@@ -147,13 +142,33 @@ static bool ask_for_segments(struct inventory *ledger, const char *node)
 	return answered;
 }
 
-bool gather_ledgers(struct inventory *ledger, const char *directory)
+/* Of one that does not answer, what it last wrote is read. Gives whether any answered. */
+static bool ask_daemons(struct inventory *ledger, bool may_read_folders)
+{
+	char *nodes = list_daemons();
+	bool any = false;
+
+	for (char *rest = nodes; *rest;) {
+		const char *node = strsep(&rest, " ");
+		char *link = node_link_path(node);
+
+		if (ask_for_segments(ledger, node))
+			any = ledger->knows_jobs = true;
+		else if (may_read_folders)
+			read_ledgers(ledger, link, NULL);
+		free(link);
+	}
+	free(nodes);
+	return any;
+}
+
+void gather_ledgers(struct inventory *ledger, const char *directory)
 {
 	const char *usual = getenv("SHMWATCH_DIR");
-	bool any = read_folder(ledger, directory ? directory : DEFAULT_DIRECTORY, NULL);
-	char *nodes = list_daemons();
 
-	if (directory && !any) {
+	if (directory)
+		read_ledgers(ledger, directory, NULL);
+	if (directory && !ledger->knows_jobs) {
 		char *name = escaped(directory);
 
 		say("no daemon has recorded in %s; give --dir the daemon's own directory, not the "
@@ -161,24 +176,17 @@ bool gather_ledgers(struct inventory *ledger, const char *directory)
 		    name);
 		free(name);
 	}
-	if (!directory && usual && *usual)
-		any |= read_folder(ledger, usual, NULL);
-	for (char *rest = nodes; *rest;) {
-		const char *node = strsep(&rest, " ");
-		char *link = node_link_path(node);
-
-		if (ask_for_segments(ledger, node))
-			any = true;
-		else if (!directory)
-			any |= read_folder(ledger, link, NULL);
-		free(link);
-	}
-	free(nodes);
-	return any;
+	/* $SHMWATCH_DIR may be on a shared filesystem that hangs, so it is read only if need be. */
+	if (ask_daemons(ledger, !directory) || directory)
+		return;
+	read_ledgers(ledger, DEFAULT_DIRECTORY, NULL);
+	if (usual && *usual)
+		read_ledgers(ledger, usual, NULL);
 }
 
 void apply_ledger(const struct inventory *ledger, struct inventory *inventory)
 {
+	inventory->knows_jobs = ledger->knows_jobs;
 	for (size_t i = 0; i < ledger->job_count; i++) {
 		struct running_job *job = inventory_job(inventory, ledger->jobs[i].id);
 

@@ -20,9 +20,9 @@ void read_ledgers(struct inventory *ledger, const char *directory, const char *n
 
 /*
  * Adds what the daemons on this machine know now, of running jobs too, and what they have written
- * in that directory. If it is NULL, the usual ones are read. Gives whether anything knew of jobs.
+ * in that directory. If it is NULL, the usual ones are read.
  */
-bool gather_ledgers(struct inventory *ledger, const char *directory);
+void gather_ledgers(struct inventory *ledger, const char *directory);
 
 /* Its name in the state folder, to be freed. */
 char *ledger_name(const char *node);
