@@ -57,7 +57,7 @@ def test_a_time_bound_is_never_misread_in_silence(option):
 
 def test_jobs_says_of_recordings_without_a_summary_what_their_reports_say(tmp_path):
     """Each release's, with several jobs under one id, and one that is damaged."""
-    jobs = [recordings_of(Path(name)) for name in ("masked-mpi-rank", "slow-leak", "mpi-two-nodes-clean")]
+    jobs = [recordings_of(Path(name)) for name in ("masked-mpi-rank", "lock-never-released", "mpi-two-nodes-clean")]
     jobs.append(sorted((HERE / "format-1").glob("oom-on-the-smaller-node@*")))
     shard = tmp_path / str(os.getuid()) / "0"
     shard.mkdir(parents=True)

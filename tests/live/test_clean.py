@@ -159,6 +159,7 @@ def test_another_user_cannot_ask_the_daemon(daemon):
 def test_the_advice_names_the_directory_of_many_files(daemon, where, command):
     job = leave(daemon, f"mkdir -p cache/b; head -c 2M /dev/zero | split -b 64K - {where}; [ ! -e cache/aaa ] || echo >cache/b/c")
     (leftover,) = select(daemon.report(job)["findings"], code="shm-leftover")
+    assert re.search(rf" 32 posix .* {Path(where).parent}/\*\n", clean())
     clean("--yes")
     assert f"They are all in {Path(where).parent}." in leftover["message"] and f"`shmwatch clean -j {job}`" in leftover["advice"]
     assert re.findall("`rm .*?`", leftover["advice"]) == [command] * bool(command)

@@ -26,7 +26,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
 		options->directory = argument;
 		return 0;
 	case 'a':
-		options->listing.ungrouped = true;
+		options->listing.grouping = UNGROUPED;
 		return 0;
 	case 'o':
 		parse_columns(table, listing_columns(), argument);
@@ -82,7 +82,7 @@ static const struct argp argp = {
 
 int command_ls(int argc, char **argv)
 {
-	struct ls_options options = {0};
+	struct ls_options options = {.listing.grouping = BY_LIKE_NAMES};
 	int status;
 
 	parse_command(&argp, argc, argv, 0, &options);

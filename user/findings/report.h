@@ -52,10 +52,11 @@ struct report {
 	__u64 cpu;  /* may be UNKNOWN */
 	__u64 idle; /* before its stop, or until now; UNKNOWN if it ended by itself */
 	bool complete;
-	bool all_went_well;  /* it completed, and none of its work failed */
-	bool seeks_deleter;  /* it died on a file that another job may have deleted */
-	const char *program; /* raw: the one that failed, or else the one that computed most */
-	__u64 program_cpu;   /* of that last one */
+	bool all_went_well; /* it completed, and none of its work failed */
+	bool seeks_deleter; /* it died on a file that another job may have deleted */
+	const char
+		*program; /* raw: the one that failed or hung, or else the one that computed most */
+	__u64 program_cpu; /* of that last one */
 	__u64 lost_events;
 	__u64 suggested_mem;	   /* UNKNOWN if there is none */
 	struct text verdict;	   /* escaped; what there is to say besides the findings */

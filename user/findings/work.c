@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "findings/work.h"
 
+#include "findings/hangs.h"
+
 #include <stdio.h>
 
 #define MAX_RUNS 128
@@ -73,6 +75,7 @@ void note_busiest(struct job_analysis *job, const struct process_row *row)
 const char *main_program(struct job_analysis **nodes, size_t count)
 {
 	const struct failure *failure = nodes[0]->conclusion->failure;
+	const struct standstill *still = nodes[0]->conclusion->standstill;
 	const struct job_analysis *busiest = nodes[0];
 
 	if (failure)
@@ -83,7 +86,9 @@ const char *main_program(struct job_analysis **nodes, size_t count)
 		if (nodes[i]->busiest_cpu > busiest->busiest_cpu)
 			busiest = nodes[i];
 	}
-	return busiest->busiest;
+	return still->doing == DOING_HANG && still->chains.gravest
+		       ? still->chains.gravest->waiter->program
+		       : busiest->busiest;
 }
 
 struct work_around work_around(const struct failure *failure, struct job_analysis **nodes,

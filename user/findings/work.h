@@ -10,7 +10,7 @@ void note_work(struct job_analysis *job, const struct process_state *process,
 
 /* Call with each process's row. */
 void note_busiest(struct job_analysis *job, const struct process_row *row);
-/* Raw: the one that failed, or else the one that computed most. It may be empty. */
+/* Raw: the one that failed or hung, or else the one that computed most. It may be empty. */
 const char *main_program(struct job_analysis **nodes, size_t count);
 
 /* CPU time is counted as LEAST_WORK at least, for each process. */

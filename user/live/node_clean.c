@@ -16,6 +16,8 @@
 #include <syslog.h>
 #include <unistd.h>
 
+#define MOST_NAMED 30
+
 enum fate { TO_REMOVE, HELD, USED, PERHAPS_USED, TOO_NEW, NOT_OF_A_JOB, FATE_COUNT };
 
 static const char *const reasons[FATE_COUNT] = {
@@ -193,7 +195,11 @@ static void remove_chosen(struct cleaning *cleaning)
 
 static void show_chosen(struct cleaning *cleaning)
 {
-	const struct listing_options listing = {.has_no_totals = true};
+	const struct listing_options listing = {
+		.grouping =
+			cleaning->fates[TO_REMOVE].count > MOST_NAMED ? BY_DIRECTORY : UNGROUPED,
+		.has_no_totals = true,
+	};
 	struct text *text = &cleaning->out.pending;
 	const struct item **items = NULL;
 	size_t total = 0;

@@ -13,7 +13,7 @@
 #include <stdio.h>
 
 #define MOST_FINDINGS_SHOWN 10
-/* Of a list of tasks: in the first line, and in a finding's title. */
+/* Of a list of tasks: within a line of words, and on one of its own. */
 #define SHORT_LIST 24
 #define LONG_LIST 200
 
@@ -255,26 +255,32 @@ static struct group *group_findings(const struct array_report *array)
 	return groups;
 }
 
-static void add_findings(struct text *text, const struct array_report *array, size_t width)
+static void add_group(struct text *text, const struct group *group)
+{
+	const char *title = group->finding->title, *list = tasks_word(group, LONG_LIST);
+	bool is_short = strlen(list) <= SHORT_LIST;
+
+	if (group->count == 1)
+		text_add_format(text, "\n%s in task %s\n", title, list);
+	else
+		text_add_format(text, "\n%s in %s. In %s:\n", title,
+				is_short ? phrase("tasks %s", list) : counted(group->count, "task"),
+				group->example->name);
+	text_add_bytes(text, group->finding->body.bytes, group->finding->body.length);
+	if (!is_short)
+		text_add_format(text, "  The tasks: %s\n", list);
+}
+
+static void add_findings(struct text *text, const struct array_report *array)
 {
 	struct group *groups = group_findings(array);
 	size_t count = 0;
 
 	for (const struct group *group = groups; group; group = group->hh.next) {
-		const char *example = group->example->name;
-
 		if ((group->finding->severity == NOTE && group->count < array->count) ||
 		    count++ >= MOST_FINDINGS_SHOWN)
 			continue;
-		text_add_char(text, '\n');
-		text_add_paragraph(text, "",
-				   group->count == 1
-					   ? phrase("%s in task %s", group->finding->title, example)
-					   : phrase("%s in %s, %s. In %s:", group->finding->title,
-						    counted(group->count, "task"),
-						    tasks_word(group, LONG_LIST), example),
-				   width, false);
-		text_add_bytes(text, group->finding->body.bytes, group->finding->body.length);
+		add_group(text, group);
 	}
 	if (count > MOST_FINDINGS_SHOWN)
 		text_add_format(text, "\nNot shown: %s, of fewer tasks.\n",
@@ -350,7 +356,7 @@ void text_add_array_reports(struct text *text, struct array_report *arrays, size
 		text_add_char(&line, '.');
 		text_add_paragraph(text, "", text_string(&line), width, false);
 		text_add_paragraph(text, "", text_string(&array->identity), width, false);
-		add_findings(text, array, width);
+		add_findings(text, array);
 		add_closing(text, array, width);
 	}
 	text_free(&line);

@@ -3,7 +3,6 @@
 
 #include "base/units.h"
 #include "output/formats.h"
-#include "output/listing_rows.h"
 
 #include <json-c/json.h>
 
@@ -146,7 +145,7 @@ void text_add_listing(struct text *text, const struct inventory *inventory,
 {
 	bool for_scripts = options->json || options->table.parsable;
 	struct listing_row *rows =
-		listing_rows(chosen, count, !for_scripts && !options->ungrouped, &count);
+		listing_rows(chosen, count, for_scripts ? UNGROUPED : options->grouping, &count);
 
 	if (options->json)
 		add_json(text, inventory, rows, count);

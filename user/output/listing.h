@@ -2,13 +2,13 @@
 /* What `shmwatch ls` prints. */
 #pragma once
 
-#include "inventory/inventory.h"
+#include "output/listing_rows.h"
 #include "output/table.h"
 
 struct listing_options {
 	struct table_options table;
 	bool json;
-	bool ungrouped;
+	enum grouping grouping;
 	bool has_no_totals;
 };
 

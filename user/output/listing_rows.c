@@ -122,19 +122,25 @@ static struct listing_row row_of(const struct entry *entries, size_t count)
 	return row;
 }
 
-struct listing_row *listing_rows(const struct item **items, size_t count, bool grouped,
+static char *pattern_of(const char *name, enum grouping grouped)
+{
+	struct text pattern = {0};
+
+	if (grouped == BY_DIRECTORY && *name == '/')
+		return formatted("%.*s*", (int)(basename(name) - name), name);
+	text_add_name_pattern(&pattern, grouped ? name : "");
+	return (char *)text_string(&pattern);
+}
+
+struct listing_row *listing_rows(const struct item **items, size_t count, enum grouping grouped,
 				 size_t *row_count)
 {
 	struct entry *entries = allocate((count + 1) * sizeof(*entries));
 	struct listing_row *rows = allocate((count + 1) * sizeof(*rows));
 
-	for (size_t i = 0; i < count; i++) {
-		struct text pattern = {0};
-
-		text_add_name_pattern(&pattern, grouped ? items[i]->name : "");
-		entries[i] =
-			(struct entry){items[i], jobs_of(items[i]), (char *)text_string(&pattern)};
-	}
+	for (size_t i = 0; i < count; i++)
+		entries[i] = (struct entry){items[i], jobs_of(items[i]),
+					    pattern_of(items[i]->name, grouped)};
 	if (grouped)
 		qsort(entries, count, sizeof(*entries), compare_likeness);
 	*row_count = 0;

@@ -22,7 +22,9 @@ struct listing_row {
 	char *job;
 };
 
+enum grouping { UNGROUPED, BY_LIKE_NAMES, BY_DIRECTORY };
+
 /* Gives an array, largest first. */
-struct listing_row *listing_rows(const struct item **items, size_t count, bool grouped,
+struct listing_row *listing_rows(const struct item **items, size_t count, enum grouping grouped,
 				 size_t *row_count);
 void listing_rows_free(struct listing_row *rows, size_t count);

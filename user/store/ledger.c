@@ -126,10 +126,13 @@ static bool ask_for_segments(struct inventory *ledger, const char *node)
 	bool answered = ask_daemon(node, request, now() + ANSWER_TIME, &answer);
 	char *at = (char *)text_string(&answer);
 
-	if (!answered && errno != ECONNREFUSED && errno != ENOENT)
+	if (!answered && errno != ECONNREFUSED && errno != ENOENT) {
 		say("the daemon of %s does not answer (%s), so it is not known which files running "
 		    "jobs have used",
 		    node, strerror(errno));
+		/* It alone knows of a job that is between two steps here. */
+		inventory_job(ledger, 0)->owner = NO_OWNER;
+	}
 	while (*at == ' ') {
 		struct running_job *job = inventory_job(ledger, next_number(&at, 0));
 
