@@ -48,18 +48,16 @@ static void take_argument(struct replay_options *options, char *argument)
 {
 	struct stat status;
 	bool exists = !stat(argument, &status);
+	bool is_directory = exists && S_ISDIR(status.st_mode);
 
-	if (!exists && looks_like_ids(argument)) {
-		parse_recorded_ids(&options->ids, argument);
-	} else if (!exists || !S_ISDIR(status.st_mode)) {
-		*APPEND(options->paths, options->path_count) = duplicate(argument);
-	} else if (list_recordings(argument, &options->paths, &options->path_count)) {
+	if (is_directory && list_recordings(argument, &options->paths, &options->path_count))
 		return;
-	} else if (looks_like_ids(argument)) {
+	if ((!exists || is_directory) && looks_like_ids(argument))
 		parse_recorded_ids(&options->ids, argument);
-	} else {
+	else if (is_directory)
 		options->directory = argument;
-	}
+	else
+		*APPEND(options->paths, options->path_count) = duplicate(argument);
 }
 
 static error_t parse_option(int key, char *argument, struct argp_state *state)
