@@ -82,7 +82,7 @@ static const struct argp argp = {
 
 int command_ls(int argc, char **argv)
 {
-	struct ls_options options = {.listing.grouping = BY_LIKE_NAMES};
+	struct ls_options options = {0};
 	int status;
 
 	parse_command(&argp, argc, argv, 0, &options);

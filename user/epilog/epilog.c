@@ -131,8 +131,7 @@ static void tell(struct epilog *epilog, const struct epilog_options *options)
 	syslog(LOG_NOTICE, "%s", verdict->brief);
 }
 
-/* That child reads files that the user can change, so it has no say in where, or as whom, we write.
- */
+/* That child reads files that the user can change, so it may not say where or as whom to write. */
 static void take_whole_verdict(struct epilog *epilog)
 {
 	struct verdict *verdict = &epilog->verdict;

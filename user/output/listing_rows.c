@@ -122,25 +122,26 @@ static struct listing_row row_of(const struct entry *entries, size_t count)
 	return row;
 }
 
-static char *pattern_of(const char *name, enum grouping grouped)
+static char *pattern_of(const char *name, enum grouping grouping)
 {
 	struct text pattern = {0};
 
-	if (grouped == BY_DIRECTORY && *name == '/')
+	if (grouping == BY_DIRECTORY && *name == '/')
 		return formatted("%.*s*", (int)(basename(name) - name), name);
-	text_add_name_pattern(&pattern, grouped ? name : "");
+	text_add_name_pattern(&pattern, grouping == UNGROUPED ? "" : name);
 	return (char *)text_string(&pattern);
 }
 
-struct listing_row *listing_rows(const struct item **items, size_t count, enum grouping grouped,
+struct listing_row *listing_rows(const struct item **items, size_t count, enum grouping grouping,
 				 size_t *row_count)
 {
 	struct entry *entries = allocate((count + 1) * sizeof(*entries));
 	struct listing_row *rows = allocate((count + 1) * sizeof(*rows));
+	bool grouped = grouping != UNGROUPED;
 
 	for (size_t i = 0; i < count; i++)
 		entries[i] = (struct entry){items[i], jobs_of(items[i]),
-					    pattern_of(items[i]->name, grouped)};
+					    pattern_of(items[i]->name, grouping)};
 	if (grouped)
 		qsort(entries, count, sizeof(*entries), compare_likeness);
 	*row_count = 0;

@@ -22,9 +22,9 @@ struct listing_row {
 	char *job;
 };
 
-enum grouping { UNGROUPED, BY_LIKE_NAMES, BY_DIRECTORY };
+enum grouping { BY_LIKE_NAMES, BY_DIRECTORY, UNGROUPED };
 
 /* Gives an array, largest first. */
-struct listing_row *listing_rows(const struct item **items, size_t count, enum grouping grouped,
+struct listing_row *listing_rows(const struct item **items, size_t count, enum grouping grouping,
 				 size_t *row_count);
 void listing_rows_free(struct listing_row *rows, size_t count);
