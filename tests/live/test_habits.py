@@ -42,7 +42,7 @@ def test_every_way_of_asking_for_a_report(public):
         ([job], 2, f"shmwatch report -j {job}"),
         (["report", "-j", job, "--csv", "x"], 2, "shmwatch export --csv"),
         (["report", "-j", job, "--html", "-"], 2, "shmwatch export --html -"),
-        (["report", "/usr"], 2, "give -j JOBID"),
+        (["report", "/usr"], 1, "give -j JOBID"),
     ):
         result = ask(*words)
         assert (result.returncode, result.stdout) == (status, "") and remedy in result.stderr, words

@@ -103,7 +103,7 @@ def test_every_released_format_opens_whole(recording, tmp_path):
 def test_what_is_no_recording_gets_one_sentence(tmp_path):
     (tmp_path / "empty").touch()
     (tmp_path / "events.csv").write_text("time,elapsed,node,job,run,step,pid\r\n")
-    cases = {"empty": "is empty", "events.csv": "not a shmwatch recording", "none": "No such file", ".": "Is a directory"}
+    cases = {"empty": "is empty", "events.csv": "not a shmwatch recording", "none": "No such file", ".": "has no recording"}
     for name, words in cases.items():
         result = shmwatch("report", name, cwd=tmp_path)
         assert (result.returncode, result.stdout, result.stderr.count("\n")) == (1, "", 1) and words in result.stderr

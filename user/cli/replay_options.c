@@ -11,21 +11,24 @@ enum { KEY_DIR = 0x400 };
 /* More than this is the daemon's whole store, and not what anyone wants to read at once. */
 #define MOST_JOBS_OF_A_DIRECTORY 50
 
-/* Takes every recording of the daemon's layout. */
+/* Takes every job of the daemon's layout, or exits. */
 static void add_directory(struct replay_options *options)
 {
-	const char *directory = options->directory;
+	char *name = escaped(options->directory);
+	bool has_few =
+		list_recorded_jobs(options->directory, &options->ids, MOST_JOBS_OF_A_DIRECTORY);
 
-	if (!list_recorded_jobs(directory, &options->ids, MOST_JOBS_OF_A_DIRECTORY))
-		usage_error(
-			"%s has more than %d jobs; shmwatch jobs --dir %s lists them, and -j JOBID "
-			"chooses one",
-			directory, MOST_JOBS_OF_A_DIRECTORY, directory);
-	if (!options->ids.count)
-		usage_error(
-			"%s has no recording that you may read; give -j JOBID with the daemon's "
-			"directory, or files that --record wrote",
-			directory);
+	if (!has_few)
+		say("%s has more than %d jobs; shmwatch jobs --dir %s lists them, and -j JOBID "
+		    "chooses one",
+		    name, MOST_JOBS_OF_A_DIRECTORY, name);
+	else if (!options->ids.count)
+		say("the directory %s has no recording that you may read; give -j JOBID, or a file "
+		    "that --record wrote",
+		    name);
+	free(name);
+	if (!has_few || !options->ids.count)
+		exit(EXIT_FAILURE);
 }
 
 static void check_options(struct replay_options *options)
