@@ -17,6 +17,14 @@ enum nss_status _nss_directory_getpwuid_r(uid_t uid, struct passwd *entry, char 
 	return NSS_STATUS_SUCCESS;
 }
 
+enum nss_status _nss_directory_getpwnam_r(const char *name, struct passwd *entry, char *buffer,
+					  size_t size, int *error)
+{
+	if (strcmp(name, NAME) != 0)
+		return NSS_STATUS_NOTFOUND;
+	return _nss_directory_getpwuid_r(1, entry, buffer, size, error);
+}
+
 enum nss_status _nss_directory_initgroups_dyn(const char *user, gid_t gid, long *count, long *room,
 					      gid_t **groups, long limit, int *error)
 {
