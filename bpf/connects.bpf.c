@@ -11,7 +11,8 @@ struct attempt {
 	struct record_connect record;
 	/* It failed, and is kept only so that the call which returns the error is no new attempt.
 	 */
-	__u64 reported;
+	__u32 reported;
+	__u32 awaits_error; /* it failed, and getsockopt is about to return the reason */
 };
 
 DEFINE_TABLE(connects, __u64, struct attempt, MAX_CONNECTS);
@@ -93,12 +94,37 @@ __noinline int end_attempt(__u64 socket, int established)
 		bpf_map_delete_elem(&connects, &socket);
 		return 0;
 	}
-	error = BPF_CORE_READ(sk, sk_err);
+	error = BPF_CORE_READ(sk, sk_err) ?: attempt->record.error;
 	/* It failed before the SYN left, as for lack of ports. Only the call's result says why. */
 	if (!error && BPF_CORE_READ(sk, sk_socket, state) == SS_UNCONNECTED)
 		return 0;
-	send_end(&attempt->record, error ? error : ECANCELED);
+	/* A caller that gives up holds the socket's lock. */
+	if (!error && !BPF_CORE_READ(sk, sk_lock.owned)) {
+		attempt->awaits_error = true;
+		return 0;
+	}
+	send_end(&attempt->record, error ?: ECANCELED);
 	attempt->reported = true;
+	return 0;
+}
+
+/* SO_ERROR clears the error without the lock, and so may do it before the state changes. */
+__noinline int after_taking_error(int fd, __u64 value)
+{
+	__u64 socket = (__u64)tcp_socket_of(file_of_descriptor(fd));
+	struct attempt *attempt = bpf_map_lookup_elem(&connects, &socket);
+	int error = 0;
+
+	if (!attempt || attempt->reported)
+		return 0;
+	bpf_probe_read_user(&error, sizeof(error), (void *)value);
+	if (error <= 0)
+		return 0;
+	attempt->record.error = error;
+	if (attempt->awaits_error) {
+		send_end(&attempt->record, error);
+		attempt->reported = true;
+	}
 	return 0;
 }
 
@@ -145,7 +171,7 @@ TRACEPOINT(tcp_destroy_sock)
 	if (!attempt)
 		return 0;
 	if (!attempt->reported)
-		send_end(&attempt->record, ECANCELED);
+		send_end(&attempt->record, attempt->record.error ?: ECANCELED);
 	bpf_map_delete_elem(&connects, &socket);
 	return 0;
 }
@@ -187,7 +213,7 @@ __noinline int after_connect(int fd, __u64 address, int result)
 	if (BPF_CORE_READ(sk, __sk_common.skc_state) != TCP_CLOSE)
 		return 0;
 	if (!attempt->reported)
-		send_end(&attempt->record, error);
+		send_end(&attempt->record, attempt->record.error ?: error);
 	bpf_map_delete_elem(&connects, &key);
 	return 0;
 }

@@ -43,6 +43,7 @@
 #define NR_recvmsg 47
 #define NR_bind 49
 #define NR_listen 50
+#define NR_getsockopt 55
 #define NR_clone 56
 #define NR_fork 57
 #define NR_vfork 58
@@ -170,6 +171,7 @@
 #define NR_connect 203
 #define NR_sendto 206
 #define NR_recvfrom 207
+#define NR_getsockopt 209
 #define NR_sendmsg 211
 #define NR_recvmsg 212
 #define NR_munmap 215

@@ -215,6 +215,10 @@ static __always_inline int dispatch(const __u64 *context)
 			    after_ipc_rmid(ARGUMENT_1(regs)));
 	case NR_connect:
 		return WHEN(!ok, after_connect(ARGUMENT_1(regs), ARGUMENT_2(regs), result));
+	case NR_getsockopt:
+		return WHEN(ok && (int)ARGUMENT_2(regs) == SOL_SOCKET &&
+				    (int)ARGUMENT_3(regs) == SO_ERROR,
+			    after_taking_error(ARGUMENT_1(regs), ARGUMENT_4(regs)));
 	case NR_bind:
 		return WHEN(!ok, after_failed_bind(ARGUMENT_1(regs), ARGUMENT_2(regs), value));
 	case NR_listen:

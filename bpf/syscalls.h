@@ -62,6 +62,7 @@ int after_ipc_rmid(int shmid);
 
 /* connects.bpf.c */
 int after_connect(int fd, __u64 address, int result);
+int after_taking_error(int fd, __u64 value);
 
 /* listeners.bpf.c */
 int after_listen(int fd, int result);

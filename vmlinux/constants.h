@@ -128,6 +128,8 @@ enum {
 #define MSG_CTRUNC 8
 #define SOCK_STREAM 1
 #define SOCK_BINDPORT_LOCK 8
+#define SOL_SOCKET 1
+#define SO_ERROR 4
 #define IPPROTO_TCP 6
 #define TCP_ESTABLISHED 1
 #define TCP_SYN_SENT 2

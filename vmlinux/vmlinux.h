@@ -555,6 +555,9 @@ struct sock {
 	struct sock_common __sk_common;
 	struct dst_entry *sk_dst_cache;
 	struct socket *sk_socket;
+	struct {
+		int owned;
+	} sk_lock;
 	int sk_err;
 	__u16 sk_protocol;
 	__u16 sk_type;

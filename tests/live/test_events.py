@@ -76,7 +76,7 @@ def test_connections_have_their_outcome_and_duration(watched):
     for key in ("local", "remote", "errno", "duration"):
         assert column(rows, key) == column(events, key)
     assert column(rows, "interface") == column(events, "detail")
-    assert [float(d) >= 0.15 for d in column(rows, "duration", errno="ETIMEDOUT")] == [True, True]
+    assert [float(d) >= 0.15 for d in column(rows, "duration", errno="ETIMEDOUT")] == [True] * 5
 
 
 def test_processes_have_their_whole_life(watched):

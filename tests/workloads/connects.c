@@ -6,6 +6,7 @@
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/socket.h>
 
 #define SILENT_PORT 9009
@@ -78,7 +79,26 @@ static int call_connect(int fd, const struct peer *peer, int port)
 	return connect(fd, &address.any, sizeof(address)) ? errno : 0;
 }
 
-enum manner { BLOCKING, POLLING, ASKING_AGAIN, GIVING_UP };
+enum manner { BLOCKING, POLLING, ASKING_AGAIN, GIVING_UP, SHUTTING_DOWN, SPINNING };
+
+/* Away from the CPU that has the socket's timer, so that it takes the error as soon as that is set.
+ */
+static int spin_for_error(int fd)
+{
+	socklen_t size = sizeof(int);
+	cpu_set_t all, others;
+	int error = 0;
+
+	CHECK(sched_getaffinity(0, sizeof(all), &all));
+	others = all;
+	CPU_CLR(sched_getcpu(), &others);
+	if (CPU_COUNT(&others))
+		CHECK(sched_setaffinity(0, sizeof(others), &others));
+	while (!error)
+		CHECK(getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &size));
+	CHECK(sched_setaffinity(0, sizeof(all), &all));
+	return error;
+}
 
 static void attempt(const struct peer *peer, int port, enum manner manner, int wanted)
 {
@@ -95,6 +115,11 @@ static void attempt(const struct peer *peer, int port, enum manner manner, int w
 		CHECK(snprintf(local, sizeof(local), "%s:%d", peer->source, port_of(fd)));
 	if (error == EINPROGRESS && manner == GIVING_UP) {
 		error = ECANCELED;
+	} else if (error == EINPROGRESS && manner == SHUTTING_DOWN) {
+		CHECK(shutdown(fd, SHUT_RDWR));
+		error = ECANCELED;
+	} else if (error == EINPROGRESS && manner == SPINNING) {
+		error = spin_for_error(fd);
 	} else if (error == EINPROGRESS) {
 		CHECK(poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1));
 		if (manner == POLLING)
@@ -145,6 +170,9 @@ int main(int argc, char **argv)
 	attempt(&unroutable6, SILENT_PORT, POLLING, ENETUNREACH);
 	attempt(&silent4, SILENT_PORT, POLLING, ETIMEDOUT);
 	attempt(&silent6, SILENT_PORT, BLOCKING, ETIMEDOUT);
+	for (int i = 0; i < 3; i++)
+		attempt(&silent4, SILENT_PORT, SPINNING, ETIMEDOUT);
+	attempt(&silent4, SILENT_PORT, SHUTTING_DOWN, ECANCELED);
 	attempt(&silent4, SILENT_PORT, GIVING_UP, ECANCELED);
 	attempt(&silent6, SILENT_PORT, GIVING_UP, ECANCELED);
 	port_in_use(&loopback4);
