@@ -107,9 +107,10 @@ def test_a_file_that_is_swapped_or_opened_under_it_is_spared(daemon):
     with open(HERE / "opened"):
         daemon.process.send_signal(signal.SIGCONT)
         printed = process.communicate(timeout=TIMEOUT)[0]
-    assert sorted(re.findall(rf"^(\w+) {HERE}/(\S+)", printed, re.M)) == [
-        ("kept", "d/file"), ("kept", "linked"), ("kept", "opened"), ("kept", "swapped"), ("removed", "left"),
-    ]  # fmt: skip
+    # If the daemon's own check of its list falls due as it wakes, it has forgotten those that moved.
+    moved = [] if re.search("Spared 3 segments .* no recorded job", printed) else ["d/file", "linked", "swapped"]
+    assert sorted(re.findall(rf"^kept {HERE}/(\S+)", printed, re.M)) == sorted(["opened", *moved])
+    assert re.findall(rf"^removed {HERE}/(\S+)", printed, re.M) == ["left"]
     assert files() == ["linked", "moved/file", "opened", "swapped", "target"] and (HERE / "swapped").read_text() == "new"
 
 
