@@ -94,7 +94,7 @@ __noinline int end_attempt(__u64 socket, int established)
 		bpf_map_delete_elem(&connects, &socket);
 		return 0;
 	}
-	error = BPF_CORE_READ(sk, sk_err) ?: attempt->record.error;
+	error = BPF_CORE_READ(sk, sk_err) ?: (int)attempt->record.error;
 	/* It failed before the SYN left, as for lack of ports. Only the call's result says why. */
 	if (!error && BPF_CORE_READ(sk, sk_socket, state) == SS_UNCONNECTED)
 		return 0;
@@ -171,7 +171,7 @@ TRACEPOINT(tcp_destroy_sock)
 	if (!attempt)
 		return 0;
 	if (!attempt->reported)
-		send_end(&attempt->record, attempt->record.error ?: ECANCELED);
+		send_end(&attempt->record, (int)attempt->record.error ?: ECANCELED);
 	bpf_map_delete_elem(&connects, &socket);
 	return 0;
 }
@@ -213,7 +213,7 @@ __noinline int after_connect(int fd, __u64 address, int result)
 	if (BPF_CORE_READ(sk, __sk_common.skc_state) != TCP_CLOSE)
 		return 0;
 	if (!attempt->reported)
-		send_end(&attempt->record, attempt->record.error ?: error);
+		send_end(&attempt->record, (int)attempt->record.error ?: error);
 	bpf_map_delete_elem(&connects, &key);
 	return 0;
 }
