@@ -90,10 +90,15 @@ def waiting_connections():
     return Path("/proc/net/unix").read_text().count("/run/shmwatch/node1.socket") - 1
 
 
+def of_no_job(printed):
+    return sum(map(int, re.findall(r"Spared (\d+) .* no recorded job", printed)))
+
+
 def test_a_file_that_is_swapped_or_opened_under_it_is_spared(daemon):
     """It asks the daemon after it has listed the files, and before it removes any."""
     leave(daemon, "mkdir d; for f in swapped linked d/file opened left; do echo old >$f; done")
-    assert "Would remove 5 segments" in clean()
+    before = clean()
+    assert "Would remove 5 segments" in before
     daemon.process.send_signal(signal.SIGSTOP)
     process = subprocess.Popen([SHMWATCH, "clean", "--yes"], stdout=subprocess.PIPE, text=True)
     Watch.running.append(process)
@@ -108,7 +113,7 @@ def test_a_file_that_is_swapped_or_opened_under_it_is_spared(daemon):
         daemon.process.send_signal(signal.SIGCONT)
         printed = process.communicate(timeout=TIMEOUT)[0]
     # If the daemon's own check of its list falls due as it wakes, it has forgotten those that moved.
-    moved = [] if re.search("Spared 3 segments .* no recorded job", printed) else ["d/file", "linked", "swapped"]
+    moved = [] if of_no_job(printed) >= of_no_job(before) + 3 else ["d/file", "linked", "swapped"]
     assert sorted(re.findall(rf"^kept {HERE}/(\S+)", printed, re.M)) == sorted(["opened", *moved])
     assert re.findall(rf"^removed {HERE}/(\S+)", printed, re.M) == ["left"]
     assert files() == ["linked", "moved/file", "opened", "swapped", "target"] and (HERE / "swapped").read_text() == "new"
