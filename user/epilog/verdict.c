@@ -8,6 +8,7 @@
 #include "output/report.h"
 #include "output/summary.h"
 #include "replay/replay.h"
+#include "replay/runs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,7 +19,6 @@
 #define POLL_INTERVAL (50 * MILLISECOND)
 /* In seconds. An older recording is of an earlier run, or of an earlier job with this id. */
 #define OLDEST_OWN 600
-#define CLOCK_ERROR 60
 
 struct judging {
 	const struct epilog_job *job;
@@ -130,7 +130,7 @@ static bool is_of_new_node(const struct recording_name *name, void *context)
 	const struct recording_name *own = &judging->verdict->name;
 
 	if (name->raw_id != own->raw_id || name->run != own->run ||
-	    name->start + CLOCK_ERROR < own->start)
+	    name->start + CLOCK_ERROR / SECOND < own->start)
 		return false;
 	for (size_t i = 0; i < judging->found.count; i++)
 		if (!strcmp(judging->found.files[i].name.node, name->node))

@@ -6,16 +6,13 @@
 #include "history/saved_summary.h"
 #include "output/summary.h"
 #include "replay/replay.h"
+#include "replay/runs.h"
 
 #include <grp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Between two nodes, or a node and a file server. */
-#define CLOCK_ERROR (60 * SECOND)
-/* From the last step on one node to the first on another. */
-#define LONGEST_PAUSE (SECOND * 3600 * 24)
 #define REPLAY_TIME (120 * SECOND)
 /* That have had one id, and that only a replay can tell apart. */
 #define MOST_NAMESAKES 4

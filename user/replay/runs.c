@@ -6,11 +6,6 @@
 
 #include <stdlib.h>
 
-/* Between two nodes. */
-#define CLOCK_ERROR (60 * SECOND)
-/* From the last step on one node to the first on another, in a job with no batch step. */
-#define LONGEST_PAUSE (SECOND * 3600 * 24)
-
 static struct node_run *find_run(struct node_run *table, const struct record_job_start *start)
 {
 	struct node_run *run;

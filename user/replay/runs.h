@@ -8,6 +8,11 @@
 #include "base/tables.h"
 #include "record/reader.h"
 
+/* How far the clocks of two nodes, or of a node and a file server, may differ. */
+#define CLOCK_ERROR (60 * SECOND)
+/* From the last step on one node to the first on another, in a job with no batch step. */
+#define LONGEST_PAUSE (SECOND * 3600 * 24)
+
 /* What one recording saw of one run of a job. Times are in ns since 1970. */
 struct node_run {
 	struct {
