@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """The RPM's unit on a node that tests/lab/systemd.sh has booted. The tests build on each other."""
 
+import re
+
 from daemons import *
 
 pytestmark = pytest.mark.skipif(not os.environ.get("SHMWATCH_SYSTEMD"), reason="needs the guest of `matrix.sh systemd`")
@@ -12,6 +14,11 @@ def unit(name, key):
 
 def log():
     return output_of("journalctl", "--quiet", "--output=cat", "--unit=shmwatch")
+
+
+def syslog():
+    """Not by unit: journald cannot tell that of a process which has already ended."""
+    return output_of("journalctl", "--quiet", "--output=cat", "--identifier=shmwatch", "_TRANSPORT=syslog")
 
 
 def ended(job, *options):
@@ -58,7 +65,7 @@ def test_the_packages_epilog_ends_a_jobs_output_with_its_cause(public):
     job = until(job_with_note, "a job has the note")
     output = (public / f"{job}.out").read_text()
     assert "\nCause: oom-kill\n" in output and output.endswith(f"shmwatch report -j {job} --dir /shared/shmwatch\n")
-    until(lambda: "Cause: oom-kill." in output_of("journalctl", "--quiet", "--unit=slurmd", "--identifier=shmwatch"), "it is logged")
+    until(lambda: re.search(rf"^Job {job} on node1 failed .* Cause: oom-kill\.$", syslog(), re.MULTILINE), "it is logged")
     listed = ["/usr/bin/shmwatch", "jobs", "--failed", "-nP", "-o", "jobid,cause"]
     until(lambda: f"{job}|oom-kill" in output_of(*listed, **as_user(ALICE)), "it is listed")
 
@@ -68,7 +75,7 @@ def test_clean_asks_the_daemon_and_logs(public):
     await_end(job)
     ended(job)
     assert "removed /dev/shm/left" in output_of("/usr/bin/shmwatch", "clean", "--yes")
-    until(lambda: f"that job {job} of uid {ALICE} had left: /dev/shm/left" in output_of("journalctl", "--quiet", "--identifier=shmwatch"), "it is logged")
+    until(lambda: f"that job {job} of uid {ALICE} had left: /dev/shm/left" in syslog(), "it is logged")
 
 
 def test_check_finds_slurm_as_under_sudo():
