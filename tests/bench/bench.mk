@@ -42,7 +42,7 @@ bench-guest:
 	$(Q)tests/lab/refuse-real-node.sh
 	$(Q)scripts/install-packages.sh build bench guest
 	$(Q)$(MAKE) --no-print-directory -j$$(nproc) bench-programs
-	$(Q)GUEST_TIMEOUT=7200 tests/lab/guest.sh 6.12 v2 $(BENCH) --with-bpftrace
+	$(Q)tests/lab/guest.sh 6.12 v2 $(BENCH) --with-bpftrace
 
 lint: lint-bench
 lint-bench:

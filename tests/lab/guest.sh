@@ -17,7 +17,7 @@ set -euo pipefail
 lab=$(dirname "$0")
 image=$1 cgroup=$2
 shift 2
-root=${GUEST_ROOT:-/}
+root=${GUEST_ROOT:-/} seconds=${GUEST_TIMEOUT:-7200}
 if [[ $root == *-arm64 ]]; then
 	architecture=arm64 console=ttyAMA0
 	qemu=(qemu-system-aarch64 -machine virt -cpu cortex-a72)
@@ -107,12 +107,16 @@ share control "$scratch/control" rw
 for_speed='mitigations=off init_on_alloc=0 norandmaps'
 # With a thread for each CPU, QEMU now and then runs stale code after the kernel has patched itself
 # to turn a tracepoint on, and the guest dies of a stray int3.
-timeout --foreground "${GUEST_TIMEOUT:-1500}" "${qemu[@]}" -accel tcg,thread=single -smp 2 -m 4G \
+timeout --foreground "$seconds" "${qemu[@]}" -accel tcg,thread=single -smp 2 -m 4G \
 	-object memory-backend-memfd,id=memory,size=4G,share=on -machine memory-backend=memory \
 	-display none -serial stdio -monitor none -nic none -no-reboot \
 	-kernel "$image" -initrd "$scratch/initrd.img" \
 	-append "console=$console quiet loglevel=1 panic=-1 $for_speed cgroup=$cgroup is_init=${GUEST_INIT:-}" \
 	-drive "file=$scratch/disk,format=raw,if=virtio,cache=unsafe" \
 	-drive "file=$scratch/swap,format=raw,if=virtio,cache=unsafe,throttling.iops-read=100" </dev/null |
-	sed -u 's/\r$//; /reboot: Restarting system/d'
+	sed -u 's/\r$//; /reboot: Restarting system/d' || {
+	status=$?
+	[ $status != 124 ] || printf '\n%s\n' "guest.sh: the guest was stopped after $seconds s in all; GUEST_TIMEOUT sets that limit." >&2
+	exit $status
+}
 exit "$(cat "$scratch/control/status" 2>/dev/null || echo 125)"

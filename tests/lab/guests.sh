@@ -7,19 +7,21 @@
 set -euo pipefail
 build=$1
 everywhere='test_endings or test_events or test_exactness or test_types or every_kind_of_event or oom_kill_in_a_step or dead_filesystem or only_read'
-oldest_and_newest='test_holding or test_ls or test_layouts or each_kind_of_wait or once_and_by_hand'
+oldest_and_newest='test_holding or test_ls.py or test_layouts or each_kind_of_wait or once_and_by_hand'
 declare -A chosen=(
 	[5.10:v1]="$everywhere or $oldest_and_newest or tree_of_mappings"
 	[6.1:v1]=$everywhere
-	[6.12:v2]="$everywhere or $oldest_and_newest or clock or case_d_ or case_3_ or case_12_ or throttled or swap"
+	[6.12:v2]="$everywhere or $oldest_and_newest or clock or case_d_ or case_3_ or case_12_ or throttled or in_swap or swapped_out"
 	[systemd]=test_systemd.py
 	# The programs are compiled apart for arm64, so its verifier must see them too.
 	[arm64]='every_kind_of_event or function_and_line or dead_filesystem or cannot_ask_the_daemon'
 )
 
+# The limit only ends a hang. The slowest guest takes about 23 minutes on two cores.
+export GUEST_TIMEOUT=2100
 declare -A running
 for system in "${!chosen[@]}"; do
-	GUEST_TIMEOUT=1500 PYTEST_ARGS="-k '${chosen[$system]}'" "$(dirname "$0")/matrix.sh" "$build" "$system" &
+	PYTEST_ARGS="-k '${chosen[$system]}'" "$(dirname "$0")/matrix.sh" "$build" "$system" &
 	running[$system]=$!
 done
 status=0
