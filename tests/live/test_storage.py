@@ -133,6 +133,25 @@ def test_it_says_when_publishing_hangs_and_publishes_afterwards(public, shared):
     until(lambda: daemon.metrics()["publish_stall_seconds"] == 0, "the metric is back at 0")
 
 
+def test_a_slow_sync_holds_up_no_copy_and_a_crash_before_it_loses_none(public, shared):
+    daemon = Daemon(public, "--publish", shared, before=[workload("stuck_fsync")])
+    jobs = []
+    for count in (1, 2):
+        jobs.append(run_job(public, "exit 3"))
+        daemon.await_metric("published_recordings_total", count)
+        assert daemon.report(jobs[-1], directory=shared)["outcome"] == "failed"
+    assert daemon.metrics()["published_recordings_total"] == 2
+
+    daemon.process.kill()
+    daemon.process.wait(TIMEOUT)
+    for copy in copies(shared):
+        os.truncate(copy, 0)
+    daemon = Daemon(public, "--publish", shared)
+    daemon.await_metric("published_recordings_total", 2)
+    assert [daemon.report(job, directory=shared)["outcome"] for job in jobs] == ["failed"] * 2
+    until(lambda: not any(daemon.directory.glob("state/unpublished*")), "both are synced")
+
+
 def test_it_never_publishes_as_root_by_mistake(public, shared):
     daemon = Daemon(public, "--publish", shared, before=["setpriv", "--bounding-set=-setuid"])
     run_job(public, "true")

@@ -152,8 +152,8 @@ static bool start(struct daemon *daemon)
 			       options->textfile && is_in_others_directory(options->textfile)) &&
 	       (!options->textfile || write_first_metrics(daemon)) &&
 	       worker_start(&daemon->disk.worker, MAX_QUEUED) &&
-	       worker_start(&daemon->publisher.worker, 2) &&
-	       worker_start(&daemon->textfile_worker, 0) && worker_for_files();
+	       publisher_start(&daemon->publisher) && worker_start(&daemon->textfile_worker, 0) &&
+	       worker_for_files();
 }
 
 static void resume(struct daemon *daemon)
@@ -244,7 +244,7 @@ static bool stop(struct daemon *daemon)
 	worker_await(&daemon->textfile_worker, LAST_WAIT);
 	write_metrics(daemon);
 	worker_await(&daemon->textfile_worker, LAST_WAIT);
-	worker_await(&daemon->publisher.worker, LAST_WAIT);
+	publisher_await(&daemon->publisher, LAST_WAIT);
 	return (written && worker_await(&daemon->disk.worker, LAST_WAIT)) ||
 	       complain("%s does not answer, so the last of the recordings is lost",
 			daemon->disk.directory.path);

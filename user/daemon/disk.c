@@ -23,9 +23,9 @@ bool disk_open(struct disk *disk, const char *path, const char *node, struct dis
 	return true;
 }
 
-static void check_for_hang(const struct worker *worker, const char *path, bool *has_hung)
+static void check_for_hang(__u64 busy_time, const char *path, bool *has_hung)
 {
-	bool hangs = worker_busy_time(worker) >= HANG_TIME;
+	bool hangs = busy_time >= HANG_TIME;
 
 	if (hangs && !*has_hung)
 		say("%s has not answered for %llu s, and recordings wait for it; check its "
@@ -38,9 +38,9 @@ static void check_for_hang(const struct worker *worker, const char *path, bool *
 
 void disk_check(struct disk *disk)
 {
-	check_for_hang(&disk->worker, disk->directory.path, &disk->hangs);
+	check_for_hang(worker_busy_time(&disk->worker), disk->directory.path, &disk->hangs);
 	if (disk->publisher)
-		check_for_hang(&disk->publisher->worker, disk->publisher->path,
+		check_for_hang(publisher_busy_time(disk->publisher), disk->publisher->path,
 			       &disk->publishing_hangs);
 }
 

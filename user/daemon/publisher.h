@@ -9,11 +9,22 @@
 struct publisher {
 	const char *path;
 	const struct directory *directory;
-	struct worker worker;
+	struct worker copier;
+	struct worker syncer;
+	struct unsynced *unsynced; /* only the copier uses the list */
 	atomic_ullong published;
 	atomic_ullong failures;
-	bool has_complained; /* the thread's */
+	atomic_bool has_complained;
 };
+
+/* False, with a message, on failure. */
+bool publisher_start(struct publisher *publisher);
 
 /* From any thread. */
 void publisher_wake(struct publisher *publisher);
+
+/* How long the present copy or sync has taken; 0 if there is none. */
+__u64 publisher_busy_time(const struct publisher *publisher);
+
+/* Waits that long for the copies, and as long again for their syncs. */
+void publisher_await(struct publisher *publisher, __u64 ns);
