@@ -49,13 +49,13 @@ def test_it_is_written_once_and_by_hand_too(public):
     job = run_job(public, "exec ./hog 200")
     daemon.report(job)
     path = public / f"{job}.out"
-    # An emulated guest may be too slow for its deadlines.
-    until(lambda: "Cause: oom-kill." in run_epilog(public, job).stdout and "=== shmwatch" in path.read_text(), "it is written")
+    assert "Cause: oom-kill." in run_epilog(public, job).stdout
     output = path.read_text()
     assert output.endswith(f"The whole report, on node1: shmwatch report -j {job} --dir {daemon.directory}\n")
     daemon.stop()
-    until(lambda: "Cause: oom-kill." in run_epilog(public, job).stdout, "it is judged without the daemon")
-    assert path.read_text() == output and "the daemon cannot be reached" in run_epilog(public, job).stderr
+    result = run_epilog(public, job)
+    assert "Cause: oom-kill." in result.stdout and "the daemon cannot be reached" in result.stderr
+    assert path.read_text() == output
 
 
 def test_an_error_file_gets_it_and_a_warning_is_enough(public):
@@ -144,7 +144,7 @@ def test_nothing_is_written_to_what_is_put_in_place_of_the_output(public):
 @pytest.mark.slow
 def test_a_hung_output_filesystem_holds_no_node(public, site):
     Daemon(public)
-    site([install_epilog(public)])
+    site([install_epilog(public, "--timeout=15s")])
     gate, directory = Gate(public), public / "out"
     directory.mkdir()
     directory.chmod(0o777)
@@ -164,20 +164,22 @@ def test_with_a_hung_shared_filesystem_it_says_which_nodes_are_missing(public, s
         stop_answering(server)
         for node in ("node1", "node2"):
             Daemon(public, "--publish", public / "shared/shmwatch", node=node)
-        site([install_epilog(public)])
+        site([install_epilog(public, "--timeout=15s")])
         output = output_at_end(public, run_job(public, "srun true; exec ./hog 200", *BOTH))
     assert "\nCause: oom-kill\n" in output
     assert re.search(r"There is no recording from node2\. .*not published in time", output.replace("\n", " "))
 
 
-@pytest.mark.slow
 def test_a_daemon_that_does_not_answer_holds_no_node(public):
     daemon = Daemon(public)
     daemon.process.send_signal(signal.SIGSTOP)
-    assert "did not finish its recording in time" in run_epilog(public, "1").stderr
+    assert "did not finish its recording in time" in run_epilog(public, "1", "--timeout=2").stderr
 
 
 def test_wrong_usage_drains_no_node():
     for arguments in (["--comet"], ["123"], []):
         result = shmwatch("epilog", *arguments)
         assert (result.returncode, result.stdout) == (0, "") and result.stderr
+    for timeout in ("0", "61s", "soon"):
+        result = shmwatch("epilog", "--timeout", timeout)
+        assert result.returncode == 0 and "give a time from 1s to 60s" in result.stderr

@@ -69,7 +69,7 @@ def test_the_epilog_tells_the_verdict_and_never_fails(installed, public):
     job = run_job(public, "exec ./hog 200")
     until(lambda: job_field(job, "State") not in ("PENDING", "RUNNING"), "it has ended")
     epilog = installed / "share/shmwatch/epilog.sh"
-    verdict = output_of(epilog, env={"SLURM_JOB_ID": job, "SHMWATCH_DIR": daemon.directory})
+    verdict = output_of(epilog, "--timeout=60s", env={"SLURM_JOB_ID": job, "SHMWATCH_DIR": daemon.directory})
     assert re.fullmatch(rf"Job {job} on node1 failed after .*\. Cause: oom-kill\.", verdict)
     assert output_of(epilog, env={}) == ""
     (installed / "bin/shmwatch").unlink()

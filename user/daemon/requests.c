@@ -8,8 +8,6 @@
 #include <unistd.h>
 
 #define MOST_CLIENTS 1024
-/* By then whoever asked has given up. */
-#define PATIENCE (10 * SECOND)
 
 struct client {
 	int fd;
@@ -121,7 +119,7 @@ static bool answer(const struct requests *requests, struct client *client,
 static bool is_done(const struct requests *requests, struct client *client,
 		    struct recorders *recorders)
 {
-	if (now() > client->connected + PATIENCE)
+	if (now() > client->connected + LONGEST_REQUEST)
 		return true;
 	if (client->request.kind)
 		return answer(requests, client, recorders);

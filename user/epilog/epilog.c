@@ -16,20 +16,28 @@
 #include <syslog.h>
 #include <unistd.h>
 
-/* From the start. A step that is quick leaves its time to the next. */
-#define DAEMON_DEADLINE (2500 * MILLISECOND)
-#define OTHER_NODES_DEADLINE (2800 * MILLISECOND)
-#define OWN_VERDICT_DEADLINE (3600 * MILLISECOND)
-#define WHOLE_VERDICT_DEADLINE (3800 * MILLISECOND)
-#define OUTPUT_DEADLINE (4200 * MILLISECOND)
-#define COMMENT_DEADLINE (4500 * MILLISECOND)
-#define LAST_DEADLINE (4600 * MILLISECOND)
+/* In percent of the timeout, from the start. A step that is quick leaves its time to the next. */
+enum deadline {
+	DAEMON_DEADLINE = 50,
+	OTHER_NODES_DEADLINE = 56,
+	OWN_VERDICT_DEADLINE = 72,
+	WHOLE_VERDICT_DEADLINE = 76,
+	OUTPUT_DEADLINE = 84,
+	COMMENT_DEADLINE = 90,
+	LAST_DEADLINE = 92,
+};
 
 struct epilog {
 	struct epilog_job job;
 	__u64 began;
+	__u64 timeout;
 	struct verdict verdict;
 };
+
+static __u64 time_of(const struct epilog *epilog, enum deadline deadline)
+{
+	return epilog->began + epilog->timeout / 100 * deadline;
+}
 
 /* Slurm keeps nothing of what an Epilog prints. */
 static void log_problem(const struct epilog *epilog, const char *problem)
@@ -38,10 +46,11 @@ static void log_problem(const struct epilog *epilog, const char *problem)
 	syslog(LOG_WARNING, "job %u: %s", epilog->job.id, problem);
 }
 
-static bool run_step(struct epilog *epilog, void (*work)(const void *, void *), __u64 deadline)
+static bool run_step(struct epilog *epilog, void (*work)(const void *, void *),
+		     enum deadline deadline)
 {
 	const struct child child = {work, &epilog->job, sizeof(epilog->verdict),
-				    epilog->began + deadline};
+				    time_of(epilog, deadline)};
 	struct text messages = {0};
 	bool finished = run_child(&child, &epilog->verdict, &messages);
 
@@ -73,7 +82,7 @@ static void await_daemon(struct epilog *epilog, const struct epilog_options *opt
 	char *rest;
 
 	job->has_daemon = job->node &&
-			  ask_daemon(job->node, request, epilog->began + DAEMON_DEADLINE, &answer);
+			  ask_daemon(job->node, request, time_of(epilog, DAEMON_DEADLINE), &answer);
 	if (job->node && !job->has_daemon)
 		log_problem(epilog, errno == ETIMEDOUT
 					    ? "the daemon did not finish its recording in time"
@@ -120,7 +129,7 @@ static void tell(struct epilog *epilog, const struct epilog_options *options)
 	if (options->comment && verdict->is_batch && verdict->cause < FINDING_CODE_COUNT) {
 		const char *problem =
 			add_admin_comment(&verdict->name.id, finding_codes[verdict->cause],
-					  epilog->began + COMMENT_DEADLINE);
+					  time_of(epilog, COMMENT_DEADLINE));
 
 		if (problem)
 			log_problem(epilog,
@@ -190,19 +199,21 @@ static __u32 number_in(const char *variable)
 
 void run_epilog(const struct epilog_options *options)
 {
+	const __u64 last = options->timeout / 100 * LAST_DEADLINE;
 	const struct itimerval timer = {
-		.it_value = {LAST_DEADLINE / SECOND, LAST_DEADLINE % SECOND / MICROSECOND}};
+		.it_value = {(time_t)(last / SECOND), (suseconds_t)(last % SECOND / MICROSECOND)}};
 	static struct epilog epilog;
 	sigset_t none;
 
 	epilog.began = now();
+	epilog.timeout = options->timeout;
 	epilog.job = (struct epilog_job){
 		.id = number_in("SLURM_JOB_ID"),
 		.owner = number_in("SLURM_JOB_UID"),
 		.group = number_in("SLURM_JOB_GID"),
 		.node = own_node(),
 		.is_ending = after_prefix(getenv("SLURM_SCRIPT_CONTEXT") ?: "", "epilog"),
-		.wait_until = epilog.began + OTHER_NODES_DEADLINE,
+		.wait_until = time_of(&epilog, OTHER_NODES_DEADLINE),
 		.verdict = &epilog.verdict,
 	};
 	/* Even syslog can hang. slurmd's threads block signals, which their children inherit. */

@@ -10,6 +10,7 @@
 struct epilog_options {
 	const char **directories;
 	size_t directory_count;
+	__u64 timeout;
 	bool comment;
 };
 

@@ -9,6 +9,9 @@
 
 #include <sys/un.h>
 
+/* Whoever asks has given up by then, and the daemon drops the request. */
+#define LONGEST_REQUEST (60 * SECOND)
+
 enum request_kind {
 	/* Answered once the job's recording is whole: with --dir and --publish, a line each. */
 	REQUEST_RECORDING = 1,
