@@ -120,7 +120,7 @@ static void add_own_health(struct text *text, const struct recorders *all,
 		   "Ended jobs of which the disk has nothing to read.", all->disk->lost_recordings);
 	add_metric(text, "disk_stall_seconds", "How long the present work on the disk has taken.",
 		   worker_busy_time(&all->disk->worker) / SECOND);
-	add_metric(text, "publish_stall_seconds", "How long the present copy has taken.",
+	add_metric(text, "publish_stall_seconds", "How long the present copy or sync has taken.",
 		   publisher_busy_time(publisher) / SECOND);
 	add_metric(text, "last_update_timestamp_seconds", "When this file was made.",
 		   read_clock(CLOCK_REALTIME) / SECOND);
