@@ -146,13 +146,13 @@ static void sync_later(struct publisher *publisher, const struct recording_name 
 
 static void forget_synced(struct publisher *publisher)
 {
-	struct unsynced *copy, *next;
-
-	LL_FOREACH_SAFE (publisher->unsynced, copy, next) {
-		if (!copy->is_done)
-			continue;
-		LL_DELETE(publisher->unsynced, copy);
-		free(copy);
+	for (struct unsynced **link = &publisher->unsynced, *copy; (copy = *link);) {
+		if (copy->is_done) {
+			*link = copy->next;
+			free(copy);
+		} else {
+			link = &copy->next;
+		}
 	}
 }
 
