@@ -55,7 +55,7 @@ static __always_inline bool is_full(struct page_counter *counter)
 	return FULL_ENOUGH((__u64)BPF_CORE_READ(counter, usage.counter), limit);
 }
 
-enum suspicion { INNOCENT, RAN_OUT_BEFORE, JUST_RAN_OUT };
+enum suspicion { INNOCENT, RAN_OUT_BEFORE, NO_LONGER_FULL, JUST_RAN_OUT };
 
 /* One shortage may kill several, as with memory.oom.group, but is counted once. */
 __noinline int suspect(__u64 address)
@@ -73,29 +73,8 @@ __noinline int suspect(__u64 address)
 		return INNOCENT;
 	bpf_map_update_elem(&oom_counts, &key, &count, BPF_ANY);
 	if (!is_full(&memcg->memory) && !is_full(&memcg->memsw))
-		return INNOCENT;
+		return risen ? NO_LONGER_FULL : INNOCENT;
 	return risen ? JUST_RAN_OUT : RAN_OUT_BEFORE;
-}
-
-/* The memory cgroup above the victim whose limit was hit, or 0 if the node itself ran out. */
-__noinline __u64 limiting_memcg(__u64 address)
-{
-	struct task_struct *victim = (void *)address;
-	struct cgroup_subsys_state *css = CONTROLLER_CSS(BPF_CORE_READ(victim, cgroups), memory);
-	__u64 earlier = 0;
-
-	if (!bpf_core_field_exists(struct mem_cgroup, memory_events_local))
-		return 0;
-	for (int depth = 0; depth < MAX_MEMCG_DEPTH && css; depth++) {
-		int suspicion = suspect((__u64)css);
-
-		if (suspicion == JUST_RAN_OUT)
-			return (__u64)css;
-		if (suspicion == RAN_OUT_BEFORE && !earlier)
-			earlier = (__u64)css;
-		css = BPF_CORE_READ(css, parent);
-	}
-	return earlier;
 }
 
 static __always_inline enum oom_scope scope_of(struct cgroup_subsys_state *css)
@@ -121,6 +100,37 @@ __noinline __u64 memcg_of_job(__u64 task_address)
 		css = BPF_CORE_READ(css, parent);
 	}
 	return 0;
+}
+
+/*
+ * The memory cgroup above the victim whose limit was hit, or 0 if the node itself ran out.
+ *
+ * While the killer chooses and logs, another process may exit and leave the cgroup far from full.
+ * A risen count alone may be old, so it is believed only if the job itself needed the memory.
+ */
+__noinline __u64 limiting_memcg(__u64 address)
+{
+	struct task_struct *victim = (void *)address;
+	struct cgroup_subsys_state *css = CONTROLLER_CSS(BPF_CORE_READ(victim, cgroups), memory);
+	__u64 earlier = 0, not_full = 0;
+
+	if (!bpf_core_field_exists(struct mem_cgroup, memory_events_local))
+		return 0;
+	for (int depth = 0; depth < MAX_MEMCG_DEPTH && css; depth++) {
+		int suspicion = suspect((__u64)css);
+
+		if (suspicion == JUST_RAN_OUT)
+			return (__u64)css;
+		if (suspicion == RAN_OUT_BEFORE && !earlier)
+			earlier = (__u64)css;
+		if (suspicion == NO_LONGER_FULL && !not_full)
+			not_full = (__u64)css;
+		css = BPF_CORE_READ(css, parent);
+	}
+	if (not_full && scope_of((void *)not_full) != OOM_ANCESTOR &&
+	    memcg_of_job(address) == memcg_of_job(bpf_get_current_task()))
+		return not_full;
+	return earlier;
 }
 
 static __always_inline __s64 pages_of(struct page_counter *counter, int at_peak)

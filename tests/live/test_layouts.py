@@ -78,12 +78,32 @@ def test_a_job_ends_although_slurmstepd_leaves_its_cgroups_behind(tmp_path, tree
     assert column(watch.finish(), "event") == ["job_start", "exec", "unlink", "exit", "job_end"]
 
 
+def limit_memory(cgroup, files, size):
+    for limit in filter(Path.exists, (cgroup / name for name in files)):
+        limit.write_text(size)
+    if IS_V2:
+        (cgroup / "memory.swap.max").write_text("0")
+
+
+def test_a_limit_is_blamed_although_memory_is_freed_before_the_kill(tmp_path, tree):
+    parent, limits = memory_jobs(tree)
+    if IS_V2:
+        (parent / "cgroup.subtree_control").write_text("+memory")
+    job = tree.make(parent / "job_503")
+    limit_memory(job, limits, "200M")
+    watch = Watch(tmp_path, "-j", 503, env=NO_SLURM)
+    tasks = job / "step_batch/user"
+    on_first, on_last = (["taskset", "--cpu-list", str(pick(os.sched_getaffinity(0)))] for pick in (min, max))
+    other = tree.start(tasks, *on_first, workload("free_at_oom"), job, "40", stdout=subprocess.PIPE)
+    assert other.stdout.readline() == "ready\n"
+    assert tree.start(tasks, *on_last, workload("hog"), "400").wait(TIMEOUT) == -9
+    tree.remove()
+    assert column(watch.finish(), "detail", event="oom_kill") == ["job"]
+
+
 def test_an_oom_kill_that_another_job_sets_off(tmp_path, tree):
     parent, limits = memory_jobs(tree)
-    for limit in filter(Path.exists, (parent / name for name in limits)):
-        limit.write_text("100M")
-    if IS_V2:
-        (parent / "memory.swap.max").write_text("0")
+    limit_memory(parent, limits, "100M")
     watch = Watch(tmp_path, "-j", "501,502", env=NO_SLURM)
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     victim = tree.start(parent / "job_501/step_batch/user", workload("hog"), "75", **pipes)
