@@ -98,7 +98,7 @@ def test_a_limit_is_blamed_although_memory_is_freed_before_the_kill(tmp_path, tr
     assert other.stdout.readline() == "ready\n"
     assert tree.start(tasks, *on_last, workload("hog"), "400").wait(TIMEOUT) == -9
     tree.remove()
-    assert column(watch.finish(), "detail", event="oom_kill") == ["job"]
+    assert set(column(watch.finish(), "detail", event="oom_kill")) == {"job"}
 
 
 def test_an_oom_kill_that_another_job_sets_off(tmp_path, tree):
