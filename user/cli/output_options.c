@@ -157,6 +157,9 @@ static error_t parse_output_option(int key, char *argument, struct argp_state *s
 	case 'o':
 		parse_columns(&options->table, columns_of(ROW_EVENT), argument);
 		break;
+	case 'a':
+		options->table.shows_all = true;
+		break;
 	case 'n':
 		options->table.no_header = true;
 		break;
@@ -197,6 +200,7 @@ static const struct argp_option output_option_list[] = {
 	{"since", KEY_SINCE, "TIME", 0, "Only from this time into the job, or this date", 0},
 	{"until", KEY_UNTIL, "TIME", 0, "Only up to this time into the job, or this date", 0},
 	{NULL, 0, NULL, 0, "The table:", 5},
+	{"all", 'a', NULL, 0, "A line for each event, with nothing folded", 0},
 	{"format", 'o', "COLUMNS", 0, "These CSV columns, such as pid,event,name%60", 0},
 	{"noheader", 'n', NULL, 0, "No header", 0},
 	{"parsable2", 'P', NULL, 0, "Cells separated by |", 0},

@@ -91,6 +91,7 @@ struct finding *add_finding(struct job_analysis *job, enum finding_code code,
 const struct finding *find_finding(const struct job_analysis *job, enum finding_code code);
 /* An empty event, or one that is there already, is left out. */
 void add_evidence(struct finding *finding, const struct event *event);
+void cite_process(struct finding *finding, const struct job_analysis *job, __u32 pid);
 void finding_free(struct finding *finding);
 /* Whether the first came before the second, even if their nodes' clocks differ. */
 bool is_clearly_before(const struct event *first, const struct event *second);

@@ -127,6 +127,12 @@ void text_add_quoted_lines(struct text *text, const char *raw)
 	add_lines(text, raw, LONGEST_QUOTED_LINE);
 }
 
+void add_last_words(struct finding *finding, const char *raw)
+{
+	if (raw)
+		add_lines(&finding->stderr_tail, raw, SIZE_MAX);
+}
+
 void text_add_quote(struct text *text, const struct failure *failure)
 {
 	if (failure->quote.lines.length)
@@ -176,7 +182,6 @@ struct finding *add_failure(struct job_analysis *job, const struct failure *fail
 	if (failure->reason != REASON_SIGNAL &&
 	    (failure->reason != REASON_CRASH || failure->quote.is_error))
 		text_add_quote(&finding->quote, failure);
-	if (failure->stderr_tail)
-		add_lines(&finding->stderr_tail, failure->stderr_tail, SIZE_MAX);
+	add_last_words(finding, failure->stderr_tail);
 	return finding;
 }

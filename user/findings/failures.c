@@ -116,8 +116,7 @@ static void take_message(struct failure *failure, const struct process_state *pr
 	/* A shell's `echo >&2` goes through descriptor 1. Other programs print results there. */
 	bool is_shell = process->role == ROLE_SHELL;
 
-	failure->stderr_tail = formatted("%s%s", output_is_last ? message->errors : message->output,
-					 output_is_last ? message->output : message->errors);
+	failure->stderr_tail = whole_message(message);
 	failure->stderr_is_discarded = message->is_discarded;
 	if (!(is_shell && output_is_last &&
 	      take_quote(failure, process, message->output, message->output_time, false)) &&

@@ -101,6 +101,8 @@ struct finding *add_failure(struct job_analysis *job, const struct failure *fail
 			    enum finding_code code, enum severity severity);
 /* Escaped, each line with its newline. */
 void text_add_quoted_lines(struct text *text, const char *raw);
+/* All that was kept of a process's standard error, which may be NULL. */
+void add_last_words(struct finding *finding, const char *raw);
 void text_add_quote(struct text *text, const struct failure *failure);
 
 /* crash.c and killed.c write the message and the advice. */

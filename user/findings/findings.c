@@ -46,6 +46,13 @@ void add_evidence(struct finding *finding, const struct event *event)
 	finding->evidence_count++;
 }
 
+void cite_process(struct finding *finding, const struct job_analysis *job, __u32 pid)
+{
+	if (finding->process_count < MAX_CITED_PROCESSES)
+		*APPEND(finding->processes, finding->process_count) =
+			(struct cited_process){job->summary.of.node, pid};
+}
+
 void finding_free(struct finding *finding)
 {
 	text_free(&finding->message);
@@ -55,6 +62,7 @@ void finding_free(struct finding *finding)
 	for (size_t i = 0; i < finding->evidence_count; i++)
 		kept_event_free(&finding->evidence[i]);
 	free(finding->memory_option);
+	free(finding->processes);
 	free(finding->nodes);
 }
 

@@ -187,6 +187,17 @@ static void write_message(const struct standstill *still, struct finding *findin
 	add_complaint(still, finding);
 }
 
+static void cite_waiters(const struct standstill *still, struct finding *finding)
+{
+	const struct vertex *gravest = still->chains.gravest;
+
+	cite_process(finding, gravest->node, gravest->waiter->pid);
+	add_last_words(finding, gravest->waiter->last_words);
+	for_each_vertex (&still->graph, vertex)
+		if (vertex != gravest && is_telling(vertex))
+			cite_process(finding, vertex->node, vertex->waiter->pid);
+}
+
 static struct finding *first_cause(struct job_analysis **nodes, size_t count)
 {
 	struct finding *first = NULL;
@@ -217,6 +228,7 @@ void add_hang(const struct standstill *still, struct job_analysis **nodes, size_
 	finding = add_finding((struct job_analysis *)gravest->node, CODE_HANG,
 			      still->was_stopped ? CAUSE : WARNING, time);
 	write_message(still, finding);
+	cite_waiters(still, finding);
 	finding->is_doubtful =
 		may_use_gpu(still) || (still->lacks_nodes && gravest->node->allocation);
 	for (size_t i = 0; i < count; i++)

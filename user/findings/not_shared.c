@@ -51,6 +51,8 @@ static void explain(struct job_analysis *job, const struct failed_call *call,
 	const struct runtime *runtime = runtime_of(unlink->name);
 	bool one = call->count == 1;
 
+	for (size_t i = 0; i < ARRAY_SIZE(call->pids) && call->pids[i]; i++)
+		cite_process(finding, job, call->pids[i]);
 	/* It rests on what was not seen. */
 	if (lost_events(&job->summary) || job->summary.only_some_steps) {
 		finding->severity = WARNING;
@@ -92,6 +94,23 @@ static void count_namesakes(struct job_analysis *job, struct namesakes *count,
 	}
 }
 
+/* The first of those that on_unlink() has counted. */
+static void list_workers(struct job_analysis *job, struct sharing *sharing,
+			 const struct process_state *master, bool attached_by_name,
+			 struct failed_call *call)
+{
+	bool has_connected = member_of(sharing, master)->workers;
+	size_t count = 0;
+
+	memset(call->pids, 0, sizeof(call->pids));
+	for (struct process_state *other = job->processes; other && count < ARRAY_SIZE(call->pids);
+	     other = other->hh.next)
+		if (has_connected ? member_of(sharing, other)->master == master->pid
+				  : other != master && !strcmp(other->comm, master->comm) &&
+					    (attached_by_name || other->step != master->step))
+			call->pids[count++] = other->pid;
+}
+
 static void on_unlink(struct job_analysis *job, struct sharing *sharing, const struct event *event)
 {
 	struct namesakes *namesakes = &sharing->namesakes;
@@ -114,10 +133,12 @@ static void on_unlink(struct job_analysis *job, struct sharing *sharing, const s
 	if (!workers)
 		workers = attached_by_name ? namesakes->all : namesakes->in_other_steps;
 	call = workers ? note_failed_call(job, &unshared, event) : NULL;
-	if (call) {
-		call->window = REACTION_TIME;
-		call->number = workers;
-	}
+	if (!call)
+		return;
+	if (call->number != workers)
+		list_workers(job, sharing, master, attached_by_name, call);
+	call->window = REACTION_TIME;
+	call->number = workers;
 }
 
 /* A descriptor may be passed on, or a child forked, after the name has gone. */

@@ -6,6 +6,7 @@
 #include "findings/rules.h"
 
 #include "findings/growth.h"
+#include "findings/propagation.h"
 
 struct kills {
 	struct kept_event first;
@@ -84,13 +85,21 @@ static void on_row(struct job_analysis *job, void *state, enum row_kind kind, co
 		growth_add(&ooms->growth, memory->time, memory->use.anon + memory->use.shmem);
 }
 
-static void add_victim(struct finding *finding, const struct kills *kills, const char *reason)
+static void add_victim(const struct job_analysis *job, struct finding *finding,
+		       const struct kills *kills, const char *reason)
 {
 	const struct event *kill = &kills->first.event;
 	struct text step = {0};
 
 	text_add_step(&step, kill->process.step);
 	add_evidence(finding, kill);
+	for (size_t i = 0; i < job->failures->count; i++) {
+		const struct failure *failure = job->failures->list[i];
+
+		if (failure->reason == REASON_OOM &&
+		    failure->end.event.process.pid == kill->process.pid)
+			add_last_words(finding, failure->stderr_tail);
+	}
 	add_sentence(
 		&finding->message, "%s, so the kernel killed %s%s%s, which had %s of its own%s.",
 		reason, who(kill), step.length ? " in step " : "", text_string(&step),
@@ -216,7 +225,7 @@ static void report_own(struct job_analysis *job, const struct kills *kills,
 
 	job->suggested_mem = estimate(kills, shared);
 	note_shared_peak(job, shared);
-	add_victim(finding, kills,
+	add_victim(job, finding, kills,
 		   phrase("the %s reached its memory limit of %s", by_step ? "step" : "job",
 			  size_word(kill->bytes)));
 	if (asked < kill->bytes)
@@ -251,7 +260,7 @@ static void report_outside(struct job_analysis *job, const struct kills *kills)
 	const struct peaks *peaks = &job->summary.peaks;
 	struct finding *finding = add_finding(job, CODE_OOM_OUTSIDE, CAUSE, kill->time);
 
-	add_victim(finding, kills,
+	add_victim(job, finding, kills,
 		   kill->bytes == UNKNOWN
 			   ? "the node ran out of memory"
 			   : phrase("A limit of %s that the job shares with others was reached",

@@ -153,10 +153,7 @@ static void on_exec(struct job_analysis *job, struct process_state *process,
 
 	take_names(job, process, event);
 	process->is_forked_copy = false;
-	process->role = role_of(process->program);
-	if (process->role == ROLE_PROGRAM &&
-	    (event->is_shell_script || role_of(basename(event->name)) == ROLE_SHELL))
-		process->role = ROLE_SHELL;
+	process->role = role_after_exec(event);
 	if (parent && process->role != ROLE_HELPER)
 		parent->last_child_change = max_u64(parent->last_child_change, process->started);
 }

@@ -36,9 +36,10 @@ struct failed_call {
 	struct kept_event last;
 	struct kept_event related; /* what led to it */
 	__u64 time;		   /* when it was last felt */
-	__u64 window; /* how soon after that the process must end, for timing to count */
-	__u64 number; /* whatever the kind's rule needs to explain it */
-	bool went_on; /* so only its message can still make this the cause */
+	__u64 window;	/* how soon after that the process must end, for timing to count */
+	__u64 number;	/* whatever the kind's rule needs to explain it */
+	__u32 pids[16]; /* the same: other processes that it concerns, up to a 0 */
+	bool went_on;	/* so only its message can still make this the cause */
 	bool is_retried;
 	bool may_hang; /* the process may wait for ever instead */
 	struct failed_call *next;

@@ -45,6 +45,7 @@ static void release_waiter(struct waiter *waiter)
 		return;
 	text_free(&waiter->strings);
 	free(waiter->ends);
+	free(waiter->last_words);
 	free(waiter->complaint);
 	free(waiter);
 }
@@ -237,6 +238,8 @@ static void on_activity(struct job_analysis *job, const struct activity_row *row
 	} else {
 		const struct waiter *before = process->waiter;
 
+		if (before->last_words && before->write_time == waiter->write_time)
+			waiter->last_words = duplicate(before->last_words);
 		if (before->complaint && before->write_time == waiter->write_time) {
 			waiter->complaint = duplicate(before->complaint);
 			waiter->complaint_time = before->complaint_time;
@@ -271,15 +274,18 @@ static char *complaint_in(const char *errors)
 	return lines;
 }
 
-/* Only what it wrote towards the end of its progress, not a warning from its start. */
 static void on_message(struct progress *progress, const struct activity_row *row)
 {
 	const struct sampled *process = find_sampled(progress, row->process.pid);
 	const struct message *message = row->message;
 	struct waiter *waiter = process ? process->waiter : NULL;
 
-	if (!waiter || waiter->complaint ||
-	    message->errors_time + COMPLAINT_TIME < waiter->progress_time)
+	if (!waiter)
+		return;
+	if (!waiter->last_words)
+		waiter->last_words = whole_message(message);
+	/* A complaint is from the end of its progress, and not a warning from its start. */
+	if (waiter->complaint || message->errors_time + COMPLAINT_TIME < waiter->progress_time)
 		return;
 	waiter->complaint = complaint_in(message->errors);
 	waiter->complaint_time = message->errors_time;

@@ -33,7 +33,8 @@ struct waiter {
 	size_t end_count;
 	bool has_more_ends;
 
-	char *complaint; /* lines that it wrote before it got no further; may be NULL */
+	char *last_words; /* all that was kept of its standard error; may be NULL */
+	char *complaint;  /* lines that it wrote before it got no further; may be NULL */
 	__u64 complaint_time;
 	struct text strings;
 };

@@ -6,6 +6,7 @@
 #include "timeline/rows.h"
 
 #define MAX_EVIDENCE 8
+#define MAX_CITED_PROCESSES 256
 
 enum severity { CAUSE, WARNING, NOTE };
 enum outcome {
@@ -32,6 +33,12 @@ struct finding {
 	char *memory_option;  /* NULL if it does not */
 	struct kept_event evidence[MAX_EVIDENCE];
 	size_t evidence_count;
+	/* What no event shows: the processes that hung, or that never mapped a segment. */
+	struct cited_process {
+		const char *node;
+		__u32 pid;
+	} * processes;
+	size_t process_count;
 	__u64 time;	    /* when the trouble began */
 	__u64 size;	    /* that mem-overasked suggests; else 0 */
 	bool is_doubtful;   /* it rests on timing, or on events that may have been missed */
@@ -63,6 +70,7 @@ struct report {
 	struct text missing_nodes; /* a host list */
 	struct finding *findings;  /* the most telling first */
 	size_t finding_count;
+	const struct event *first_failure; /* only if it failed and has no cause; may be NULL */
 	const struct job_summary **nodes;
 	size_t node_count;
 };

@@ -2,6 +2,7 @@
 #include "findings/roles.h"
 
 #include "base/files.h"
+#include "findings/words.h"
 
 #include <ctype.h>
 
@@ -56,6 +57,16 @@ enum role role_of(const char *program)
 		if (is_listed(names[role], program))
 			return role;
 	return is_monitor(program) ? ROLE_HELPER : ROLE_PROGRAM;
+}
+
+enum role role_after_exec(const struct event *exec)
+{
+	enum role role = role_of(program_of(&exec->process));
+
+	return role == ROLE_PROGRAM && (exec->is_shell_script ||
+					role_of(basename(exec->name)) == ROLE_SHELL)
+		       ? ROLE_SHELL
+		       : role;
 }
 
 enum role role_of_found(const char *program)

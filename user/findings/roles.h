@@ -2,7 +2,7 @@
 /* What part a program plays in a job, by its name. One that is not known is the job's own work. */
 #pragma once
 
-#include <stdbool.h>
+#include "timeline/rows.h"
 
 enum role {
 	ROLE_PROGRAM,
@@ -13,6 +13,9 @@ enum role {
 };
 
 enum role role_of(const char *program);
+
+/* A script that is not known by its name is a shell's, if a shell runs it. */
+enum role role_after_exec(const struct event *exec);
 
 /* For a process whose exec was not seen, so that a batch script's #! line is not known. */
 enum role role_of_found(const char *program);

@@ -164,8 +164,10 @@ static void write_verdict(struct report *report, const struct job_analysis *node
 	if (report->outcome != OUTCOME_FAILED)
 		return;
 	add_sentence(verdict, "no cause was seen.");
-	if (conclusion->failure)
+	if (conclusion->failure) {
 		add_first_failure(verdict, conclusion->failure, report->node_count > 1);
+		report->first_failure = &conclusion->failure->end.event;
+	}
 	if (!node->key.facts->start.has_messages)
 		add_sentence(verdict, "error messages were not recorded.");
 	add_sentence(verdict, "look in the job's output, and in the program's own log.");

@@ -51,6 +51,8 @@ bool is_telling(const struct vertex *vertex);
 const char *vertex_word(const struct wait_graph *graph, const struct vertex *vertex);
 /* "waits for its child X". If there is a `next`, it ends with that one's name. */
 const char *wait_phrase(const struct wait_graph *graph, const struct vertex *vertex);
+/* "waits for a lock: /a/b", from one look at one process. NULL if it is working. */
+const char *activity_phrase(const struct record_activity *activity);
 /* One word, for a column. */
 const char *wait_name(const struct vertex *vertex);
 /* The higher, the likelier it is to be why the job is stuck. */

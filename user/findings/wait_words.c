@@ -19,54 +19,65 @@ static const struct {
 	int importance;
 	const char *phrase; /* if there is no more to say */
 	const char *advice;
+	const char *brief; /* for a process by itself; where there is none, the phrase serves */
 } kinds[WAIT_KIND_COUNT] = {
-	[WAIT_NONE] = {"other", 1, "is ready to run, but has got no further", DEBUGGER_ADVICE},
-	[WAIT_OTHER] = {"other", 2, "waits in the kernel", DEBUGGER_ADVICE},
+	[WAIT_NONE] = {"other", 1, "is ready to run, but has got no further", DEBUGGER_ADVICE,
+		       "is idle"},
+	[WAIT_OTHER] = {"other", 2, "waits in the kernel", DEBUGGER_ADVICE, NULL},
 	[WAIT_CHILD] = {"child", 0, NULL,
 			"Find out why the child does not end. A bare `wait` in a script waits for "
-			"every command in the background, so give it the pids that matter."},
+			"every command in the background, so give it the pids that matter.",
+			"waits for a child"},
 	[WAIT_PIPE_READ] = {"pipe", 4, NULL,
 			    "Nothing is written to that pipe, and it is not closed. See why its "
 			    "writer has stopped. Close the writing end in every process that does "
-			    "not need it."},
-	[WAIT_PIPE_WRITE] = {"pipe", 10, NULL, PIPE_ADVICE},
+			    "not need it.",
+			    "waits to read from a pipe"},
+	[WAIT_PIPE_WRITE] = {"pipe", 10, NULL, PIPE_ADVICE, "waits to write to a full pipe"},
 	[WAIT_FIFO_OPEN] =
 		{"pipe", 10, NULL,
 		 "A FIFO opens only when another process opens its other end. Check that "
-		 "this process is started, and has not ended already."},
-	[WAIT_RECEIVE] = {"socket", 7, NULL, PEER_ADVICE},
-	[WAIT_SEND] = {"socket", 9, NULL, PEER_ADVICE},
-	[WAIT_CONNECT] = {"socket", 9, NULL, PEER_ADVICE},
+		 "this process is started, and has not ended already.",
+		 "waits for the other end of a FIFO"},
+	[WAIT_RECEIVE] = {"socket", 7, NULL, PEER_ADVICE, "waits for data from a socket"},
+	[WAIT_SEND] = {"socket", 9, NULL, PEER_ADVICE, "waits to send on a socket"},
+	[WAIT_CONNECT] = {"socket", 9, NULL, PEER_ADVICE, "waits to connect"},
 	[WAIT_ACCEPT] = {"socket", 5, NULL,
 			 "Check that the processes which should connect are started, and have the "
-			 "right host and port."},
+			 "right host and port.",
+			 "waits for a connection"},
 	[WAIT_LOCK] =
 		{"lock", 11, NULL,
 		 "Have the holder release the lock sooner, or give each process a file of its "
-		 "own. Take the lock with a timeout."},
+		 "own. Take the lock with a timeout.",
+		 "waits for a lock"},
 	[WAIT_FILESYSTEM] = {"filesystem", 13, NULL,
 			     "This is probably not your job's fault. Tell the administrators that "
-			     "this filesystem does not answer, and submit again when it does."},
-	[WAIT_DEVICE] = {"device", 7, NULL, "Ask the administrators to check that device."},
+			     "this filesystem does not answer, and submit again when it does.",
+			     "waits for a filesystem"},
+	[WAIT_DEVICE] = {"device", 7, NULL, "Ask the administrators to check that device.",
+			 "waits for a device"},
 	[WAIT_TERMINAL] = {"terminal", 6, "waits for its terminal",
-			   "Give the program its input from a file."},
+			   "Give the program its input from a file.", NULL},
 	[WAIT_FUTEX] = {"futex", 5, "waits for another thread or process to wake it (a futex)",
 			"Look for a lock that is never released, or a queue or barrier that nobody "
 			"serves. A fork while another thread holds a lock does this "
-			"too. " DEBUGGER_ADVICE},
+			"too. " DEBUGGER_ADVICE,
+			"waits for a thread or process (a futex)"},
 	[WAIT_SEMAPHORE] = {"semaphore", 6, "waits for a System V semaphore or message queue",
-			    DEBUGGER_ADVICE},
+			    DEBUGGER_ADVICE, NULL},
 	[WAIT_SLEEP] =
 		{"sleep", 3, "sleeps",
 		 "If it sleeps in a loop until a file or a result appears, check why that never "
-		 "came, and give the loop an end."},
-	[WAIT_SIGNAL] = {"signal", 2, "waits for a signal", DEBUGGER_ADVICE},
+		 "came, and give the loop an end.",
+		 NULL},
+	[WAIT_SIGNAL] = {"signal", 2, "waits for a signal", DEBUGGER_ADVICE, NULL},
 	[WAIT_EVENTS] = {"events", 3, "waits for an event, such as a message, that does not come",
-			 DEBUGGER_ADVICE},
+			 DEBUGGER_ADVICE, "waits for an event"},
 	[WAIT_STOPPED] = {"stopped", 12, "has been stopped by a signal or a debugger",
-			  "Find what sent it SIGSTOP. It goes on only after `kill -CONT`."},
+			  "Find what sent it SIGSTOP. It goes on only after `kill -CONT`.", NULL},
 	[WAIT_FROZEN] = {"stopped", 12, "is frozen, as Slurm leaves a job that it suspends",
-			 "Ask the administrators why it was suspended."},
+			 "Ask the administrators why it was suspended.", NULL},
 };
 
 static bool spins(const struct vertex *vertex)
@@ -239,6 +250,21 @@ const char *wait_phrase(const struct wait_graph *graph, const struct vertex *ver
 				 "a file"
 			       : kinds[kind].phrase;
 	}
+}
+
+const char *activity_phrase(const struct record_activity *activity)
+{
+	const struct wait *wait = &activity->wait;
+	enum wait_kind kind = wait->kind < WAIT_KIND_COUNT ? wait->kind : WAIT_OTHER;
+	const char *words = kinds[kind].brief ? kinds[kind].brief : kinds[kind].phrase;
+
+	if (activity->pace > PACE_SPINS)
+		return NULL;
+	if (activity->pace == PACE_SPINS)
+		return phrase("spins in %s, waiting", name_word(activity->library));
+	if (wait->remote.known)
+		return phrase("%s: %s", words, endpoint_word(&wait->remote));
+	return *wait->path.text ? phrase("%s: %s", words, name_word(wait->path.text)) : words;
 }
 
 void add_wait_advice(struct text *advice, const struct vertex *vertex)

@@ -170,6 +170,15 @@ void describe(struct description *description, const struct event *event)
 		text_add_format(&description->after, " (by job %llu)", event->actor_job);
 }
 
+void text_add_description(struct text *text, const struct event *event)
+{
+	struct description words = {0};
+
+	describe(&words, event);
+	text_add_format(text, "%s%s", text_string(&words.name), text_string(&words.after));
+	description_free(&words);
+}
+
 void description_free(struct description *description)
 {
 	text_free(&description->before);

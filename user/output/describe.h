@@ -11,4 +11,6 @@ struct description {
 };
 
 void describe(struct description *description, const struct event *event);
+/* All of it, with no part cut. */
+void text_add_description(struct text *text, const struct event *event);
 void description_free(struct description *description);

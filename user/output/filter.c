@@ -38,6 +38,11 @@ static bool time_passes(const struct filter *filter, const struct event *event)
 	       (!filter->until.set || time_for(&filter->until, event) <= filter->until.ns);
 }
 
+bool filter_picks(const struct filter *filter)
+{
+	return filter->events || filter->glob_count || filter->pid_count || filter->failed;
+}
+
 bool filter_passes(const struct filter *filter, const struct event *event)
 {
 	/* What was lost might have passed. */

@@ -28,6 +28,8 @@ struct times_seen {
 	__u64 longest_elapsed;
 };
 
+/* Whether it picks events by what they are, and not only by their time. */
+bool filter_picks(const struct filter *filter);
 bool filter_passes(const struct filter *filter, const struct event *event);
 
 void filter_note_time(const struct filter *filter, const struct event *event,

@@ -29,12 +29,12 @@ static const struct format {
 	[OUTPUT_JSONL] = {ROW_EVENT, NULL, jsonl_add_row},
 };
 
-static void put_table_line(void *context, const struct event *event, __u64 count)
+static void put_table_line(void *context, const struct table_line *line)
 {
 	struct outputs *outputs = context;
 	struct output_file *file = &outputs->files[OUTPUT_TABLE];
 
-	table_add_event(&file->pending, &outputs->table, event, count);
+	table_add_line(&file->pending, &outputs->table, line);
 	output_file_flush_if_full(file);
 }
 
@@ -52,7 +52,6 @@ static void open_table(struct outputs *outputs)
 
 	table_init(&outputs->table, &outputs->options->table, width_of(STDOUT_FILENO),
 		   isatty(STDOUT_FILENO) && !(no_colour && *no_colour));
-	outputs->folder = (struct folder){.consume = put_table_line, .context = outputs};
 	output_file_open(&outputs->files[OUTPUT_TABLE], "-");
 }
 
@@ -147,6 +146,8 @@ static void put_report(void *context, const struct report *report)
 	struct output_file *file = &outputs->files[OUTPUT_REPORT];
 	enum report_form form = outputs->options->report;
 
+	if (outputs->live_table)
+		live_table_put_report(outputs->live_table, report);
 	if (outputs->page)
 		page_put_report(outputs->page, report);
 	if (outputs->trace.out)
@@ -184,6 +185,14 @@ void outputs_start(struct outputs *outputs, enum watch_subject subject, bool mer
 	outputs->table.place = subject == WATCH_OF_COMMAND ? PLACE_NONE
 			       : subject == WATCH_OF_JOB   ? PLACE_STEP
 							   : PLACE_JOB_AND_STEP;
+	if (outputs_have_table(outputs) && table_is_usual(&outputs->table))
+		outputs->live_table = live_table_new(&(struct live_table_options){
+			.filter = &options->filter,
+			.shows_all = options->table.shows_all,
+			.is_replay = outputs->is_replay,
+			.consume = put_table_line,
+			.context = outputs,
+		});
 	if (options->paths[OUTPUT_HTML])
 		outputs->page = page_new();
 	if (options->paths[OUTPUT_PERFETTO]) {
@@ -191,7 +200,7 @@ void outputs_start(struct outputs *outputs, enum watch_subject subject, bool mer
 		trace_begin(&outputs->trace);
 	}
 	if (options->report != REPORT_NONE || options->take_report || outputs->page ||
-	    outputs->trace.out)
+	    outputs->trace.out || outputs->live_table)
 		outputs->analysis = analysis_new(put_report, outputs, merges);
 	for (int i = 0; i < OUTPUT_COUNT; i++) {
 		struct output_file *file = &outputs->files[i];
@@ -226,6 +235,8 @@ void outputs_put(void *context, enum row_kind kind, const void *row)
 		trace_put(&outputs->trace, kind, row);
 		output_file_flush_if_full(&outputs->files[OUTPUT_PERFETTO]);
 	}
+	if (outputs->live_table && is_alive(&outputs->files[OUTPUT_TABLE]))
+		live_table_put(outputs->live_table, kind, row);
 	if (outputs->analysis)
 		analysis_put(outputs->analysis, kind, row);
 	if (kind == ROW_EVENT)
@@ -240,17 +251,13 @@ void outputs_put(void *context, enum row_kind kind, const void *row)
 			output_file_flush_if_full(file);
 		}
 	}
-	if (kind != ROW_EVENT || !is_alive(&outputs->files[OUTPUT_TABLE]))
-		return;
-	if (table_folds(&outputs->table))
-		folder_put(&outputs->folder, row);
-	else
-		put_table_line(outputs, row, 1);
+	if (kind == ROW_EVENT && !outputs->live_table && is_alive(&outputs->files[OUTPUT_TABLE]))
+		put_table_line(outputs, &(struct table_line){.event = row, .count = 1});
 }
 
 __u64 outputs_flush(struct outputs *outputs, __u64 time)
 {
-	__u64 due = folder_advance(&outputs->folder, time);
+	__u64 due = outputs->live_table ? live_table_advance(outputs->live_table, time) : NEVER;
 
 	if (time >= outputs->recording_flushed + RECORDING_INTERVAL &&
 	    outputs->writer.block.length) {
@@ -287,8 +294,8 @@ bool outputs_close(struct outputs *outputs)
 {
 	bool whole = true;
 
-	folder_advance(&outputs->folder, NEVER);
 	analysis_finish(outputs->analysis);
+	live_table_finish(outputs->live_table);
 	wipe_progress(outputs);
 	filter_explain_times(&outputs->times_seen);
 	if (outputs->analysis)

@@ -6,7 +6,7 @@
 #include "output/array_report.h"
 #include "output/file.h"
 #include "output/filter.h"
-#include "output/fold.h"
+#include "output/live_table.h"
 #include "output/page.h"
 #include "output/perfetto.h"
 #include "output/table.h"
@@ -51,8 +51,9 @@ struct outputs {
 	struct output_file files[OUTPUT_COUNT];
 	struct times_seen times_seen;
 	struct table table;
-	struct folder folder;
-	struct writer writer; /* its `out` is NULL without --record */
+	struct live_table *live_table; /* NULL unless the usual table is shown */
+	bool is_replay;		       /* set it before the start */
+	struct writer writer;	       /* its `out` is NULL without --record */
 	__u64 recording_flushed;
 	struct analysis *analysis;
 	size_t reports;

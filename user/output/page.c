@@ -1,68 +1,57 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/page.h"
 
+#include "base/hostlist.h"
 #include "base/tables.h"
-#include "inventory/inventory.h"
 #include "output/formats.h"
-#include "output/page_groups.h"
+#include "output/page_node.h"
 #include "output/report.h"
 
 #include <json-c/json.h>
 
-/* Of each sort, in a job. As many again are taken if they failed, or are still there. */
-#define MOST_SINGLY 3000
-#define MOST_HOLDERS 64
-#define MOST_SAMPLES 1024
+/* For the rows of all nodes of all jobs. Each job's first node has its rows even beyond it. */
+#define MOST_BYTES (3 << 20)
 #define DATA_MARK "\"the data\""
 
 static const char shell[] = {
 #include "page.inc"
 	0};
 
-enum sort { PROCESSES, SEGMENTS, CONNECTIONS, MARKS, SORT_COUNT };
+/* The order in which nodes get room. */
+enum priority { CITED_BY_REPORT, FIRST_OF_ITS_KIND, LIKE_ANOTHER };
 
-struct hold {
-	__u64 pid;
-	__u64 start, end;
-	__u64 mappings;
+struct node {
+	const char *name;
+	struct page_node *rows;
+	size_t citation; /* 1 for the first node that the report cites; 0 if it does not */
+	enum priority priority;
+	size_t kind;
+	UT_hash_handle hh;
 };
 
-/* Of a living segment. */
-struct holds {
-	__u64 segment;
-	struct hold *list;
+/* Nodes that are alike. */
+struct kind {
+	__u64 likeness;
+	size_t number;
+	const char **names;
 	size_t count;
 	UT_hash_handle hh;
 };
 
-/* A node's memory. When it is full, the higher of each two samples stays. */
-struct curve {
-	const char *node;
-	struct memory_row *samples;
-	size_t count;
-	__u64 stride, seen;
-	UT_hash_handle hh;
-};
-
-struct picture {
+struct job {
 	struct {
 		__u64 job, run, instance;
 	} key;
 	struct text report;
-	__u64 start, end;
-	struct list {
-		struct text rows;
-		size_t count;
-		struct groups groups;
-	} lists[SORT_COUNT];
-	struct holds *holds;
-	struct curve *curves;
+	int utc_offset;
+	struct page_job_totals totals;
+	struct node *nodes;
+	size_t citations;
 	UT_hash_handle hh;
 };
 
 struct page {
-	struct picture *pictures;
-	struct text likeness;
+	struct job *jobs;
 };
 
 struct page *page_new(void)
@@ -70,260 +59,210 @@ struct page *page_new(void)
 	return allocate(sizeof(struct page));
 }
 
-static struct picture *picture_of(struct page *page, const struct row_job *of)
+static struct job *job_of(struct page *page, const struct row_job *of)
 {
-	struct picture *picture;
-	typeof(picture->key) key = {of->job, of->run, of->instance};
+	struct job *job;
+	typeof(job->key) key = {of->job, of->run, of->instance};
 
-	TABLE_FIND(page->pictures, key, picture);
-	if (!picture) {
-		picture = allocate(sizeof(*picture));
-		picture->key = key;
-		picture->start = NEVER;
-		TABLE_ADD(page->pictures, key, picture);
+	TABLE_FIND(page->jobs, key, job);
+	if (!job) {
+		job = allocate(sizeof(*job));
+		job->key = key;
+		job->totals.origin = *of->facts->time;
+		TABLE_ADD(page->jobs, key, job);
 	}
-	return picture;
-}
-
-/* Gives the row as an object for the caller to finish with add_row(); or groups it, and gives NULL.
- */
-static json_object *admit(struct list *list, enum row_kind kind, const void *row,
-			  struct member member, bool matters)
-{
-	if (list->count < (matters ? 2 : 1) * (size_t)MOST_SINGLY &&
-	    (groups_admit_singly(&list->groups, &member) || matters))
-		return json_of_row(columns_of(kind), row);
-	groups_add(&list->groups, &member);
-	return NULL;
-}
-
-static void add_row(struct list *list, json_object *object)
-{
-	if (!object)
-		return;
-	text_add(&list->rows, list->count++ ? ",\n" : "");
-	text_add_json(&list->rows, object);
-}
-
-static void follow_hold(struct picture *picture, const struct event *event)
-{
-	struct holds *holds;
-	struct hold *hold;
-
-	TABLE_FIND(picture->holds, event->segment, holds);
-	if (!holds) {
-		holds = allocate(sizeof(*holds));
-		holds->segment = event->segment;
-		TABLE_ADD(picture->holds, segment, holds);
-	}
-	for (hold = holds->list;
-	     hold && hold < holds->list + holds->count && hold->pid != event->process.pid;)
-		hold++;
-	if (!hold || hold == holds->list + holds->count) {
-		if (holds->count == MOST_HOLDERS || event->type != EVENT_MMAP)
-			return;
-		hold = APPEND(holds->list, holds->count);
-		*hold = (struct hold){.pid = event->process.pid, .start = event->time};
-	}
-	/* A partial munmap looks like a whole one here, so the last counts. */
-	hold->mappings += event->type == EVENT_MMAP ? 1 : -(__u64)(hold->mappings > 0);
-	hold->end = hold->mappings ? UNKNOWN : event->time;
-}
-
-static void put_event(struct page *page, struct picture *picture, const struct event *event)
-{
-	bool is_grave = event->type == EVENT_OOM_KILL || event->type == EVENT_LOST;
-
-	picture->start = min_u64(picture->start, event->time - event->elapsed);
-	if (event->type == EVENT_MMAP || event->type == EVENT_MUNMAP)
-		follow_hold(picture, event);
-	/* An exit and a connect show how they went in their own bars. */
-	if (!is_grave &&
-	    (!event_is_failure(event) || event->type == EVENT_EXIT || event->type == EVENT_CONNECT))
-		return;
-	page->likeness.length = 0;
-	text_add_format(&page->likeness, "%s ", event->event);
-	text_add_errno(&page->likeness, event->error);
-	add_row(&picture->lists[MARKS],
-		admit(&picture->lists[MARKS], ROW_EVENT, event,
-		      (struct member){event->of.node, text_string(&page->likeness), true,
-				      event->time, event->time, 0},
-		      is_grave));
-}
-
-static void drop_holds(struct picture *picture, struct holds *holds)
-{
-	TABLE_DELETE(picture->holds, holds);
-	free(holds->list);
-	free(holds);
-}
-
-static void put_segment(struct page *page, struct picture *picture, const struct segment_row *row)
-{
-	static const struct column columns[] = {
-		{"pid", offsetof(struct hold, pid), CELL_NUMBER, 0},
-		{"start", offsetof(struct hold, start), CELL_TIME, 0},
-		{"end", offsetof(struct hold, end), CELL_TIME, 0},
-	};
-	json_object *object, *holders;
-	struct holds *holds;
-
-	page->likeness.length = 0;
-	text_add_name_pattern(&page->likeness, row->name);
-	object = admit(&picture->lists[SEGMENTS], ROW_SEGMENT, row,
-		       (struct member){row->of.node, text_string(&page->likeness), false,
-				       row->created, row->freed, row->peak_resident},
-		       row->freed == UNKNOWN || row->peak_resident >= 1 << 20);
-	TABLE_FIND(picture->holds, row->segment, holds);
-	holders = object ? json_put(object, "holders", json_object_new_array()) : NULL;
-	for (size_t i = 0; holders && holds && i < holds->count; i++)
-		json_append(holders, json_of_row((struct columns){columns, ARRAY_SIZE(columns)},
-						 &holds->list[i]));
-	add_row(&picture->lists[SEGMENTS], object);
-	if (holds)
-		drop_holds(picture, holds);
-}
-
-static void put_connection(struct page *page, struct picture *picture,
-			   const struct connection_row *row)
-{
-	bool has_ended = row->started != UNKNOWN && row->duration != UNKNOWN;
-
-	page->likeness.length = 0;
-	text_add_host(&page->likeness, &row->remote);
-	text_add(&page->likeness, row->error ? " " : "");
-	text_add_errno(&page->likeness, row->error);
-	add_row(&picture->lists[CONNECTIONS],
-		admit(&picture->lists[CONNECTIONS], ROW_CONNECTION, row,
-		      (struct member){row->of.node, text_string(&page->likeness), row->error,
-				      row->started,
-				      has_ended ? row->started + row->duration : UNKNOWN, 0},
-		      false));
-}
-
-static void put_process(struct picture *picture, const struct process_row *row)
-{
-	bool failed = row->status && row->status != UNKNOWN;
-	bool lasted = row->ended == UNKNOWN || row->ended - row->started >= 10 * SECOND;
-
-	add_row(&picture->lists[PROCESSES],
-		admit(&picture->lists[PROCESSES], ROW_PROCESS, row,
-		      (struct member){row->of.node, row->process.comm, failed, row->started,
-				      row->ended, 0},
-		      failed || lasted));
-}
-
-static const struct memory_row *higher(const struct memory_row *a, const struct memory_row *b)
-{
-	return a->use.anon + a->use.shmem > b->use.anon + b->use.shmem ? a : b;
-}
-
-static void put_sample(struct picture *picture, const struct memory_row *row)
-{
-	struct curve *curve;
-
-	/* The page makes its own estimate for a job that had no sample. */
-	if (row->use.anon == UNKNOWN || row->shmem_deleted == UNKNOWN)
-		return;
-	HASH_FIND_STR(picture->curves, row->of.node, curve);
-	if (!curve) {
-		curve = allocate(sizeof(*curve));
-		*curve = (struct curve){.node = row->of.node, .stride = 1};
-		HASH_ADD_KEYPTR(hh, picture->curves, curve->node, strlen(curve->node), curve);
-	}
-	if (curve->count && curve->seen++ % curve->stride) {
-		curve->samples[curve->count - 1] = *higher(&curve->samples[curve->count - 1], row);
-		return;
-	}
-	/* Many nodes get fewer each. */
-	if (curve->count >= max_u64(16, MOST_SAMPLES * 4 / (3 + HASH_COUNT(picture->curves)))) {
-		for (size_t i = 0; i < curve->count; i += 2)
-			curve->samples[i / 2] =
-				*higher(&curve->samples[i],
-					&curve->samples[min_u64(i + 1, curve->count - 1)]);
-		curve->count = (curve->count + 1) / 2;
-		curve->stride *= 2;
-	}
-	*APPEND(curve->samples, curve->count) = *row;
+	return job;
 }
 
 void page_put(struct page *page, enum row_kind kind, const void *row)
 {
-	struct picture *picture = picture_of(page, row);
+	const struct row_job *of = row;
+	struct job *job = job_of(page, of);
+	struct node *node;
 
-	if (kind == ROW_EVENT)
-		put_event(page, picture, row);
-	else if (kind == ROW_SEGMENT)
-		put_segment(page, picture, row);
-	else if (kind == ROW_CONNECTION)
-		put_connection(page, picture, row);
-	else if (kind == ROW_PROCESS)
-		put_process(picture, row);
-	else if (kind == ROW_MEMORY)
-		put_sample(picture, row);
-	else if (kind == ROW_SUMMARY)
-		picture->end = max_u64(picture->end, ((const struct job_summary *)row)->time);
+	HASH_FIND_STR(job->nodes, of->node, node);
+	if (!node) {
+		node = allocate(sizeof(*node));
+		node->name = of->node;
+		node->rows = page_node_new(&job->totals);
+		HASH_ADD_KEYPTR(hh, job->nodes, node->name, strlen(node->name), node);
+	}
+	page_node_put(node->rows, kind, row);
 }
 
+static void cite(struct job *job, const char *name)
+{
+	struct node *node;
+
+	HASH_FIND_STR(job->nodes, name, node);
+	if (node && !node->citation)
+		node->citation = ++job->citations;
+}
+
+static void put_finding(struct job *job, json_object *object, const struct finding *finding)
+{
+	json_object *evidence = json_object_object_get(object, "evidence");
+
+	json_put(object, "title", json_object_new_string(finding_title(finding)));
+	if (finding->severity != NOTE)
+		cite(job, finding->nodes[0]);
+	for (size_t i = 0; i < finding->evidence_count; i++) {
+		json_put_description(json_object_array_get_idx(evidence, i),
+				     &finding->evidence[i].event);
+		cite(job, finding->evidence[i].event.of.node);
+	}
+}
+
+/* The report as --json gives it, and the words that the page would else have to make again. */
 void page_put_report(struct page *page, const struct report *report)
 {
-	struct picture *picture = picture_of(page, &report->nodes[0]->of);
+	struct job *job = job_of(page, &report->nodes[0]->of);
+	json_object *object = json_of_report(report);
+	json_object *findings = json_object_object_get(object, "findings");
+	struct text headline = {0};
 
-	picture->report.length = 0;
-	text_add_json(&picture->report, json_of_report(report));
+	text_add_headline(&headline, report);
+	json_put(object, "headline", json_object_new_string(text_string(&headline)));
+	json_put(object, "all_went_well", json_object_new_boolean(report->all_went_well));
+	if (report->first_failure) {
+		json_put_description(
+			json_put(object, "first_failure",
+				 json_of_row(columns_of(ROW_EVENT), report->first_failure)),
+			report->first_failure);
+		cite(job, report->first_failure->of.node);
+	}
+	for (size_t i = 0; i < report->finding_count; i++)
+		put_finding(job, json_object_array_get_idx(findings, i), &report->findings[i]);
+	job->utc_offset = report->nodes[0]->of.facts->start.utc_offset;
+	job->report.length = 0;
+	text_add_json(&job->report, object);
+	text_free(&headline);
 }
 
-static void add_curves(struct text *text, struct picture *picture)
+static int compare_nodes(const struct node *a, const struct node *b)
+{
+	if (a->priority != b->priority)
+		return a->priority < b->priority ? -1 : 1;
+	if (a->citation != b->citation)
+		return a->citation < b->citation ? -1 : 1;
+	return strverscmp(a->name, b->name);
+}
+
+static struct kind *find_kinds(struct job *job)
+{
+	struct kind *kinds = NULL, *kind;
+
+	HASH_SORT(job->nodes, compare_nodes);
+	for (struct node *node = job->nodes; node; node = node->hh.next) {
+		__u64 likeness = page_node_likeness(node->rows);
+
+		if (node->citation)
+			continue;
+		TABLE_FIND(kinds, likeness, kind);
+		node->priority = kind ? LIKE_ANOTHER : FIRST_OF_ITS_KIND;
+		if (!kind) {
+			kind = allocate(sizeof(*kind));
+			kind->likeness = likeness;
+			kind->number = HASH_COUNT(kinds) + 1;
+			TABLE_ADD(kinds, likeness, kind);
+		}
+		node->kind = kind->number;
+		*APPEND(kind->names, kind->count) = node->name;
+	}
+	HASH_SORT(job->nodes, compare_nodes);
+	return kinds;
+}
+
+static void add_name(struct text *text, const char *raw)
+{
+	char *name = escaped(raw);
+
+	text_add_json(text, or_out_of_memory(json_object_new_string(name)));
+	free(name);
+}
+
+/* As host lists, after one for the nodes that have no kind. Frees them. */
+static void add_kinds(struct text *text, struct kind *kinds)
+{
+	struct text hosts = {0};
+
+	text_add(text, "\"\"");
+	while (kinds) {
+		struct kind *kind = kinds;
+
+		hosts.length = 0;
+		text_add_hosts(&hosts, kind->names, kind->count);
+		text_add_char(text, ',');
+		add_name(text, text_string(&hosts));
+		TABLE_DELETE(kinds, kind);
+		free(kind->names);
+		free(kind);
+	}
+	text_free(&hosts);
+}
+
+static void add_nodes(struct text *text, struct job *job, size_t room)
 {
 	size_t start = text->length;
+	bool is_full = false;
 
-	while (picture->curves) {
-		struct curve *curve = picture->curves;
+	for (struct node *node = job->nodes; node; node = node->hh.next) {
+		size_t before;
 
-		for (size_t i = 0; i < curve->count; i++) {
-			text_add(text, text->length > start ? ",\n" : "");
-			text_add_json(text,
-				      json_of_row(columns_of(ROW_MEMORY), &curve->samples[i]));
+		text_add_format(text, "%s{\"kind\":%zu,\"name\":", node == job->nodes ? "" : ",\n",
+				node->kind);
+		add_name(text, node->name);
+		text_add_char(text, ',');
+		before = text->length;
+		text_add_page_node(text, node->rows, !is_full);
+		if (!is_full && node != job->nodes && text->length - start > room) {
+			is_full = true;
+			text->length = before;
+			text_add_page_node(text, node->rows, false);
 		}
-		TABLE_DELETE(picture->curves, curve);
-		free(curve->samples);
-		free(curve);
+		text_add_char(text, '}');
 	}
 }
 
-static void add_picture(struct text *text, struct picture *picture)
+static void add_job(struct text *text, struct job *job, size_t room)
 {
-	static const char *const names[SORT_COUNT] = {"processes", "segments", "connections",
-						      "marks"};
-
-	text_add_format(text, "{\"report\":%s,\"start\":%llu,\"end\":%llu,\"memory\":[",
-			picture->report.length ? text_string(&picture->report) : "null",
-			picture->start / MICROSECOND, picture->end / MICROSECOND);
-	add_curves(text, picture);
-	for (int sort = 0; sort < SORT_COUNT; sort++) {
-		text_add_format(text, "],\n\"%s\":[%s],\n\"grouped_%s\":[", names[sort],
-				text_string(&picture->lists[sort].rows), names[sort]);
-		text_add_groups(text, &picture->lists[sort].groups);
-		text_free(&picture->lists[sort].rows);
-	}
+	text_add_format(text, "{\"report\":%s,\"utc_offset\":%d,\"origin\":%llu,\"kinds\":[",
+			text_string(&job->report), job->utc_offset,
+			job->totals.origin / MICROSECOND);
+	add_kinds(text, find_kinds(job));
+	text_add(text, "],\"nodes\":[");
+	add_nodes(text, job, room);
 	text_add(text, "]}");
-	text_free(&picture->report);
-	while (picture->holds)
-		drop_holds(picture, picture->holds);
+}
+
+static void job_free(struct job *job)
+{
+	while (job->nodes) {
+		struct node *node = job->nodes;
+
+		TABLE_DELETE(job->nodes, node);
+		page_node_free(node->rows);
+		free(node);
+	}
+	text_free(&job->report);
+	free(job);
 }
 
 void text_add_page(struct text *text, struct page *page)
 {
 	const char *mark = strstr(shell, DATA_MARK);
+	size_t room = MOST_BYTES / max_u64(HASH_COUNT(page->jobs), 1);
 	struct text data = {0};
 
-	while (page->pictures) {
-		struct picture *picture = page->pictures;
+	while (page->jobs) {
+		struct job *job = page->jobs;
 
-		text_add(&data, data.length ? ",\n" : "");
-		add_picture(&data, picture);
-		TABLE_DELETE(page->pictures, picture);
-		free(picture);
+		if (job->report.length) {
+			text_add(&data, data.length ? ",\n" : "");
+			add_job(&data, job, room);
+		}
+		TABLE_DELETE(page->jobs, job);
+		job_free(job);
 	}
 	text_add_bytes(text, shell, mark - shell);
 	text_add_char(text, '[');
@@ -337,6 +276,5 @@ void text_add_page(struct text *text, struct page *page)
 	text_add_char(text, ']');
 	text_add(text, mark + strlen(DATA_MARK));
 	text_free(&data);
-	text_free(&page->likeness);
 	free(page);
 }

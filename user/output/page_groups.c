@@ -9,7 +9,6 @@
 #define MOST_GROUPS 32
 
 struct group {
-	const char *node;
 	const char *name;
 	__u64 failed;
 	__u64 count;
@@ -19,25 +18,23 @@ struct group {
 
 struct likeness {
 	char *key;
-	char *node;
 	char *name;
 	__u64 singly;
 	__u64 group_size; /* doubles whenever the groups run out */
-	struct group groups[MOST_GROUPS];
+	struct group *groups;
 	size_t group_count;
 	UT_hash_handle hh;
 };
 
 static struct likeness *likeness_of(struct groups *groups, const struct member *member)
 {
-	const char *node = member->node, *name = member->likeness;
-	char *key = formatted("%d%s/%s", member->failed, node, name);
+	const char *name = member->likeness;
+	char *key = formatted("%d/%s", member->failed, name);
 	struct likeness *likeness;
 
 	HASH_FIND_STR(groups->likenesses, key, likeness);
 	if (!likeness && HASH_COUNT(groups->likenesses) >= MOST_LIKENESSES) {
 		key[1] = '\0';
-		node = "";
 		name = "all others";
 		HASH_FIND_STR(groups->likenesses, key, likeness);
 	}
@@ -47,7 +44,6 @@ static struct likeness *likeness_of(struct groups *groups, const struct member *
 	}
 	likeness = allocate(sizeof(*likeness));
 	likeness->key = key;
-	likeness->node = duplicate(node);
 	likeness->name = duplicate(name);
 	likeness->group_size = MOST_SINGLY / 10;
 	HASH_ADD_KEYPTR(hh, groups->likenesses, key, strlen(key), likeness);
@@ -71,7 +67,7 @@ static void merge(struct group *into, const struct group *other)
 void groups_add(struct groups *groups, const struct member *member)
 {
 	struct likeness *likeness = likeness_of(groups, member);
-	struct group one = {likeness->node, likeness->name, member->failed, 1,
+	struct group one = {likeness->name, member->failed, 1,
 			    member->start,  member->end,    member->bytes};
 	struct group *all = likeness->groups;
 
@@ -87,34 +83,40 @@ void groups_add(struct groups *groups, const struct member *member)
 		likeness->group_count /= 2;
 		likeness->group_size *= 2;
 	}
-	all[likeness->group_count++] = one;
+	*APPEND(likeness->groups, likeness->group_count) = one;
 }
 
-void text_add_groups(struct text *text, struct groups *groups)
+void text_add_groups(struct text *text, const struct groups *groups)
 {
 #define COLUMN(field, type)                                                                        \
 	{                                                                                          \
 #field, offsetof(struct group, field), CELL_##type, 0                              \
 	}
 	static const struct column columns[] = {
-		COLUMN(node, TEXT),    COLUMN(name, TEXT),  COLUMN(failed, NUMBER),
-		COLUMN(count, NUMBER), COLUMN(start, TIME), COLUMN(end, TIME),
-		COLUMN(bytes, NUMBER),
+		COLUMN(name, TEXT),  COLUMN(failed, NUMBER), COLUMN(count, NUMBER),
+		COLUMN(start, TIME), COLUMN(end, TIME),	     COLUMN(bytes, NUMBER),
 	};
 	size_t start = text->length;
 
-	while (groups->likenesses) {
-		struct likeness *likeness = groups->likenesses;
-
+	for (struct likeness *likeness = groups->likenesses; likeness;
+	     likeness = likeness->hh.next) {
 		for (size_t i = 0; i < likeness->group_count; i++) {
 			text_add(text, text->length > start ? "," : "");
 			text_add_json(text,
 				      json_of_row((struct columns){columns, ARRAY_SIZE(columns)},
 						  &likeness->groups[i]));
 		}
+	}
+}
+
+void groups_free(struct groups *groups)
+{
+	while (groups->likenesses) {
+		struct likeness *likeness = groups->likenesses;
+
 		TABLE_DELETE(groups->likenesses, likeness);
 		free(likeness->key);
-		free(likeness->node);
+		free(likeness->groups);
 		free(likeness->name);
 		free(likeness);
 	}

@@ -5,7 +5,6 @@
 #include "base/text.h"
 
 struct member {
-	const char *node;
 	const char *likeness; /* raw */
 	bool failed;
 	__u64 start, end; /* UNKNOWN if it was not seen */
@@ -23,5 +22,6 @@ struct groups {
 bool groups_admit_singly(struct groups *groups, const struct member *member);
 void groups_add(struct groups *groups, const struct member *member);
 
-/* As the elements of a JSON array. Frees them. */
-void text_add_groups(struct text *text, struct groups *groups);
+/* As the elements of a JSON array. */
+void text_add_groups(struct text *text, const struct groups *groups);
+void groups_free(struct groups *groups);

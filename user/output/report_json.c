@@ -26,6 +26,14 @@ static json_object *escaped_string(const char *raw)
 	return string_of(&text);
 }
 
+static json_object *date_string(__u64 time)
+{
+	struct text text = {0};
+
+	text_add_cell(&text, &(struct column){.type = CELL_TIME}, &time, "");
+	return string_of(&text);
+}
+
 static void put_number(json_object *object, const char *key, __u64 number)
 {
 	if (number == UNKNOWN)
@@ -69,10 +77,11 @@ static json_object *json_of_node(const struct job_summary *summary)
 static json_object *json_of_finding(const struct finding *finding)
 {
 	json_object *object = or_out_of_memory(json_object_new_object());
-	json_object *nodes, *evidence;
+	json_object *nodes, *evidence, *processes;
 
 	json_put(object, "code", json_object_new_string(finding_codes[finding->code]));
 	json_put(object, "severity", json_object_new_string(severity_names[finding->severity]));
+	json_put(object, "time", date_string(finding->time));
 	json_put(object, "message", json_object_new_string(finding->message.bytes));
 	json_put(object, "advice", json_object_new_string(finding->advice.bytes));
 	json_put(object, "doubtful", json_object_new_boolean(finding->is_doubtful));
@@ -85,6 +94,13 @@ static json_object *json_of_finding(const struct finding *finding)
 	for (size_t i = 0; i < finding->evidence_count; i++)
 		json_append(evidence,
 			    json_of_row(columns_of(ROW_EVENT), &finding->evidence[i].event));
+	processes = json_put(object, "processes", json_object_new_array());
+	for (size_t i = 0; i < finding->process_count; i++) {
+		json_object *process = json_append(processes, json_object_new_object());
+
+		json_put(process, "node", escaped_string(finding->processes[i].node));
+		put_number(process, "pid", finding->processes[i].pid);
+	}
 	return object;
 }
 
@@ -110,8 +126,7 @@ static void put_request(json_object *job, const struct report *report)
 	put_string(job, "user", request->user);
 	put_number(job, "array_job", request->array_job ? request->array_job : UNKNOWN);
 	put_number(job, "array_task", request->array_job ? request->array_task : UNKNOWN);
-	text_add_cell(&text, &(struct column){.type = CELL_TIME}, &report->started, "");
-	json_put(job, "started", string_of(&text));
+	json_put(job, "started", date_string(report->started));
 	text_add_identity(&text, report);
 	json_put(job, "description", string_of(&text));
 	asked = json_put(job, "request", json_object_new_object());

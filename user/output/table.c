@@ -2,7 +2,6 @@
 #include "output/table.h"
 
 #include "base/units.h"
-#include "output/fold.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -21,6 +20,7 @@
 #define RED "\033[1;31m"
 #define BOLD "\033[1m"
 #define DIM "\033[2m"
+#define YELLOW "\033[1;33m"
 #define CYAN "\033[36m"
 #define PLAIN "\033[0m"
 
@@ -35,7 +35,7 @@ void table_free(struct table *table)
 	text_free(&table->cell);
 }
 
-bool table_folds(const struct table *table)
+bool table_is_usual(const struct table *table)
 {
 	return !table->options.column_count && !table->options.parsable;
 }
@@ -163,7 +163,7 @@ void table_add_header(struct text *line, struct table *table)
 {
 	if (table->options.no_header)
 		return;
-	if (!table_folds(table)) {
+	if (!table_is_usual(table)) {
 		add_chosen_columns(line, table, NULL);
 		return;
 	}
@@ -203,54 +203,69 @@ static void add_when_and_who(struct text *line, struct table *table, const struc
 	put_cell(line, table, EVENT_WIDTH, LEFT);
 }
 
-static void add_what(struct text *line, size_t start, struct table *table,
-		     const struct event *event, __u64 count)
+static void add_what(struct text *text, size_t start, struct table *table,
+		     const struct table_line *line)
 {
 	struct description *words = &table->description;
-	size_t used = display_width(text_string(line) + start);
+	size_t used = display_width(text_string(text) + start);
 	size_t room = max_u64(table->width - min_u64(used, table->width), NARROWEST_WHAT);
 	struct text *what = &table->cell;
 
-	describe(words, event);
-	if (count > 1) {
-		text_add_count(what, count);
+	if (line->count > 1) {
+		text_add_count(what, line->count);
 		text_add(what, " more, last: ");
 	}
-	text_add(what, text_string(&words->before));
-	used = display_width(text_string(what)) + display_width(text_string(&words->after));
-	text_add_fitted(what, text_string(&words->name),
-			max_u64(room - min_u64(used, room), NARROWEST_NAME));
-	text_add(what, text_string(&words->after));
+	if (line->kind == LINE_EVENT) {
+		describe(words, line->event);
+		text_add(what, text_string(&words->before));
+		used = display_width(text_string(what)) + display_width(text_string(&words->after));
+		/* A path without its middle can still be known, but an address cannot. */
+		text_add_fitted(what, text_string(&words->name),
+				line->event->name
+					? max_u64(room - min_u64(used, room), NARROWEST_NAME)
+					: room);
+		text_add(what, text_string(&words->after));
+	} else {
+		text_add(what, line->event->detail);
+	}
 	text_cut(what, room);
-	put_cell(line, table, 0, LEFT);
-	line->length--;
+	put_cell(text, table, 0, LEFT);
+	text->length--;
 }
 
-static const char *colour_of(const struct event *event)
+static const char *colour_of(const struct table_line *line)
 {
-	if (event_is_failure(event) || event->type == EVENT_LOST)
+	const struct event *event = line->event;
+
+	if (line->weight == BLAMED)
 		return RED;
+	if (line->kind != LINE_EVENT)
+		return line->kind == LINE_MEMORY ? PLAIN : DIM;
+	if (event->type == EVENT_LOST)
+		return YELLOW;
+	if (event->type == EVENT_JOB_START || event->type == EVENT_JOB_END || line->weight == CITED)
+		return BOLD;
+	if (event_is_failure(event))
+		return PLAIN;
 	if (event->segment != UNKNOWN)
 		return CYAN;
-	if (event->type == EVENT_JOB_START || event->type == EVENT_JOB_END)
-		return BOLD;
 	return event->type == EVENT_CONNECT || event->type == EVENT_UNLINK ? PLAIN : DIM;
 }
 
-void table_add_event(struct text *line, struct table *table, const struct event *event, __u64 count)
+void table_add_line(struct text *text, struct table *table, const struct table_line *line)
 {
 	size_t start;
 
-	if (!table_folds(table)) {
-		add_chosen_columns(line, table, event);
+	if (!table_is_usual(table)) {
+		add_chosen_columns(text, table, line->event);
 		return;
 	}
 	if (table->colour)
-		text_add(line, colour_of(event));
-	start = line->length;
-	add_when_and_who(line, table, event);
-	add_what(line, start, table, event, count);
+		text_add(text, colour_of(line));
+	start = text->length;
+	add_when_and_who(text, table, line->event);
+	add_what(text, start, table, line);
 	if (table->colour)
-		text_add(line, PLAIN);
-	end_line(line, start);
+		text_add(text, PLAIN);
+	end_line(text, start);
 }

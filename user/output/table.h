@@ -4,6 +4,7 @@
 
 #include "output/columns.h"
 #include "output/describe.h"
+#include "output/table_line.h"
 
 /* What the usual table says of where a process is. */
 enum place_column { PLACE_NONE, PLACE_STEP, PLACE_JOB_AND_STEP };
@@ -13,6 +14,7 @@ struct table_options {
 	size_t column_count;
 	bool no_header;
 	bool parsable;
+	bool shows_all;
 };
 
 struct table {
@@ -29,14 +31,12 @@ void table_init(struct table *table, const struct table_options *options, size_t
 		bool colour);
 void table_free(struct table *table);
 
-/* Only the usual table folds bursts: chosen columns have no place for a count. */
-bool table_folds(const struct table *table);
+/* Chosen columns have no place for a count, or for a line that is no event. */
+bool table_is_usual(const struct table *table);
 
 void table_add_header(struct text *line, struct table *table);
 
-/* A line for `count` like events, of which this is the last. */
-void table_add_event(struct text *line, struct table *table, const struct event *event,
-		     __u64 count);
+void table_add_line(struct text *text, struct table *table, const struct table_line *line);
 
 /* A whole table of an array of rows, with the chosen columns or else the usual ones. */
 void table_add_rows(struct text *text, const struct table_options *options, struct columns usual,

@@ -320,6 +320,7 @@ static void start(struct replay *replay)
 	}
 	if (!outputs_show_rows(&replay->outputs))
 		let_lone_sources_run_ahead(replay);
+	replay->outputs.is_replay = true;
 	replay->outputs.table.node_width = longest_node_name(replay);
 	outputs_start(&replay->outputs, subject, replay->count > 1 || replay->found_count);
 	replay->next_progress = isatty(STDERR_FILENO) && !outputs_have_table(&replay->outputs)

@@ -38,6 +38,9 @@ void on_process(struct timeline *timeline, const struct record_process *record)
 	process->sampled = true;
 	process->unconfirmed = false;
 	process->rss = record->rss;
+	timeline->consume(
+		timeline->context, ROW_RSS,
+		&(struct rss_row){process->row.of, process->pid, timeline->time, record->rss});
 	process->descriptor_count = 0;
 	process->in_snapshot = record->is_snapshot;
 	if (record->is_snapshot) {

@@ -29,6 +29,13 @@ bool event_is_removal(const struct event *event)
 	       event->type == EVENT_RMDIR;
 }
 
+char *whole_message(const struct message *message)
+{
+	return message->output_time > message->errors_time
+		       ? formatted("%s%s", message->errors, message->output)
+		       : formatted("%s%s", message->output, message->errors);
+}
+
 void keep_event(struct kept_event *kept, const struct event *event)
 {
 	const char **strings[] = {&kept->event.name, &kept->event.detail, &kept->event.process.comm,

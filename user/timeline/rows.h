@@ -95,6 +95,9 @@ struct message {
 	bool is_discarded;
 };
 
+/* Both streams, the one written last at the end. To be freed. */
+char *whole_message(const struct message *message);
+
 struct event {
 	struct row_job of;
 	enum event_type type;
@@ -247,6 +250,14 @@ struct activity_row {
 	const struct message *message;
 };
 
+/* A process's memory, when it has changed. */
+struct rss_row {
+	struct row_job of;
+	__u32 pid;
+	__u64 time;
+	struct rss rss;
+};
+
 /* One hold of one process on a segment; or a segment that none of the job's processes holds. */
 struct holder_row {
 	struct row_job of;
@@ -367,6 +378,7 @@ enum row_kind {
 	ROW_HOLDER,
 	ROW_WAITING,
 	ROW_ACTIVITY,
+	ROW_RSS,
 	ROW_ALLOCATION,
 	ROW_SUMMARY,
 };

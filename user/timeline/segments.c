@@ -75,6 +75,7 @@ struct event begin_segment_event(struct timeline *timeline, struct use *use, enu
 	event.name = use->segment->name;
 	event.bytes = use->segment->bytes;
 	event.resident = use->segment->resident;
+	use->row.bytes = use->segment->bytes;
 	event.life = &use->row;
 	return event;
 }

@@ -1,41 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Elements and units. Text from the data only ever becomes a text node or an attribute's value.
-/* exported byId, html, svg, sizeText, timeText, secondsIn, LABEL_WIDTH, drawCross */
+// Elements and lists. Text from the data only ever becomes a text node or an attribute's value.
+/* exported byId, html, svg, button, collect, sum, most, least, last, clamp, joined */
 "use strict";
-
-const LABEL_WIDTH = 300;
 
 const byId = id => document.getElementById(id);
 
+// A child that is false or empty is left out.
 function fill(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children);
+  for (const child of children.flat()) if (child) node.append(child);
   return node;
 }
 
 const html = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
 
-const svg = (tag, attributes = {}, ...children) =>
-  fill(document.createElementNS(byId("lanes").namespaceURI, tag), attributes, children);
+const svg = (tag, attributes = {}, ...children) => fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-function sizeText(bytes) {
-  const power = Math.min(5, Math.floor(Math.log2(Math.max(bytes, 1)) / 10));
-  const size = bytes / 1024 ** power;
-  return `${Number(size.toFixed(size < 10 ? 1 : 0))} ${["B", "KiB", "MiB", "GiB", "TiB", "PiB"][power]}`;
+function button(label, action) {
+  const node = html("button", { type: "button" }, label);
+  node.addEventListener("click", action);
+  return node;
 }
 
-// With enough digits to tell apart two times that are `step` from each other.
-function timeText(seconds, step = 0.001) {
-  if (step < 60) return `${seconds.toFixed(Math.min(6, Math.max(0, Math.ceil(-Math.log10(step)))))} s`;
-  const minutes = Math.round(seconds / 60);
-  return `${Math.floor(minutes / 60)}:${String(minutes % 60).padStart(2, "0")} h`;
+function collect(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(item);
+  }
+  return groups;
 }
 
-// Seconds into the job. Date.parse would drop the microseconds.
-function secondsIn(job, date, otherwise) {
-  if (date === undefined) return otherwise;
-  return (Date.parse(`${date.slice(0, 19)}Z`) * 1000 + Number(date.slice(20, 26)) - job.start) / 1e6;
-}
+const sum = numbers => numbers.reduce((total, number) => total + number, 0);
+const most = numbers => numbers.reduce((a, b) => Math.max(a, b), -Infinity);
+const least = numbers => numbers.reduce((a, b) => Math.min(a, b), Infinity);
+const last = items => items[items.length - 1];
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
-const drawCross = (x, y, size = 5) =>
-  svg("path", { class: "cross", d: `M${x - size} ${y - size}l${2 * size} ${2 * size}m0 ${-2 * size}l${-2 * size} ${2 * size}` });
+// Parts that are false or empty are left out.
+const joined = (separator, ...parts) => parts.filter(Boolean).join(separator);

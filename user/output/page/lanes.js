@@ -1,65 +1,120 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Draws the rows that are in sight, however many there are in all.
-/* global byId, svg, LABEL_WIDTH, drawCross, ticksOf */
-/* exported ROW_HEIGHT, drawLanes, holdsEvidence */
+// Draws the rows that are in sight, however many there are in all, and the key to what is drawn.
+/* global byId, html, most, least, last, clamp, joined, toneOf, view, fractionOf, placeOf, ticksOf */
+/* exported drawLanes, drawKey, rowIndexAt, laneTip, rowText, isEvidenceOf, bringIntoSight */
 "use strict";
 
-const ROW_HEIGHT = 20;
-const LABEL_CHARACTERS = 42;
-const NARROWEST_BAR = 3;
+// As in timeline.css.
+const ROW_HEIGHT = 24;
+const NOTE_CHARACTER_WIDTH = 6.4;
 
-const holdsEvidence = row => (row.marks || []).some(mark => mark.isEvidence);
+// What to look for on the page, what its sample looks like, and what it means.
+const KEY = [
+  [".bar.private, polygon.private", "bar private", "process, private memory"],
+  [".bar.wait", "bar wait", "waiting"],
+  [".bar.shared, polygon.shared", "bar shared", "shared memory"],
+  [".bar.deleted, polygon.deleted", "bar deleted", "deleted but held"],
+  [".bar.hold", "bar hold", "mapped"],
+  [".bar.connect", "bar connect", "connect"],
+  [".bar.minor", "bar minor", "minor or folded"],
+  [".bar.file", "bar file", "file"],
+  [".bar.absent", "bar absent", "missing"],
+  [".sample", "sample", "sample"],
+  [".mark:not(.cross, .cited)", "mark", "event"],
+  [".mark.cited", "mark cited", "evidence"],
+  [".cause", "mark cross cause", "blamed"],
+  [".warning", "mark cross warning", "warning"],
+  [".moment.lost", "moment lost", "events lost"],
+];
 
-function shorten(label, room) {
-  return label.length <= room ? label : `${label.slice(0, room / 3)}…${label.slice(-Math.floor((2 * room) / 3) + 1)}`;
-}
+const findingsOf = row => row.findings || (row.items || (row.item ? [row.item] : [])).flatMap(item => item.findings);
+
+const isEvidenceOf = (row, finding) => findingsOf(row).includes(finding);
 
 // Of things that would fall on the same pixels, one is enough.
-function distinct(items, keyOf) {
-  return [...new Map(items.map(item => [keyOf(item), item])).values()];
+const distinct = (items, keyOf) => [...new Map(items.map(item => [keyOf(item), item])).values()];
+
+// It starts at its moment, or ends there, or else fills the row.
+function noteShape({ at, text, tone }, width) {
+  const x = clamp(fractionOf(at), 0, 1);
+  const need = (text.length * NOTE_CHARACTER_WIDTH + 18) / width;
+  const place = need < 1 - x ? `left:${100 * x}%` : need < x ? `right:${100 * (1 - x)}%` : `${x > 0.5 ? "right" : "left"}:0`;
+  return html("div", { class: `note ${tone || ""}`, style: `${place};max-width:100%` }, text);
 }
 
-function drawContent(row, middle, view) {
-  const clamp = at => Math.min(Math.max(view.x(at), 0), view.width + NARROWEST_BAR);
-  const shapes = distinct(row.bars || [], bar => `${Math.round(clamp(bar.from))} ${Math.round(clamp(bar.to))} ${bar.look}`).map(bar => {
-    const height = bar.isThin ? 6 : 12;
-    const width = Math.max(NARROWEST_BAR, clamp(bar.to) - clamp(bar.from));
-    return svg("rect", { class: bar.look, x: clamp(bar.from), y: middle - height / 2, width, height, "data-tip": bar.tip });
-  });
-  for (const mark of distinct(row.marks || [], item => `${Math.round(clamp(item.at) / 4)} ${item.isEvidence} ${item.failed}`)) {
-    const x = view.x(mark.at);
-    const shape = mark.failed ? drawCross(x, middle) : svg("circle", { class: "deed", cx: x, cy: middle, r: 4 });
-    shape.setAttribute("data-tip", mark.tip);
-    shapes.push(shape, ...(mark.isEvidence ? [svg("circle", { class: "ring", cx: x, cy: middle, r: 9 })] : []));
-  }
-  return shapes;
+function shapesOf(row, width) {
+  const pixel = at => Math.round(clamp(fractionOf(at), -1, 2) * width);
+  const bars = (row.bars || []).filter(bar => bar.to >= view.from && bar.from <= view.to);
+  const marks = (row.marks || []).filter(mark => mark.at >= view.from && mark.at <= view.to);
+  return [
+    ...distinct(bars, bar => `${pixel(bar.from)} ${pixel(bar.to)} ${bar.look}`).map(bar =>
+      html("div", { class: `bar ${bar.look} ${bar.tone || ""}`, style: `left:${placeOf(bar.from)};right:calc(100% - ${placeOf(bar.to)})` })),
+    ...distinct(marks, mark => `${pixel(mark.at) >> 2} ${mark.look}`).sort((a, b) => a.look.localeCompare(b.look)).map(mark =>
+      html("div", { class: `mark ${mark.look} ${mark.tone || ""}`, style: `left:${placeOf(mark.at)}` })),
+    row.note && noteShape(row.note, width),
+  ];
 }
 
-function drawLanes(rows, view, chosen) {
+// A path is known by its end.
+function labelOf(row, room) {
+  const name = row.keepsEnd && row.label.length > room ? `…${row.label.slice(1 - room)}` : row.label;
+  return `${row.key === undefined ? "" : row.isOpen ? "▾ " : "▸ "}${name}`;
+}
+
+// A process is red for its own failure, and not for having listened or been answered.
+function labelTone(row) {
+  if (row.tone !== undefined) return row.tone;
+  const tones = [...(row.marks || []).filter(mark => mark.look === "cross"), ...(row.bars || [])].map(shape => shape.tone);
+  return row.item ? toneOf(tones.map(severity => ({ severity }))) : "";
+}
+
+function drawLanes(rows, finding, chosen, isWhole) {
   const scroller = byId("scroller");
-  byId("spacer").style.height = `${rows.length * ROW_HEIGHT}px`;
-  const [top, height] = [scroller.scrollTop, scroller.clientHeight];
-  const middleOf = index => (index + 0.5) * ROW_HEIGHT - top;
-  const behind = svg("g");
-  const plot = svg("svg", { x: LABEL_WIDTH, width: view.width - LABEL_WIDTH, height, viewBox: `${LABEL_WIDTH} 0 ${view.width - LABEL_WIDTH} ${Math.max(height, 1)}` });
+  byId("lanes").style.height = `${rows.length * ROW_HEIGHT}px`;
+  const width = byId("axis").clientWidth;
+  const labelWidth = byId("axis-label").clientWidth;
+  const indent = labelWidth < 200 ? 4 : 10;
+  const first = isWhole ? 0 : Math.floor(scroller.scrollTop / ROW_HEIGHT);
+  const end = isWhole ? rows.length : Math.ceil((scroller.scrollTop + scroller.clientHeight) / ROW_HEIGHT);
+  const { times } = ticksOf(width);
 
-  plot.append(...ticksOf(view).times.map(at => svg("line", { class: "grid", x1: view.x(at), x2: view.x(at), y1: 0, y2: height })));
-  for (let index = Math.floor(top / ROW_HEIGHT); index < rows.length && index * ROW_HEIGHT < top + height; index++) {
-    const row = rows[index];
-    const depth = row.depth || 0;
-    const look = `${row.isHeading ? "band" : "row"}${holdsEvidence(row) ? " evidence" : ""}${index === chosen ? " chosen" : ""}`;
-    behind.append(
-      svg("rect", { class: look, y: middleOf(index) - ROW_HEIGHT / 2, width: view.width, height: ROW_HEIGHT }),
-      svg("text", { class: row.isHeading ? "heading" : "label", x: 8 + 12 * depth, y: middleOf(index) + 4, "data-tip": row.label }, shorten(row.label, LABEL_CHARACTERS - 2 * depth)));
-    plot.append(...drawContent(row, middleOf(index), view));
-  }
-  const thread = rows
-    .flatMap((row, index) => (row.marks || []).filter(mark => mark.isEvidence).map(mark => ({ at: mark.at, index })))
-    .sort((a, b) => a.at - b.at);
-  plot.append(svg("polyline", { class: "thread", points: thread.map(step => `${view.x(step.at)},${middleOf(step.index)}`).join(" ") }));
+  byId("lanes").replaceChildren(...rows.slice(first, end).map((row, offset) => {
+    const look = joined(" ", "row", row.isHeading && "heading", row.isFolded && "folded", isEvidenceOf(row, finding) && "evidence", first + offset === chosen && "chosen");
+    const left = 6 + indent * row.depth;
+    return html("div", { class: look, style: `top:${(first + offset) * ROW_HEIGHT}px` },
+      html("div", { class: `label ${labelTone(row)}`, style: `padding-left:${left}px` }, labelOf(row, Math.floor((labelWidth - left - 20) / 7.4))),
+      html("div", { class: `plot ${row.note ? "noted" : ""}` }, times.map(at => html("div", { class: "grid", style: `left:${placeOf(at)}` })), shapesOf(row, width)));
+  }));
+}
 
-  const lanes = byId("lanes");
-  lanes.setAttribute("width", view.width);
-  lanes.setAttribute("height", height);
-  lanes.replaceChildren(behind, plot);
+// It only grows while one job is shown, so that the lanes keep their height as they scroll.
+function drawKey(seen) {
+  for (const entry of KEY) if (byId("timeline").querySelector(entry[0])) seen.add(entry);
+  byId("key").replaceChildren(...KEY.filter(entry => seen.has(entry)).map(([, look, words]) =>
+    html("span", {}, html("span", { class: "swatch" }, html("span", { class: look })), words)));
+}
+
+const rowIndexAt = clientY => Math.floor((clientY - byId("lanes").getBoundingClientRect().top) / ROW_HEIGHT);
+
+// What is at that time, give or take `reach`; or else the row as a whole.
+function laneTip(row, at, reach) {
+  const mark = (row.marks || []).filter(item => Math.abs(item.at - at) < reach).sort((a, b) => b.look.length - a.look.length)[0];
+  const bar = last((row.bars || []).filter(item => at > item.from - reach / 2 && at < item.to + reach / 2));
+  return mark || bar ? (mark || bar).tip() : rowText(row);
+}
+
+function rowText(row) {
+  const shape = (row.bars || [])[0] || (row.marks || [])[0];
+  const text = shape && !row.isFolded ? shape.tip() : row.label;
+  return joined("\n", text, row.note && !text.includes(row.note.text) && row.note.text);
+}
+
+// Scrolls so that the main row is in sight, with as many of the others as fit.
+function bringIntoSight(main, others = []) {
+  const scroller = byId("scroller");
+  const show = (from, to) => {
+    scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, Math.ceil((to + 1) * ROW_HEIGHT - scroller.clientHeight)), from * ROW_HEIGHT);
+  };
+  if (others.length) show(least(others), most(others));
+  show(main, main);
 }

@@ -1,173 +1,155 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// From a job's data to the rows of its timeline. A row has a label, bars, and marks at moments.
-/* global sizeText, timeText, secondsIn */
-/* exported buildRows, spanOf, matches */
+// Which rows the timeline has, in what order, and what is folded. A filter's results are never folded.
+/* global collect, most, least, joined, sizeText, counted, hasFailed */
+/* global barOf, markOf, processRow, connectionRows, segmentRows, eventRow, groupRow, goneFileRows */
+/* exported buildRows */
 "use strict";
 
-const spanOf = job => Math.max((job.end - job.start) / 1e6, 0.001);
+const DEEPEST = 4;
+const FEW_NODES = 4;
 
-const processKey = item => `${item.node} ${item.pid}`;
+const isCited = item => item.findings.length > 0;
 
-const matches = (filter, ...texts) => texts.some(text => String(text === undefined ? "" : text).toLowerCase().includes(filter));
-
-const lines = (...parts) => parts.filter(Boolean).join("\n");
-
-function collect(items, keyOf) {
-  const groups = new Map();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key).push(item);
-  }
-  return groups;
+// The report cites one process for all that failed alike, so those stay too.
+function isShortCommand(process, citedNames) {
+  return Boolean(process.row.short) && !isCited(process) && !(hasFailed(process) && citedNames.has(process.name));
 }
 
-function markOf(job, event, isEvidence) {
-  const at = secondsIn(job, event.time);
-  const outcome = [event.errno, event.status, event.detail].filter(Boolean).join(", ");
-  const failed = Boolean(event.errno || (event.status && event.status !== "0") || event.event === "oom_kill");
-  const who = event.pid && `pid ${event.pid} ${event.comm || ""} on ${event.node}`;
-  return { at, failed, isEvidence, tip: lines(`${event.event} at ${timeText(at)}`, event.name || event.remote || event.local, outcome, who) };
-}
-
-function connectionRows(job, connections) {
-  const likes = collect(connections, item => `${(item.remote || "").replace(/:\d+$/, "")}${item.interface ? ` by ${item.interface}` : ""} ${item.errno || ""}`);
-  return [...likes].map(([likeness, items]) => {
-    const bars = items.map(item => {
-      const from = secondsIn(job, item.started, 0);
-      const to = item.duration === undefined ? spanOf(job) : from + item.duration;
-      const tip = lines(`connect to ${item.remote}`, `${item.errno || "worked"} after ${timeText(to - from, 0.00001)}`, item.local && `from ${item.local}`);
-      return { from, to, look: item.errno ? "failed" : "named", tip };
-    });
-    const marks = items[0].errno ? bars.map(bar => ({ at: bar.to, failed: true, tip: bar.tip })) : [];
-    return { label: `→ ${items.length > 1 ? `${items.length} × ` : ""}${likeness}`, depth: 2, bars, marks };
-  });
-}
-
-function processRow(job, process, marks) {
-  const from = secondsIn(job, process.started, 0);
-  const to = secondsIn(job, process.ended, spanOf(job));
-  const ending = process.status === undefined ? "not seen to end" : `ended with ${process.status}`;
-  const tip = lines(`pid ${process.pid} ${process.comm}, child of ${process.ppid}`, `${timeText(from)} to ${timeText(to)}, ${ending}`, process.peak_rss && `peak ${sizeText(process.peak_rss)}`, process.cpu !== undefined && `CPU time ${timeText(process.cpu)}`);
-  const exit = process.status && process.status !== "0" ? [{ at: to, failed: true, tip }] : [];
-  return { label: `${process.comm} ${process.pid}`, depth: 1, bars: [{ from, to, look: "private", tip }], marks: [...exit, ...marks] };
-}
-
-function processRows(job, filter, marksOf) {
-  const connectionsOf = collect(job.connections, processKey);
-  const byStart = [...job.processes].sort((a, b) => (a.started || "").localeCompare(b.started || ""));
-  const places = collect(byStart, item => `${item.node}${item.step ? `, step ${item.step}` : ""}`);
-  const rows = [];
-  for (const place of [...places.keys()].sort((a, b) => a.replace("batch", "").localeCompare(b.replace("batch", ""), "en", { numeric: true }))) {
-    const within = [];
-    for (const process of places.get(place)) {
-      const key = processKey(process);
-      const isChosen = matches(filter, process.comm, process.pid);
-      const connections = (connectionsOf.get(key) || []).filter(item => isChosen || matches(filter, item.remote));
-      connectionsOf.delete(key);
-      if (isChosen || connections.length) within.push(processRow(job, process, marksOf(key)), ...connectionRows(job, connections));
-    }
-    if (within.length) rows.push({ label: place, isHeading: true }, ...within);
-  }
-  return rows;
-}
-
-function holderRows(job, segment, bars, showsAbsent) {
-  const here = job.processes.filter(process => process.node === segment.node);
-  const names = new Map(here.map(process => [process.pid, process.comm]));
-  const rows = segment.holders.map(hold => {
-    const from = secondsIn(job, hold.start);
-    const to = secondsIn(job, hold.end, bars[bars.length - 1].to);
-    const label = `held by ${names.get(hold.pid) || "pid"} ${hold.pid}`;
-    return { label, depth: 2, bars: [{ from, to, look: "named", isThin: true, tip: `${label}, ${timeText(from)} to ${timeText(to)}` }] };
-  });
-  const isAbsent = process =>
-    showsAbsent && process.comm === names.get(segment.creator_pid) && !segment.holders.some(hold => hold.pid === process.pid) &&
-    secondsIn(job, process.ended, Infinity) > bars[0].from;
-  for (const process of here.filter(isAbsent)) {
-    const label = `never mapped by ${process.comm} ${process.pid}`;
-    const [from, to] = [bars[0].from, bars[bars.length - 1].to];
-    rows.push({ label, depth: 2, bars: [{ from, to, look: "absent", tip: label }], marks: [{ at: (from + to) / 2, failed: true, tip: label }] });
-  }
-  return rows;
-}
-
-function segmentRows(job, segment, state, marks) {
-  const from = secondsIn(job, segment.created, 0);
-  const to = secondsIn(job, segment.freed, spanOf(job));
-  const unlinked = secondsIn(job, segment.unlinked, segment.state === "deleted" ? from : to);
-  const tip = lines(
-    segment.name,
-    `${sizeText(segment.bytes)}, up to ${sizeText(segment.peak_resident)} in RAM; mapped by ${segment.mappers}`,
-    `made at ${timeText(from)}${segment.unlinked ? `, deleted at ${timeText(unlinked)}` : ""}, ${segment.freed ? `freed at ${timeText(to)}` : "never freed"}`,
-  );
-  const bars = [{ from, to: unlinked, look: "named", tip }, ...(unlinked < to ? [{ from: unlinked, to, look: "deleted", tip }] : [])];
-  const isOpen = state.opened.has(segment.segment);
-  const row = { label: `${isOpen ? "▾" : "▸"} ${segment.name}`, depth: 1, bars, marks, opens: segment.segment };
-  const showsAbsent = marks.some(mark => mark.isEvidence) && state.finding.code === "not-shared";
-  return isOpen ? [row, ...holderRows(job, segment, bars, showsAbsent)] : [row];
-}
-
-// A file that was gone when the job came for it: there until its deletion, and an outline after.
-function goneFileRows(job, evidence) {
-  const unlinks = evidence.filter(event => event.event === "unlink");
-  const deletion = unlinks.find(event => !event.errno && event.segment === undefined);
-  const failure = unlinks.find(event => event.errno);
-  if (!deletion || !failure) return [];
-  const at = secondsIn(job, deletion.time);
-  const tip = lines(deletion.name, `deleted at ${timeText(at)}`);
-  const bars = [{ from: Math.min(at, 0), to: at, look: "file", tip }, { from: at, to: spanOf(job), look: "absent", tip }];
-  return [{ label: `file ${deletion.name.split("/").pop()}`, depth: 1, bars, marks: [deletion, failure].map(event => markOf(job, event, true)) }];
-}
-
-function groupRows(job, sort, filter) {
-  const likes = collect(job[`grouped_${sort}`].filter(group => matches(filter, group.name)), group => `${group.node} ${group.name} ${group.failed}`);
-  return [...likes.values()].map(groups => ({
-    label: `${groups.reduce((sum, group) => sum + group.count, 0).toLocaleString("en")} × ${groups[0].name}`,
-    depth: 1,
-    bars: groups.map(group => ({
-      from: secondsIn(job, group.start, 0),
-      to: secondsIn(job, group.end, spanOf(job)),
-      look: group.failed ? "failed" : "group",
-      tip: lines(`${group.count.toLocaleString("en")} like ${group.name}`, group.node, group.bytes && `${sizeText(group.bytes)} in all`),
-    })),
-  }));
-}
-
-function buildRows(job, state) {
-  const evidence = state.finding ? state.finding.evidence : [];
-  const segmentIds = new Set(job.segments.map(segment => segment.segment));
-  const processKeys = new Set(job.processes.map(processKey));
-  // A deletion is shown on its segment, unless an outsider did it; all else on its process.
-  const placeOf = event => {
-    const isOwn = String(event.job) === job.report.job && event.actor_job === undefined;
-    if (isOwn && ["unlink", "create"].includes(event.event) && !event.errno && segmentIds.has(event.segment)) return event.segment;
-    return isOwn && processKeys.has(processKey(event)) ? processKey(event) : "elsewhere";
+function foldLabel(context, items) {
+  const { outcome, complete } = context.model.report;
+  const nounOf = item => {
+    if (item.sort === "processes") return "short command";
+    if (item.sort === "segments") return "small segment";
+    if (hasFailed(item)) return outcome === "completed" && complete ? "harmless error" : "failed call";
+    return item.sort === "connections" ? "connect" : "listener";
   };
-  const shown = job.marks.filter(event => event.event !== "lost");
-  const places = collect([...shown, ...evidence], placeOf);
-  const marksOf = place => (places.get(place) || []).map(event => markOf(job, event, evidence.includes(event)));
-  const section = (label, rows) => (rows.length ? [{ label, isHeading: true }, ...rows] : []);
+  return [...collect(items, nounOf)].map(([noun, likes]) => counted(likes.length, noun)).join(", ");
+}
 
-  const elsewhere = [...collect(places.get("elsewhere") || [], processKey).values()].map(events => {
-    const { pid, comm, node, actor_job: actor, job: owner } = events[0];
-    const whose = actor === "none" ? "no job" : `job ${actor || owner}`;
-    const marks = events.map(event => markOf(job, event, evidence.includes(event)));
-    return { label: pid ? `${comm || "pid"} ${pid}, ${whose}, ${node}` : "the job", depth: 1, bars: [], marks };
-  });
-  const chosenPids = new Set(job.processes.filter(item => state.filter && matches(state.filter, item.comm, item.pid)).map(item => item.pid));
-  const segments = job.segments
-    .filter(item => matches(state.filter, item.name) || item.holders.some(hold => chosenPids.has(hold.pid)))
-    .sort((a, b) => a.segment - b.segment);
+function rowsOfItems(context, items, depth) {
+  const ofSort = sort => items.filter(item => item.sort === sort);
   return [
-    ...section("Elsewhere", [...elsewhere, ...goneFileRows(job, evidence)]),
-    ...processRows(job, state.filter, marksOf),
-    ...section("Processes, grouped", groupRows(job, "processes", state.filter)),
-    ...section("Connections, grouped", groupRows(job, "connections", state.filter)),
-    ...section("Failures, grouped", groupRows(job, "marks", state.filter)),
-    ...section("Shared memory", [
-      ...groupRows(job, "segments", state.filter),
-      ...segments.flatMap(segment => segmentRows(job, segment, state, marksOf(segment.segment))),
-    ]),
+    ...ofSort("processes").map(process => processRow(context, process, depth)),
+    ...ofSort("segments").flatMap(segment => segmentRows(context, segment, depth)),
+    ...connectionRows(context, ofSort("connections"), depth),
+    ...ofSort("events").map(event => eventRow(event, depth)),
   ];
+}
+
+function foldRows(context, key, items, depth) {
+  if (!items.length || context.isFiltered) return rowsOfItems(context, items, depth);
+  const isOpen = context.isOpen(key, false);
+  // What a short command did counts as part of it.
+  const own = items.filter(item => !item.process || !context.isShort(item.process));
+  const label = foldLabel(context, own);
+  const bars = own.filter(item => item.sort !== "events").map(item => barOf(item, item.sort === "connections" && !item.row.errno ? "connect" : "minor"));
+  const row = { key, isOpen, isFolded: true, label, depth, bars, marks: own.filter(item => item.sort === "events").map(markOf) };
+  return [row, ...(isOpen ? rowsOfItems(context, items, depth + 1) : [])];
+}
+
+// Processes as a tree. Beneath each come its cited connects, and then one row for all that is minor.
+function processRows(context, node) {
+  const isShown = process => context.has(process) && !context.isShort(process);
+  const ownerOf = process => {
+    let owner = process;
+    while (owner && !isShown(owner)) owner = owner.parent;
+    return owner;
+  };
+  const likeness = ({ row }) => `${row.pid} ${row.remote} ${row.errno}`;
+  const citedLikes = new Set(node.connections.filter(isCited).map(likeness));
+  const isKept = item => item.sort === "connections" && citedLikes.has(likeness(item));
+  const hasOwnMark = event => event.on && (isCited(event) || ["signal", "oom_kill"].includes(event.row.event));
+  const minor = [
+    ...node.processes.filter(context.isShort),
+    ...node.segments.filter(context.isSmall),
+    ...node.connections,
+    ...node.events.filter(event => !hasOwnMark(event) && event.row.event !== "lost"),
+  ];
+  const belongings = collect(minor.filter(context.has), item => ownerOf(item.sort === "processes" ? item : item.process));
+  const children = collect(node.processes.filter(isShown), process => ownerOf(process.parent));
+
+  const rows = [];
+  const addBelongings = (owner, depth) => {
+    const items = belongings.get(owner) || [];
+    const stays = item => isKept(item) || isCited(item);
+    const key = `minor ${node.name} ${owner && owner.row.pid} ${owner && owner.from}`;
+    for (const row of [...rowsOfItems(context, items.filter(stays), depth), ...foldRows(context, key, items.filter(item => !stays(item)), depth)]) rows.push(row);
+  };
+  const stack = (children.get(undefined) || []).map(process => [process, 1]).reverse();
+  while (stack.length) {
+    const [process, depth] = stack.pop();
+    const below = Math.min(depth + 1, DEEPEST);
+    rows.push(processRow(context, process, depth));
+    addBelongings(process, depth + 1);
+    for (const child of [...(children.get(process) || [])].reverse()) stack.push([child, below]);
+  }
+  addBelongings(undefined, 1);
+  return rows;
+}
+
+function contentRows(context, node) {
+  const groups = collect(node.groups.filter(context.has), group => group.of === "segments");
+  const groupRows = ofSegments => (groups.get(ofSegments) || []).map(group => groupRow(group, 1));
+  const segments = node.segments.filter(segment => context.has(segment) && !context.isSmall(segment)).flatMap(segment => segmentRows(context, segment, 1));
+  const shared = [...groupRows(true), ...segments];
+  return [...processRows(context, node), ...groupRows(false), ...(shared.length ? [{ label: "Shared memory", isHeading: true, depth: 1 }, ...shared] : [])];
+}
+
+function summaryOf(context, nodes) {
+  const range = (numbers, text) => [...new Set([least(numbers), most(numbers)].map(text))].join(" to ");
+  const peaks = nodes.map(node => node.report.peak).filter(peak => peak !== null);
+  const alike = context.model.findings.find(finding => finding.code && finding.severity !== "note" && nodes.every(node => finding.nodes.includes(node.name)));
+  return joined(", ",
+    alike && alike.code,
+    `${range(nodes.map(node => node.counts.processes), count => counted(count, "process"))}${nodes.length > 1 ? " each" : ""}`,
+    peaks.length && `peak memory ${range(peaks, sizeText)}`);
+}
+
+function summaryRow(context, key, label, nodes, isOpen) {
+  const [from, to] = [least(nodes.map(node => node.from)), most(nodes.map(node => node.to))];
+  const text = summaryOf(context, nodes);
+  const shape = { bars: [{ from, to, look: "minor", tip: () => `${label}\n${text}` }], note: { at: from, text } };
+  return { key, isOpen, label, isHeading: true, depth: 0, ...(!isOpen && shape) };
+}
+
+function nodeRows(context, node) {
+  const { model, finding } = context;
+  const holdsEvidence = finding && (finding.node === node || finding.events.some(event => event.node === node));
+  const key = `node ${node.name}`;
+  const isOpen = context.isOpen(key, context.isFiltered || model.nodes.length <= FEW_NODES || node === model.nodes[0] || Boolean(holdsEvidence));
+  const content = isOpen ? contentRows(context, node) : [];
+  if (isOpen && !node.isWhole && !context.isFiltered) {
+    content.push({ label: "rows left out", isFolded: true, depth: 1, note: { at: node.from, text: "to keep the page small; export this node's recording alone to see them" } });
+  }
+  const heading = model.nodes.length > 1 && (content.length || !isOpen || !context.isFiltered) ? [summaryRow(context, key, node.name, [node], isOpen)] : [];
+  return [...heading, ...content].map(row => Object.assign(row, { node }));
+}
+
+function kindRows(context, nodes) {
+  if (nodes.length < 2) return nodeRows(context, nodes[0]);
+  const key = `kind ${nodes[0].kind}`;
+  const isOpen = context.isOpen(key, false);
+  const heading = summaryRow(context, key, `${nodes.length} like nodes: ${context.model.kinds[nodes[0].kind]}`, nodes, isOpen);
+  return [heading, ...(isOpen ? nodes.flatMap(node => nodeRows(context, node)) : [])];
+}
+
+// `found` is the filter's items, or null. `opened` has the rows that the reader opened or closed.
+function buildRows(model, finding, found, opened) {
+  const citedNames = new Set(model.findings.flatMap(({ events }) => events.filter(event => event.row.event === "exit").map(event => event.process.name)));
+  const context = {
+    model,
+    finding,
+    isFiltered: found !== null,
+    has: item => !found || found.has(item),
+    isOpen: (key, otherwise) => (opened.has(key) ? opened.get(key) : otherwise),
+    isShort: process => !found && isShortCommand(process, citedNames),
+    isSmall: segment => !found && Boolean(segment.row.small) && !isCited(segment),
+  };
+  const outside = [...processRows(context, model.outside), ...model.findings.flatMap(other => goneFileRows(context, other))];
+  const foldsNodes = !found && model.nodes.length > FEW_NODES;
+  const kinds = collect(model.nodes, node => (foldsNodes && node.kind) || node);
+  const inside = [...kinds.values()].flatMap(nodes => kindRows(context, nodes));
+  const title = label => ({ label, isHeading: true, depth: 0 });
+  if (!outside.length) return inside;
+  return [title(model.outside.processes.length ? model.outside.name : "Files"), ...outside, ...(model.nodes.length > 1 ? [] : [title("This job")]), ...inside];
 }

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Draws a node's memory and CPU use, and the time axis.
+/* global byId, html, svg, sum, most, clamp, joined, sizeText, counted, clock, timeText, zoneText, toneOf, processLabel, itemText */
+/* global curvesOf, valueAt, view, fractionOf, placeOf, ticksOf */
+/* exported drawChart, chartTip */
+"use strict";
+
+// The top of a plot is left for its scale.
+const PLOT_SHARE = 0.87;
+// Further below its limit, a job is drawn at its own scale.
+const FAR_BELOW = 4;
+const MOST_MARKED_SAMPLES = 120;
+
+const isInView = at => at >= view.from && at <= view.to;
+
+const victimTone = process => toneOf(process.events.filter(event => event.row.event === "oom_kill").flatMap(event => event.findings));
+
+// From the bottom up. Processes may share pages, so their sizes are cut to fit the job's.
+function layersAt(curves, at) {
+  const [anon, shared] = [valueAt(curves.anon, at), valueAt(curves.shared, at)];
+  const deleted = Math.min(valueAt(curves.deleted, at), shared);
+  const sizes = curves.shares.map(({ curve }) => valueAt(curve, at));
+  const shares = sizes.map(bytes => bytes * Math.min(1, anon / (sum(sizes) || 1)));
+  return [...shares, anon - sum(shares), shared - deleted, deleted];
+}
+
+const shareLook = ({ process }, index) => `share-${index} ${victimTone(process)}`;
+
+function timesOf(curves) {
+  const all = [...new Set(curves.flatMap(curve => curve.map(([at]) => at)))].sort((a, b) => a - b);
+  return [view.from, ...all, view.to].filter(at => isInView(at) && at >= all[0] && at <= all[all.length - 1]);
+}
+
+// `stacks` has the layers' values at each of the times.
+function stackedAreas(plot, times, stacks, looks, top) {
+  const [width, height] = [Math.max(plot.clientWidth, 1), plot.clientHeight];
+  const edge = layers => times.map((at, index) =>
+    `${(fractionOf(at) * width).toFixed(2)},${(height * (1 - PLOT_SHARE * Math.min(1, sum(stacks[index].slice(0, layers)) / top))).toFixed(2)}`);
+  const drawn = looks.map((look, index) =>
+    stacks.some(stack => stack[index] > top / 1000) && svg("polygon", { class: look, points: [...edge(index + 1), ...edge(index).reverse()].join(" ") }));
+  return svg("svg", { viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: "none" }, drawn);
+}
+
+const stripes = () => svg("pattern", { id: "stripes", width: 7, height: 7, patternUnits: "userSpaceOnUse", patternTransform: "rotate(45)" },
+  svg("rect", { width: 7, height: 7 }), svg("rect", { width: 2, height: 7 }));
+
+const heightOf = fraction => `${100 * (1 - PLOT_SHARE * Math.min(fraction, 1))}%`;
+
+const level = (fraction, text, look = "") => [
+  html("div", { class: `level ${look}`, style: `top:${heightOf(fraction)}` }),
+  html("div", { class: `scale ${look}`, style: `top:calc(${heightOf(fraction)} - 15px)` }, text),
+];
+
+const momentsOf = node => node.events.filter(event => ["lost", "oom_kill"].includes(event.row.event));
+
+function momentLines(node, finding) {
+  const line = (at, look) => isInView(at) && html("div", { class: `moment ${look}`, style: `left:${placeOf(at)}` });
+  const isHere = finding && finding.severity !== "note" && (finding.node === node || finding.code === "hang");
+  return [
+    ...momentsOf(node).map(event => line(event.from, event.row.event === "lost" ? "lost" : "kill cause")),
+    isHere && line(finding.moment, finding.severity),
+  ].filter(Boolean);
+}
+
+function drawMemory(model, node, overlay) {
+  const curves = curvesOf(node);
+  const all = [curves.anon, curves.shared, curves.deleted, ...curves.shares.map(share => share.curve)];
+  const totalAt = at => valueAt(curves.anon, at) + valueAt(curves.shared, at);
+  const peak = most([1 << 20, ...[...curves.anon, ...curves.shared].map(([at]) => totalAt(at))]);
+  const { limit } = node.report;
+  const showsLimit = limit !== null && limit <= FAR_BELOW * peak;
+  const top = showsLimit ? limit : peak;
+  const times = timesOf(all);
+  const looks = [...curves.shares.map(shareLook), "private", "shared", "deleted"];
+  const areas = stackedAreas(byId("memory"), times, times.map(at => layersAt(curves, at)), looks, top);
+  const samples = curves.samples.filter(sample => isInView(sample.at));
+  const dots = samples.length > MOST_MARKED_SAMPLES ? [] : samples.map(({ at }) => html("div", { class: "sample", style: `left:${placeOf(at)};top:${heightOf(totalAt(at) / top)}` }));
+  const wasReached = momentsOf(node).some(event => ["job", "step"].includes(event.row.detail));
+  const limitText = limit === null ? "no limit seen" : `the limit is ${sizeText(limit)}`;
+
+  areas.prepend(stripes());
+  byId("memory").classList.toggle("guess", !node.samples.length);
+  byId("memory").replaceChildren(...overlay.grid(), areas, ...level(0.5, sizeText(top / 2)),
+    ...(showsLimit ? level(1, `limit ${sizeText(top)}`, `limit ${wasReached ? "cause" : ""}`) : level(1, `${sizeText(top)}; ${limitText}`)),
+    ...dots, ...overlay.moments());
+  byId("memory-label").replaceChildren(
+    html("div", {}, html("b", {}, model.nodes.length > 1 ? `Memory, ${node.name}` : "Memory")),
+    ...curves.shares.map((share, index) => html("div", {}, html("span", { class: "swatch" }, html("span", { class: `bar ${shareLook(share, index)}` })), processLabel(share.process))),
+    html("div", { class: "faint" }, node.samples.length ? counted(node.samples.length, "sample") : "no samples: a guess"),
+    html("div", { class: "faint" }, curves.isEstimate && "segments at their peak size"));
+}
+
+function drawCpu(node, overlay) {
+  const { cpu } = curvesOf(node);
+  const top = Math.max(1, Math.ceil(most(cpu.map(([, cpus]) => cpus)) - 0.05));
+  const times = timesOf([cpu]);
+  const areas = stackedAreas(byId("cpu"), times, times.map(at => [valueAt(cpu, at)]), ["cpu"], top);
+  byId("cpu").replaceChildren(...overlay.grid(), areas, html("div", { class: "scale" }, cpu.length ? counted(top, "CPU") : "not recorded"), ...overlay.moments());
+  byId("cpu-label").replaceChildren(html("b", {}, "CPU"));
+}
+
+function drawChart(model, node, finding) {
+  const { step, times } = ticksOf(byId("axis").clientWidth);
+  const overlay = { grid: () => times.map(at => html("div", { class: "grid", style: `left:${placeOf(at)}` })), moments: () => momentLines(node, finding) };
+  const fits = at => (1 - fractionOf(at)) * byId("axis").clientWidth > 6.5 * timeText(at, step).length;
+  drawMemory(model, node, overlay);
+  drawCpu(node, overlay);
+  byId("axis").replaceChildren(...overlay.grid(), ...times.filter(fits).map(at => html("div", { class: "tick", style: `left:${placeOf(at)}` }, timeText(at, step))));
+  byId("axis-label").replaceChildren(html("div", { class: "faint" }, clock.isTimeOfDay ? `time of day, ${zoneText()}` : "since the start"));
+}
+
+// `reach` is how far, in seconds, the pointer may be from a line or a sample.
+function chartTip(node, pointed, reach) {
+  const curves = curvesOf(node);
+  const moment = momentsOf(node).find(event => Math.abs(event.from - pointed) < reach / 2);
+  const sample = curves.samples.find(item => Math.abs(item.at - pointed) < reach / 2);
+  if (moment) return itemText(moment);
+  const at = sample ? sample.at : clamp(pointed, node.from, node.to);
+  const [shared, deleted] = layersAt(curves, at).slice(-2);
+  const shares = curves.shares.map(({ process, curve }) => valueAt(curve, at) > 0 && `${processLabel(process)}: ${sizeText(valueAt(curve, at))}`);
+  return joined("\n",
+    `${node.name} at ${timeText(at)}, ${sample ? "sampled" : "estimated between samples"}`,
+    `${sizeText(valueAt(curves.anon, at))} private, ${sizeText(shared)} shared, ${sizeText(deleted)} deleted but held`,
+    ...shares,
+    curves.cpu.length && `${valueAt(curves.cpu, at).toFixed(1)} CPUs in use`);
+}

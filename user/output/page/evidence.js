@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Ties each finding to the items that it cites.
+/* global most, least, last, addProcess, addConnection, addEvent, findProcess, hasFailed */
+/* exported addFindings, toneOf, isFailure */
+"use strict";
+
+const SAME_TIME = 3e-6;
+const ENDINGS = ["exit", "oom_kill"];
+const ABOUT_GROWTH = ["oom-kill", "oom-outside", "shm-retained", "shm-full", "mem-throttled", "swapping"];
+
+// Only what a cause cites is red.
+const toneOf = findings => ["cause", "warning"].find(tone => findings.some(finding => finding.severity === tone)) || "";
+
+const isFailure = event => hasFailed(event) || event.row.event === "oom_kill";
+
+function cite(finding, item) {
+  if (!item || item.findings.includes(finding)) return;
+  item.findings.push(finding);
+  finding.items.push(item);
+}
+
+// For a process that has no row: it is of another job, or was past the page's limits.
+function standIn(model, node, row) {
+  const known = node === model.outside && node.processes.find(other => other.row.pid === row.pid && other.row.node === row.node);
+  if (known) return known;
+  const process = addProcess(model, node, { node: row.node, pid: row.pid, comm: row.comm, step: row.step, job: row.actor_job || row.job });
+  const at = model.at(row.time);
+  return Object.assign(process, { isStandIn: true, from: at - (row.event === "exit" ? row.duration : 0), to: at });
+}
+
+function connectionOf(model, node, row, process) {
+  const from = model.at(row.time) - (row.duration || 0);
+  const connection = node.connections.find(item => item.row.pid === row.pid && item.row.remote === row.remote && Math.abs(item.from - from) < SAME_TIME);
+  return connection || Object.assign(addConnection(model, node, { ...row, interface: row.detail }, from), { process, isStandIn: true });
+}
+
+function segmentOf(node, row) {
+  const isOwnStep = ["create", "resize", "mmap", "unlink"].includes(row.event) && !row.errno;
+  return isOwnStep ? node.segments.find(item => item.row.segment === row.segment) : undefined;
+}
+
+function citeEvent(model, finding, row) {
+  const home = String(row.job) === model.report.job && model.nodes.find(item => item.name === row.node);
+  const node = home && row.actor_job === undefined ? home : model.outside;
+  const process = row.pid === undefined ? undefined : (node === home && findProcess(node, row.pid, model.at(row.time))) || standIn(model, node, row);
+  const on = (row.event.startsWith("connect") ? connectionOf(model, node, row, process) : segmentOf(node, row)) || process;
+  const event = node.events.find(item => item.row.time === row.time && item.row.pid === row.pid && item.row.event === row.event) || addEvent(model, node, row, process, on);
+  cite(finding, event);
+  cite(finding, on);
+  return event;
+}
+
+// Slurm wakes a process to stop it, so its last wait may not be the one that it hung in.
+function citeWait(finding, process) {
+  const share = wait => wait.to - Math.max(wait.from, finding.at);
+  const [wait] = [...process.waits].sort((a, b) => share(b) - share(a));
+  if (wait) process.hang = { finding, wait };
+  cite(finding, process);
+}
+
+// The moment of the failure, and the time that led up to it.
+function findPeriod(model, finding) {
+  const failures = finding.events.filter(isFailure);
+  const final = last(failures.filter(event => ENDINGS.includes(event.row.event))) || last(failures) || last(finding.events);
+  const times = [finding.at, ...finding.events.map(event => event.from), ...finding.items.filter(item => item.sort === "connections").map(item => item.from)];
+  if (ABOUT_GROWTH.includes(finding.code)) times.push(finding.node.from);
+  if (finding.code === "hang" || !finding.items.length) times.push(0, model.span);
+  Object.assign(finding, { moment: final ? final.from : finding.at, from: least(times), to: most(times) });
+  finding.main = (failures[0] && failures[0].on) || (final && final.on) || finding.processes[0];
+}
+
+function buildFinding(model, data) {
+  const nodeNamed = name => model.nodes.find(node => node.name === name);
+  const finding = { ...data, at: model.at(data.time), node: nodeNamed(data.nodes[0]) || model.nodes[0], items: [] };
+  finding.events = data.evidence.map(row => citeEvent(model, finding, row));
+  finding.processes = data.processes.map(({ node, pid }) => findProcess(nodeNamed(node), pid, Infinity)).filter(Boolean);
+  // Workers that never got a segment are not to blame.
+  if (finding.code === "hang") finding.processes.forEach(process => citeWait(finding, process));
+  findPeriod(model, finding);
+  return finding;
+}
+
+function addFindings(model) {
+  const { findings, first_failure: first } = model.report;
+  const unexplained = first && { title: "First to fail", severity: "cause", time: first.time, nodes: [first.node], evidence: [first], processes: [] };
+  model.findings = [...(first ? [unexplained] : []), ...findings].map(data => buildFinding(model, data));
+}
