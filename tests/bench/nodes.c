@@ -48,7 +48,8 @@ static void write_node(__u32 node, __u32 count, const char *directory)
 	char *path = formatted("%s/%u", directory, node);
 	struct text bytes = {0};
 
-	stamp = SECOND + node;
+	/* The middle one is the first. */
+	stamp = SECOND + (node + count / 2) % count;
 	(void)snprintf(start.watch_start.node, NODE_NAME_SIZE, "node%04u", node);
 	(void)snprintf(allocation.allocation.nodes, NODE_LIST_SIZE, "node[0000-%04u]", count - 1);
 	writer_open(&writer, &bytes);

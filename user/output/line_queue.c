@@ -5,7 +5,7 @@
 #include "findings/words.h"
 #include "output/minor.h"
 
-enum subject_kind { SUBJECT_PROCESS, SUBJECT_SEGMENT, SUBJECT_CONNECT };
+enum subject_kind { SUBJECT_PROCESS, SUBJECT_SEGMENT, SUBJECT_CONNECT, SUBJECT_EXEC };
 
 enum fate {
 	UNDECIDED,
@@ -13,7 +13,7 @@ enum fate {
 	SHOWN,
 };
 
-/* A process, a segment or a connect, for as long as some queued line is about it. */
+/* A process, a segment, a connect or an exec, for as long as some queued line is about it. */
 struct subject {
 	struct subject_key {
 		const struct node_facts *node;
@@ -24,6 +24,7 @@ struct subject {
 	enum fate fate;
 	bool is_fixed; /* a line has been passed on or cited, so its fate stays */
 	bool is_listed;
+	__u64 began;
 
 	/* Of a process. */
 	struct command command;
@@ -97,6 +98,7 @@ static struct subject *add_subject(struct line_queue *queue, const struct event 
 	unlist(queue, find_subject(queue, event, kind, id));
 	subject->key = (struct subject_key){event->of.facts, kind, id};
 	subject->is_listed = true;
+	subject->began = event->time;
 	TABLE_ADD(queue->subjects, key, subject);
 	return subject;
 }
@@ -160,11 +162,31 @@ static struct subject *follow_segment(struct line_queue *queue, const struct eve
 	return segment;
 }
 
+/* A program that soon hands over to another is a wrapper, as nice and pyenv are. */
+static struct subject *follow_exec(struct line_queue *queue, const struct event *event)
+{
+	struct subject *before = find_subject(queue, event, SUBJECT_EXEC, event->process.pid);
+	struct subject *shell;
+
+	if (!before || event->time >= before->began + SHORT_LIFE)
+		return add_subject(queue, event, SUBJECT_EXEC, event->process.pid);
+	if (role_of(basename(event->name)) != ROLE_SHELL) {
+		decide(before, MINOR);
+		return add_subject(queue, event, SUBJECT_EXEC, event->process.pid);
+	}
+	/* `#!/usr/bin/env bash` takes two execs, and it is the first that names the script. */
+	shell = allocate(sizeof(*shell));
+	shell->fate = MINOR;
+	return shell;
+}
+
 /* The start of a connect is minor if its outcome follows soon. */
 static struct subject *follow_object(struct line_queue *queue, const struct event *event)
 {
 	if (event->life)
 		return follow_segment(queue, event);
+	if (event->type == EVENT_EXEC)
+		return follow_exec(queue, event);
 	if (event->type == EVENT_CONNECT_START)
 		return add_subject(queue, event, SUBJECT_CONNECT, event->time);
 	if (event->type == EVENT_CONNECT && event->duration < SHORT_LIFE)

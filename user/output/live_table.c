@@ -109,8 +109,8 @@ static void put_memory(struct live_table *table, const struct memory_row *row)
 	text_add(&words, size_word(bytes));
 	if (row->use.limit != UNKNOWN)
 		text_add_format(&words, " of %s", size_word(row->use.limit));
-	if (row->shmem_deleted >= LEAST_MEMORY_CHANGE)
-		text_add_format(&words, "; %s is deleted but held", size_word(row->shmem_deleted));
+	if (row->deleted >= LEAST_MEMORY_CHANGE)
+		text_add_format(&words, "; %s is deleted but held", size_word(row->deleted));
 	else if (row->use.shmem >= LEAST_MEMORY_CHANGE)
 		text_add_format(&words, "; %s is shared", size_word(row->use.shmem));
 	event.detail = text_string(&words);

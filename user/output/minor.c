@@ -7,7 +7,6 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#define SMALLEST_PAGE 4096
 #define LARGEST_PAGE 65536
 /* From here on, a shell says that it could not run a program, or that a signal ended one. */
 #define FIRST_SHELL_STATUS 126

@@ -5,6 +5,7 @@
 #include "findings/roles.h"
 
 #define SHORT_LIFE SECOND
+#define SMALLEST_PAGE 4096
 
 /* What a process's events have shown so far. Start from {0}. */
 struct command {

@@ -168,6 +168,13 @@ static void put_event(struct page_node *node, const struct event *event)
 	add_row(node, EVENTS, object);
 }
 
+/* MPI libraries try each kind of shared memory with one page. */
+static bool is_probe(const struct segment_row *row)
+{
+	return row->bytes <= SMALLEST_PAGE && row->created != UNKNOWN &&
+	       row->freed < row->created + SHORT_LIFE;
+}
+
 static void put_segment(struct page_node *node, const struct segment_row *row)
 {
 	static const struct column columns[] = {
@@ -188,7 +195,7 @@ static void put_segment(struct page_node *node, const struct segment_row *row)
 	holders = object ? json_put(object, "holders", json_object_new_array()) : NULL;
 	for (size_t i = 0; holders && holds && i < holds->count; i++)
 		json_append(holders, json_of_row(COLUMNS(columns), &holds->list[i]));
-	if (object && is_small_segment(row))
+	if (object && (is_small_segment(row) || is_probe(row)))
 		json_put(object, "small", json_object_new_boolean(true));
 	add_row(node, SEGMENTS, object);
 	if (holds)
@@ -232,7 +239,7 @@ static void put_sample(struct page_node *node, const struct memory_row *row)
 	if (row->use.anon == UNKNOWN || row->shmem_deleted == UNKNOWN)
 		return;
 	series_add(&node->memory,
-		   (struct sample){row->time, row->use.anon, row->use.shmem, row->shmem_deleted,
+		   (struct sample){row->time, row->use.anon, row->use.shmem, row->deleted,
 				   row->cpu},
 		   MOST_SAMPLES);
 }

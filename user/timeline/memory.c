@@ -9,16 +9,21 @@
 /* How far apart the kills of one shortage may be. */
 #define ONE_SHORTAGE (2 * SECOND)
 
-static __u64 deleted_bytes(const struct timeline *timeline, const struct job *job)
+static void count_nameless(const struct timeline *timeline, struct job *job)
 {
-	__u64 bytes = 0;
+	__u64 nameless = 0, deleted = 0;
 
 	/* Huge pages are not charged as shared memory. */
 	for (const struct segment *segment = timeline->segments; segment;
-	     segment = segment->hh.next)
-		if (!segment->named && !segment->is_huge && find_use(segment, job))
-			bytes += segment->resident;
-	return bytes;
+	     segment = segment->hh.next) {
+		if (!segment->named && !segment->is_huge && find_use(segment, job)) {
+			nameless += segment->resident;
+			deleted += is_deleted(segment) ? segment->resident : 0;
+		}
+	}
+	/* A page is charged to whoever touched it first, who may have been an outsider. */
+	job->memory.shmem_deleted = min_u64(nameless, job->memory.use.shmem);
+	job->memory.deleted = min_u64(deleted, job->memory.use.shmem);
 }
 
 static void add_to_curve(const struct timeline *timeline, struct job *job, __u64 bytes)
@@ -58,12 +63,11 @@ void on_memory(struct timeline *timeline, struct job *job, const struct record_m
 		.of = job->summary.of,
 		.time = timeline->time,
 		.use = record->use,
-		/* A page is charged to whoever touched it first, who may have been an outsider. */
-		.shmem_deleted = min_u64(deleted_bytes(timeline, job), record->use.shmem),
 		.cpu = note_cpu_use(timeline, job, record->cpu),
 		.pressure = record->pressure,
 		.is_blocked = record->cpu.blocked,
 	};
+	count_nameless(timeline, job);
 	timeline->consume(timeline->context, ROW_MEMORY, &job->memory);
 }
 

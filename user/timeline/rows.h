@@ -234,6 +234,7 @@ struct memory_row {
 	__u64 cpu; /* of the job on this node, so far */
 
 	/* No column shows these. */
+	__u64 deleted; /* shmem_deleted without anonymous memory, which never had a name */
 	struct memory_pressure pressure;
 	bool is_blocked; /* the kernel holds up some thread of it */
 };

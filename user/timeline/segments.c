@@ -27,8 +27,7 @@ struct use *find_use(const struct segment *segment, const struct job *job)
 	return use;
 }
 
-/* Anonymous memory never had a name to be deleted by. */
-static bool is_deleted(const struct segment *segment)
+bool is_deleted(const struct segment *segment)
 {
 	return !segment->named && strcmp(segment->name, "anon") != 0;
 }

@@ -65,6 +65,9 @@ struct segment {
 
 struct segment *find_segment(struct timeline *timeline, __u64 id);
 struct use *find_use(const struct segment *segment, const struct job *job);
+/* Anonymous memory is not: it never had a name to be deleted by. */
+bool is_deleted(const struct segment *segment);
+
 struct use *use_segment(struct timeline *timeline, struct segment *segment, struct job *job);
 struct event begin_segment_event(struct timeline *timeline, struct use *use, enum event_type type);
 void update_segment(struct segment *segment, const struct segment_state *state);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The head of the page, the verdict and the findings.
 /* global byId, html, button, last, joined, countText, clock, durationText, timeOfDay, timeText, dateText, zoneText, toneOf */
-/* global processLabel, eventText */
+/* global processLabel, whoseText, eventText */
 /* exported drawHead, drawAnswer, markFinding, jobLabel */
 "use strict";
 
@@ -43,9 +43,8 @@ function lastWords({ quote, stderr }) {
   ];
 }
 
-function evidenceList(model, finding) {
-  const who = process => process && joined(" ", processLabel(process), process.node === model.outside && process.row.job !== "none" && `of job ${process.row.job}`,
-    process.row.node !== finding.node.name && `on ${process.row.node}`);
+function evidenceList(finding) {
+  const who = process => process && joined(" ", processLabel(process), whoseText(process) || (process.node !== finding.node && `on ${process.row.node}`));
   const waiters = finding.code === "hang" ? finding.processes : [];
   const lines = [
     ...finding.events.map(event => joined(" ", `${timeText(event.from)}:`, who(event.process), eventText(event))),
@@ -68,7 +67,7 @@ function findingCard(model, finding, onChoice) {
     html("p", {}, finding.message),
     lastWords(finding),
     finding.advice && html("p", {}, html("b", {}, "What to do: "), withCommands(finding.advice)),
-    evidenceList(model, finding));
+    evidenceList(finding));
 }
 
 // What was not seen is never called well.

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Draws a node's memory and CPU use, and the time axis.
-/* global byId, html, svg, sum, most, clamp, joined, sizeText, counted, clock, timeText, zoneText, toneOf, processLabel, itemText */
+/* global byId, html, svg, sum, most, clamp, joined, sizeText, counted, clock, timeText, zoneText, toneOf, processLabel, processElement, itemText */
 /* global curvesOf, valueAt, view, fractionOf, placeOf, ticksOf */
 /* exported drawChart, chartTip */
 "use strict";
@@ -66,7 +66,7 @@ function drawMemory(model, node, overlay) {
   const curves = curvesOf(node);
   const all = [curves.anon, curves.shared, curves.deleted, ...curves.shares.map(share => share.curve)];
   const totalAt = at => valueAt(curves.anon, at) + valueAt(curves.shared, at);
-  const peak = most([1 << 20, ...[...curves.anon, ...curves.shared].map(([at]) => totalAt(at))]);
+  const peak = most([1 << 20, node.samples.length ? 0 : node.report.peak, ...[...curves.anon, ...curves.shared].map(([at]) => totalAt(at))]);
   const { limit } = node.report;
   const showsLimit = limit !== null && limit <= FAR_BELOW * peak;
   const top = showsLimit ? limit : peak;
@@ -76,17 +76,21 @@ function drawMemory(model, node, overlay) {
   const samples = curves.samples.filter(sample => isInView(sample.at));
   const dots = samples.length > MOST_MARKED_SAMPLES ? [] : samples.map(({ at }) => html("div", { class: "sample", style: `left:${placeOf(at)};top:${heightOf(totalAt(at) / top)}` }));
   const wasReached = momentsOf(node).some(event => ["job", "step"].includes(event.row.detail));
+  const kill = node.events.find(event => event.row.event === "oom_kill");
+  const isGuess = Boolean(kill) && !node.samples.some(sample => sample.at < kill.from && sample.anon + sample.shared > peak / 10);
+  const unsampled = !kill && !node.samples.length && joined(" ", "Private memory was not sampled.", node.report.peak && `The job's peak was ${sizeText(node.report.peak)} or more.`);
   const limitText = limit === null ? "no limit seen" : `the limit is ${sizeText(limit)}`;
 
   areas.prepend(stripes());
-  byId("memory").classList.toggle("guess", !node.samples.length);
+  byId("memory").classList.toggle("guess", isGuess);
   byId("memory").replaceChildren(...overlay.grid(), areas, ...level(0.5, sizeText(top / 2)),
     ...(showsLimit ? level(1, `limit ${sizeText(top)}`, `limit ${wasReached ? "cause" : ""}`) : level(1, `${sizeText(top)}; ${limitText}`)),
-    ...dots, ...overlay.moments());
+    ...dots, ...overlay.moments(), html("p", { class: "unsampled faint" }, unsampled));
   byId("memory-label").replaceChildren(
     html("div", {}, html("b", {}, model.nodes.length > 1 ? `Memory, ${node.name}` : "Memory")),
-    ...curves.shares.map((share, index) => html("div", {}, html("span", { class: "swatch" }, html("span", { class: `bar ${shareLook(share, index)}` })), processLabel(share.process))),
-    html("div", { class: "faint" }, node.samples.length ? counted(node.samples.length, "sample") : "no samples: a guess"),
+    ...curves.shares.map((share, index) =>
+      html("div", { class: "share" }, html("span", { class: "swatch" }, html("span", { class: `bar ${shareLook(share, index)}` })), processElement(share.process))),
+    html("div", { class: "faint" }, counted(node.samples.length, "sample"), isGuess && "; the rise is a guess"),
     html("div", { class: "faint" }, curves.isEstimate && "segments at their peak size"));
 }
 

@@ -131,7 +131,7 @@ function buildCurves(node) {
   const sampleTimes = node.samples.map(sample => [sample.at]);
   const processes = node.processes.filter(process => process.memory.length || process.events.some(isKill))
     .map(process => ({ process, curve: processCurve(process, sampleTimes) }));
-  const resident = node.segments.filter(({ row }) => row.kind !== "hugetlb" && row.peak_resident);
+  const resident = node.segments.filter(({ row }) => row.kind !== "hugetlb" && row.peak_resident && !row.small);
   const freed = segment => (segment.row.freed ? segment.to : node.to + 1);
   const segments = {
     shared: resident.map(segment => stepCurve(segment.from, freed(segment), segment.row.peak_resident)),
@@ -147,7 +147,8 @@ function buildCurves(node) {
 
   const peakOf = curve => most(curve.map(([, value]) => value));
   const weightOf = ({ process, curve }) => (process.events.some(isKill) ? Infinity : peakOf(curve));
-  const shares = processes.filter(share => weightOf(share) > LEAST_SHARE * (peakOf(anon) + Math.max(0, peakOf(shared))))
+  const smallest = peakOf(anon) > 0 ? Math.max(1 << 20, LEAST_SHARE * (peakOf(anon) + Math.max(0, peakOf(shared)))) : Infinity;
+  const shares = processes.filter(share => weightOf(share) > smallest)
     .sort((a, b) => Math.sign(weightOf(b) - weightOf(a)) || 0).slice(0, MOST_SHARES);
   return { anon, shared, deleted, shares, isEstimate, samples: node.samples.filter(sample => points.includes(sample)), cpu: cpuCurve(node) };
 }

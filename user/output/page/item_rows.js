@@ -2,7 +2,7 @@
 // The rows of single items. A row has a label, bars, marks at moments, and perhaps a note beside a moment.
 // `context` has the model, the chosen finding, has(item) for the filter, and isOpen(key, otherwise).
 /* global collect, sum, last, joined, sizeText, countText, counted, timeText, hasFailed, toneOf, isFailure */
-/* global processLabel, endingText, eventText, outcomeText, itemText, GROUP_NOUNS, sizeBefore */
+/* global processLabel, whoseText, endingText, eventText, outcomeText, itemText, GROUP_NOUNS, sizeBefore */
 /* exported barOf, markOf, processRow, connectionRows, segmentRows, eventRow, groupRow, goneFileRows */
 "use strict";
 
@@ -19,7 +19,7 @@ function evidenceNote(context, item) {
   const chosen = cited.filter(event => event.findings.includes(context.finding));
   const events = chosen.length ? chosen : cited;
   const event = last(events.filter(other => other.row.errno)) || last(events);
-  return event && { at: event.from, text: eventText(event), tone: toneOf(event.findings) };
+  return event && { at: event.from, text: joined(": ", whoseText(item), eventText(event)), tone: isFailure(event) && toneOf(event.findings) };
 }
 
 function sizeNote(context, process) {
@@ -41,10 +41,9 @@ function processRow(context, process, depth) {
   }));
   const hangNote = hang && { at: hang.wait.from, text: hang.wait.words, tone: hangTone };
   const endNote = hasFailed(process) && { at: process.to, text: endingText(process) };
-  const whose = process.node === context.model.outside && (process.row.job === "none" ? "of no job" : `of job ${process.row.job}`);
   return {
     item: process,
-    label: joined(" ", processLabel(process), whose),
+    label: processLabel(process),
     depth,
     bars: process.from < process.to ? [barOf(process, "private"), ...waits] : [],
     marks: process.events.filter(event => event.findings.length || event.row.event === "signal" || event.row.event === "oom_kill").map(markOf),
@@ -110,7 +109,6 @@ function segmentRows(context, segment, depth) {
   const own = {
     item: segment,
     label: row.name,
-    keepsEnd: true,
     depth,
     ...(segment.holds.length && { key, isOpen: Boolean(holders) }),
     bars: [barOf(segment, "shared", from, unlinked), barOf(segment, isHeld ? "deleted" : "minor", unlinked, to)].filter((bar, index) => bar.from < bar.to || !index),
@@ -129,7 +127,7 @@ function groupRow(group, depth) {
   const like = count => `${counted(count, GROUP_NOUNS[group.of])} like ${group.row.name}${group.row.failed ? ", failed" : ""}`;
   const text = like(sum(group.spans.map(span => span.count)));
   const tipOf = span => () => joined("\n", `${like(span.count)} on ${group.node.name}`, span.bytes && `${sizeText(span.bytes)} in all`, "too many to show one by one");
-  return { label: text, isFolded: true, depth, bars: group.spans.map(span => ({ ...span, look: "minor", tip: tipOf(span) })), note: { at: group.from, text } };
+  return { label: text, isFolded: true, depth, bars: group.spans.map(span => ({ ...span, look: "minor", tip: tipOf(span) })) };
 }
 
 // A file that was gone when the job came for it: there until its deletion, and an outline after.

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Draws the rows that are in sight, however many there are in all, and the key to what is drawn.
-/* global byId, html, most, least, last, clamp, joined, toneOf, view, fractionOf, placeOf, ticksOf */
+/* global byId, html, most, least, last, clamp, joined, toneOf, processElement, view, fractionOf, placeOf, ticksOf */
 /* exported drawLanes, drawKey, rowIndexAt, laneTip, rowText, isEvidenceOf, bringIntoSight */
 "use strict";
 
@@ -16,7 +16,7 @@ const KEY = [
   [".bar.deleted, polygon.deleted", "bar deleted", "deleted but held"],
   [".bar.hold", "bar hold", "mapped"],
   [".bar.connect", "bar connect", "connect"],
-  [".bar.minor", "bar minor", "minor or folded"],
+  [".bar.minor, .bar.small", "bar minor", "minor or folded"],
   [".bar.file", "bar file", "file"],
   [".bar.absent", "bar absent", "missing"],
   [".sample", "sample", "sample"],
@@ -55,10 +55,11 @@ function shapesOf(row, width) {
   ];
 }
 
-// A path is known by its end.
-function labelOf(row, room) {
-  const name = row.keepsEnd && row.label.length > room ? `…${row.label.slice(1 - room)}` : row.label;
-  return `${row.key === undefined ? "" : row.isOpen ? "▾ " : "▸ "}${name}`;
+function labelOf(row) {
+  const arrow = row.key !== undefined && html("span", { class: "arrow" }, row.isOpen ? "▾ " : "▸ ");
+  const sort = row.item && row.item.sort;
+  if (sort === "processes") return [processElement(row.item)];
+  return [arrow, sort === "segments" ? html("span", { class: "path", dir: "rtl" }, html("bdi", { dir: "ltr" }, row.label)) : html("span", {}, row.label)];
 }
 
 // A process is red for its own failure, and not for having listened or been answered.
@@ -72,8 +73,7 @@ function drawLanes(rows, finding, chosen, isWhole) {
   const scroller = byId("scroller");
   byId("lanes").style.height = `${rows.length * ROW_HEIGHT}px`;
   const width = byId("axis").clientWidth;
-  const labelWidth = byId("axis-label").clientWidth;
-  const indent = labelWidth < 200 ? 4 : 10;
+  const indent = byId("axis-label").clientWidth < 200 ? 4 : 10;
   const first = isWhole ? 0 : Math.floor(scroller.scrollTop / ROW_HEIGHT);
   const end = isWhole ? rows.length : Math.ceil((scroller.scrollTop + scroller.clientHeight) / ROW_HEIGHT);
   const { times } = ticksOf(width);
@@ -82,7 +82,7 @@ function drawLanes(rows, finding, chosen, isWhole) {
     const look = joined(" ", "row", row.isHeading && "heading", row.isFolded && "folded", isEvidenceOf(row, finding) && "evidence", first + offset === chosen && "chosen");
     const left = 6 + indent * row.depth;
     return html("div", { class: look, style: `top:${(first + offset) * ROW_HEIGHT}px` },
-      html("div", { class: `label ${labelTone(row)}`, style: `padding-left:${left}px` }, labelOf(row, Math.floor((labelWidth - left - 20) / 7.4))),
+      html("div", { class: `label ${labelTone(row)}`, style: `padding-left:${left}px` }, labelOf(row)),
       html("div", { class: `plot ${row.note ? "noted" : ""}` }, times.map(at => html("div", { class: "grid", style: `left:${placeOf(at)}` })), shapesOf(row, width)));
   }));
 }
@@ -109,12 +109,13 @@ function rowText(row) {
   return joined("\n", text, row.note && !text.includes(row.note.text) && row.note.text);
 }
 
-// Scrolls so that the main row is in sight, with as many of the others as fit.
+// Scrolls so that the main row is in sight, with as many of the nearby others as fit.
 function bringIntoSight(main, others = []) {
   const scroller = byId("scroller");
   const show = (from, to) => {
     scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, Math.ceil((to + 1) * ROW_HEIGHT - scroller.clientHeight)), from * ROW_HEIGHT);
   };
-  if (others.length) show(least(others), most(others));
+  const near = others.filter(index => Math.abs(index - main) * ROW_HEIGHT < scroller.clientHeight);
+  if (near.length) show(least(near), most(near));
   show(main, main);
 }

@@ -66,7 +66,7 @@ function toggle() {
   if (key === undefined) return false;
   state.opened.set(key, !isOpen);
   rebuild();
-  reveal(state.chosen, [state.chosen, state.chosen + Math.max(0, state.rows.length - before)]);
+  reveal(state.chosen, Array.from({ length: Math.max(0, state.rows.length - before) + 1 }, (_, index) => state.chosen + index));
   return true;
 }
 
@@ -84,7 +84,7 @@ function showEvidence() {
   if (!indices.length) return draw();
   // The rows after it are its siblings.
   const index = main === undefined ? indices[0] : main;
-  reveal(index, [index, Math.min(index + 3, state.rows.length - 1)]);
+  reveal(index, [index, Math.min(index + 2, state.rows.length - 1)]);
   return reveal(index, indices);
 }
 

@@ -33,7 +33,7 @@ function addProcess(model, node, row) {
 
 function addSegment(model, node, row) {
   const segment = newItem("segments", node, row, model.at(row.created, node.from), model.at(row.freed, node.to));
-  const wasNameless = row.state === "deleted" || (row.state === "freed" && row.kind !== "posix" && row.kind !== "sysv");
+  const wasNameless = row.kind === "memfd" || (row.state === "deleted" && row.name !== "anon");
   segment.unlinked = model.at(row.unlinked, wasNameless ? segment.from : Infinity);
   segment.process = findProcess(node, row.creator_pid, segment.from);
   segment.holds = row.holders.map(({ pid, start, end }) => ({
@@ -103,7 +103,7 @@ function buildModel(data) {
     after: microseconds => (data.origin - start + microseconds) / 1e6,
   };
   model.nodes = data.nodes.map(node => buildNode(model, node));
-  model.outside = newNode("Outside this job", 0, model.span);
+  model.outside = { ...newNode("Outside this job", 0, model.span), isOutside: true };
   addFindings(model);
   return model;
 }

@@ -42,7 +42,8 @@ function foldRows(context, key, items, depth) {
   // What a short command did counts as part of it.
   const own = items.filter(item => !item.process || !context.isShort(item.process));
   const label = foldLabel(context, own);
-  const bars = own.filter(item => item.sort !== "events").map(item => barOf(item, item.sort === "connections" && !item.row.errno ? "connect" : "minor"));
+  const lookOf = item => (item.sort === "segments" ? "small" : item.sort === "connections" && !item.row.errno ? "connect" : "minor");
+  const bars = own.filter(item => item.sort !== "events").map(item => barOf(item, lookOf(item)));
   const row = { key, isOpen, isFolded: true, label, depth, bars, marks: own.filter(item => item.sort === "events").map(markOf) };
   return [row, ...(isOpen ? rowsOfItems(context, items, depth + 1) : [])];
 }
@@ -148,7 +149,8 @@ function buildRows(model, finding, found, opened) {
   const outside = [...processRows(context, model.outside), ...model.findings.flatMap(other => goneFileRows(context, other))];
   const foldsNodes = !found && model.nodes.length > FEW_NODES;
   const kinds = collect(model.nodes, node => (foldsNodes && node.kind) || node);
-  const inside = [...kinds.values()].flatMap(nodes => kindRows(context, nodes));
+  // A row of like nodes comes first, where the rows of an open node cannot push it out of sight.
+  const inside = [...kinds.values()].sort((a, b) => (b.length > 1) - (a.length > 1)).flatMap(nodes => kindRows(context, nodes));
   const title = label => ({ label, isHeading: true, depth: 0 });
   if (!outside.length) return inside;
   return [title(model.outside.processes.length ? model.outside.name : "Files"), ...outside, ...(model.nodes.length > 1 ? [] : [title("This job")]), ...inside];

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Items in words, for labels, tooltips and the list of evidence.
-/* global joined, sizeText, counted, timeText, durationText */
-/* exported processLabel, endingText, eventText, outcomeText, itemText, GROUP_NOUNS */
+/* global html, joined, sizeText, counted, timeText, durationText */
+/* exported processLabel, processElement, whoseText, endingText, eventText, outcomeText, itemText, GROUP_NOUNS */
 "use strict";
 
 const GROUP_NOUNS = { processes: "process", segments: "segment", connections: "connect", events: "event" };
@@ -22,6 +22,13 @@ const EVENT_VERBS = {
 const REMOVALS = { unlink: ["deleted", "delete"], rename: ["renamed", "rename"], rmdir: ["removed", "remove"] };
 
 const processLabel = ({ name, row }) => `${name} (${row.rank === undefined ? "" : `rank ${row.rank}, `}pid ${row.pid})`;
+
+// For where room is short.
+const processElement = process => html("span", { class: "process" }, html("span", {}, process.name),
+  html("span", { class: "rank-and-pid" }, processLabel(process).slice(process.name.length)), html("span", { class: "pid" }, ` ${process.row.pid}`));
+
+// Of a process outside the job.
+const whoseText = ({ node, row }) => node.isOutside && `of ${row.job === "none" ? "no job" : `job ${row.job}`} on ${row.node}`;
 
 function endingText({ row }) {
   if (row.status === undefined) return "not seen to end";
