@@ -22,7 +22,7 @@ for purpose in "$@"; do
 	slow)
 		wanted+=(libclang-rt-dev strace openmpi-bin python3-mpi4py mpich libmpich-dev git prometheus
 			prometheus-node-exporter clustershell openssh-server openssh-client chromium chromium-driver
-			python3-selenium fonts-dejavu-core
+			firefox-esr python3-selenium fonts-dejavu-core
 			python3-torch python3-distributed python3-pandas r-base-core gfortran g++ default-jdk-headless
 			libopenmpi-dev e2fsprogs time slurmdbd mariadb-server-core)
 		;;

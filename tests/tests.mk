@@ -90,7 +90,7 @@ FUZZ_ARGS ?= -seed=1 -runs=20000
 fuzz: $(FUZZERS)
 	$(Q)echo $^ | xargs -n 1 | xargs -P $$(nproc) -I {} tests/fuzz/run.sh {} $(FUZZ_ARGS)
 
-live-programs: all $(WORKLOADS)
+live-programs: all $(WORKLOADS) $(BUILD)/bench/nodes
 
 test-live: live-programs
 ifeq ($(LABS),1)

@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""--html in a real browser, and --perfetto. SHMWATCH_SCREENSHOTS names a directory for pictures."""
+"""What --html shows of each kind of failure, in Chromium."""
 
-import shutil
-
+from browsers import *
 from casebook import *
 from daemons import public  # noqa: F401
 from test_cluster import cluster, eth0_drops, run_case_c  # noqa: F401
@@ -12,82 +11,35 @@ pytestmark = [pytest.mark.slow, pytest.mark.skipif(IN_GUEST, reason="a browser t
 HOSTILE = "<img src=x onerror=alert(1)>"
 
 
-@pytest.fixture(scope="module")
-def browser():
-    driver = need(shutil.which("chromedriver"), "chromium-driver")
-    from selenium import webdriver
-
-    options = webdriver.ChromeOptions()
-    for flag in ("headless", "no-sandbox", "disable-gpu", "disable-dev-shm-usage", "window-size=1280,1150"):
-        options.add_argument(f"--{flag}")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    with webdriver.Chrome(service=webdriver.chrome.service.Service(driver), options=options) as chrome:
-        yield chrome
-
-
-class Page:
-    def __init__(self, browser, path, *source):
-        self.browser, self.path = browser, path
-        output_of(SHMWATCH, "export", "--html", path, *source)
-        browser.get_log("performance")
-        browser.get(path.as_uri())
-
-    def all(self, selector):
-        return self.browser.find_elements("css selector", selector)
-
-    def one(self, selector):
-        return self.browser.find_element("css selector", selector)
-
-    def texts(self, selector):
-        return self.browser.execute_script("return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)", selector)
-
-    def seconds_shown(self):
-        start, end = re.findall(r"[\d.]+", self.one("#range").text)
-        return float(end) - float(start)
-
-    def photograph(self, name):
-        if directory := os.environ.get("SHMWATCH_SCREENSHOTS"):
-            self.browser.save_screenshot(f"{directory}/{name}.png")
-
-    def assert_quiet(self):
-        assert self.browser.get_log("browser") == []
-        messages = [json.loads(entry["message"])["message"] for entry in self.browser.get_log("performance")]
-        requests = {m["params"]["request"]["url"] for m in messages if m["method"] == "Network.requestWillBeSent"}
-        assert {url for url in requests if not url.startswith(("data:", "blob:", "chrome"))} == {self.path.as_uri()}
-
-    def exercise(self, name, code, evidence, word):
-        """Clicks the finding, zooms, and filters by a word that only some rows have."""
-        self.photograph(name)
-        assert "failed after" in self.one("h1").text and "What to do" in self.one(".finding").text
-        assert code in self.one(".finding.cause button").text
-        whole = self.seconds_shown()
-        self.one(".finding button").click()
-        assert evidence in self.one("#details").text and self.all("#lanes .ring")
-        assert self.seconds_shown() <= whole
-        self.one("#zoom-all").click()
-        self.one("#zoom-in").click()
-        assert self.seconds_shown() == pytest.approx(whole / 2, rel=0.1)
-        self.one("#timeline").send_keys("0")
-        assert self.seconds_shown() == whole
-        height = self.one("#spacer").size["height"]
-        self.one("#filter").send_keys(word)
-        assert self.one("#spacer").size["height"] < height and any(word in label for label in self.texts("#lanes .label"))
-        self.assert_quiet()
+def page_in(browser, directory):
+    return Page(browser, export_page(directory / "page.html", directory / "recording"))
 
 
 def page_of(browser, jobs):
     jobs.run()
-    return Page(browser, jobs.directory / "page.html", jobs.directory / "recording")
+    return page_in(browser, jobs.directory)
 
 
-def test_case_a(browser, jobs):
+def assert_shows(page, code, evidence):
+    page.photograph(code)
+    assert page.text("#outcome") == "Failed" and "What to do" in page.text(".finding")
+    assert code in page.texts(".finding.cause h2")[0] and evidence in page.text(".finding .evidence")
+    assert page.is_in_view(".row.chosen.evidence", within="#scroller")
+    page.one(".finding h2 button").click()
+    assert page.is_in_view(".row.chosen .mark", within="#scroller")
+    page.assert_quiet()
+
+
+def test_case_a_shows_only_the_workers_that_never_mapped(chromium, jobs):
     job = jobs.variant("sharing", "not-shared", "fails", options=["-n2"])
-    page = page_of(browser, jobs)
-    assert sum(label.startswith("never mapped by") for label in page.texts("#lanes .label")) == 2
-    page.exercise("a", "not-shared", job["master"], "srun")
+    page = page_of(chromium, jobs)
+    workers = job.saw("pid", event="listen", comm="case_sharing")
+    absent = [re.search(r"pid (\d+)", label)[1] for label in page.labels() if label.startswith("never mapped by")]
+    assert len(absent) == 2 and sorted(absent) == sorted(workers)
+    assert_shows(page, "not-shared", job["master"])
 
 
-def test_case_b(browser, jobs, tmp_path):
+def test_case_b_shows_the_other_job_and_the_file(chromium, jobs, tmp_path):
     (tmp_path / "job0000.out").touch()
     winner, loser = (jobs.add(f"/bin/true; exec {case('files', 'clear-outputs', 'fails', tmp_path)}") for _ in range(2))
     jobs.start()
@@ -97,104 +49,125 @@ def test_case_b(browser, jobs, tmp_path):
     until(lambda: not (tmp_path / "job0000.out").exists(), "it is deleted")
     loser.gate.open()
     jobs.finish()
-    page = Page(browser, tmp_path / "page.html", tmp_path / "recording")
-    assert "file job0000.out" in page.texts("#lanes .label") and page.all("#lanes rect.file + rect.absent")
-    page.exercise("b", "unlink-race", f"job {winner.id}", "true")
+    page = page_in(chromium, tmp_path)
+    assert "file job0000.out" in page.labels() and page.count("#lanes .file + .absent")
+    assert_shows(page, "unlink-race", f"job {winner.id}")
 
 
-def test_case_c(browser, jobs, node):
+def test_case_c_says_that_no_listener_was_seen(chromium, jobs, node):
     node.add_other_host()
     node.set(Path("/proc/sys/net/ipv4/tcp_syn_retries"), 1)
     jobs.variant("network", "wrong-network", "fails")
-    page_of(browser, jobs).exercise("c", "connect-timeout", "case_network", "10.78.1.2")
+    page = page_of(chromium, jobs)
+    assert re.fullmatch(r"→ 10\.78\.1\.2:\d+", *page.labels(".chosen")) and page.labels(".chosen + .row") == ["no listener was seen"]
+    assert_shows(page, "connect-timeout", "10.78.1.2")
+    page.filter("eth1")
+    assert set(page.column("connections", "interface")) == {"eth1"}
 
 
-def test_case_d(browser, jobs):
-    jobs.variant("sharing", "retained", "fails", options=["--mem=64M"])
-    page = page_of(browser, jobs)
-    assert len(page.all("#lanes rect.deleted")) >= 10 and page.all("#memory .limit") and page.all("#memory .kill")
-    page.exercise("d", "shm-retained", "case_sharing", "0003")
+def test_case_d_has_stripes_and_one_answer_to_a_filter(chromium, jobs):
+    job = jobs.variant("sharing", "retained", "fails", options=["--mem=64M"])
+    page = page_of(chromium, jobs)
+    assert page.count("#lanes .bar.deleted") >= 3 and page.count("#memory polygon.deleted") and page.count("#memory .limit.cause")
+    assert_shows(page, "shm-retained", "case_sharing")
+    page.resize(1366, 1600)
+    holder = job.saw("pid", event="mmap")[-1]
+    for words, wanted in {"case_sharing": job.saw("segment", event="create"), holder: job.saw("segment", event="mmap", pid=holder)}.items():
+        page.filter(words)
+        assert page.count("#lanes .path") == len(page.column("segments", "segment")) >= 10
+        assert set(page.column("segments", "segment")) == set(wanted)
 
 
-def test_case_e(browser, jobs):
+def test_case_e_is_drawn_without_samples(chromium, jobs):
     jobs.add(f"/bin/true; exec {case('memory', 'four-programs', 'fails')}", "--mem=64M")
-    page = page_of(browser, jobs)
-    assert bool(page.all("#memory .unsampled")) == ("0 samples" in page.texts("#memory text"))
-    page.exercise("e", "oom-kill", "oom_kill", "true")
+    page = page_of(chromium, jobs)
+    assert page.count("#memory polygon.cause") and bool(page.count("#memory.guess")) == ("guess" in page.text("#memory-label"))
+    assert_shows(page, "oom-kill", "out of memory")
 
 
-def test_a_job_on_two_nodes(browser, public, cluster, eth0_drops, tmp_path):
+def test_both_ends_of_a_connect_between_nodes_are_named(chromium, public, cluster, eth0_drops, tmp_path):
     job = run_case_c(public, cluster[0])
-    page = Page(browser, tmp_path / "page.html", "-j", job, "--dir", cluster[1]["directory"])
-    assert {"node1, step batch", "node2, step 0"} <= set(page.texts("#lanes .heading"))
-    page.exercise("two-nodes", "connect-timeout", "bash", "case_network")
+    page = Page(chromium, export_page(tmp_path / "page.html", "-j", job, "--dir", cluster[1]["directory"]))
+    port = page.labels(".chosen")[0].rpartition(":")[2]
+    assert re.search(rf"listener \S+:{port}\s+case_network \(.*\) on node2 listened", page.text(".chosen + .row"))
+    assert_shows(page, "connect-timeout", "on node2")
 
 
-def test_names_stay_text_and_the_keyboard_and_the_tables_work(browser, tmp_path):
+def test_names_stay_text_and_a_live_page_is_the_same(chromium, tmp_path):
     os.mkdir("/dev/shm/<")
-    names = [f"deleted=/dev/shm/</script>{HOSTILE}", "deleted=/dev/shm/plain"]
-    watch = Watch(tmp_path, "run", f"--html={tmp_path}/live.html", "--", workload("keeper"), *names)
+    watch = Watch(tmp_path, "run", f"--html={tmp_path}/live.html", "--", workload("keeper"), f"deleted=/dev/shm/</script>{HOSTILE}")
     watch.process.stdin.close()
     watch.finish()
     os.rmdir("/dev/shm/<")
-    page = Page(browser, tmp_path / "page.html", tmp_path / "recording")
+    page = page_in(chromium, tmp_path)
     assert page.path.read_bytes() == (tmp_path / "live.html").read_bytes()
-    assert f"/dev/shm/</script>{HOSTILE}" in page.texts("#segments td") and not page.all("img")
-
-    page.one("#timeline").send_keys("\ue015" * 9, "\ue007")  # down to the last row, and Enter
-    assert "/dev/shm/plain" in page.one("#details").text and page.texts("#lanes .label")[-1].startswith("held by keeper")
-
-    orders = []
-    for _ in range(2):
-        page.all("#segments th button")[3].click()
-        orders.append(page.texts("#segments td:nth-child(4)"))
-    assert orders[0] == orders[1][::-1] != orders[1]
-    browser.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path / "got")})
-    page.one("#segments h2 button").click()
-    until((tmp_path / "got/segments.csv").exists, "it is downloaded")
-    by_id = lambda rows: sorted(rows, key=lambda row: row["segment"])
-    assert by_id(read_csv(tmp_path / "got/segments.csv")) == by_id(watch.table("segments"))
-
-    light = page.one("body").value_of_css_property("background-color")
-    page.one("#theme").click()
-    assert page.one("body").value_of_css_property("background-color") != light
+    page.filter("onerror")
+    assert page.column("segments", "name") == [f"/dev/shm/</script>{HOSTILE}"] == page.texts("#lanes .path") and not page.count("img")
+    assert page.download("segments", "job-0-segments.csv") == watch.table("segments")
     page.assert_quiet()
 
 
-def test_very_many_segments_are_grouped(browser, tmp_path):
-    flood = [workload("flood"), "segments", "100000"]
-    assert shmwatch("run", "--ring-size=128M", "--record", tmp_path / "recording", "--", *flood).returncode == 0
-    page = Page(browser, tmp_path / "page.html", tmp_path / "recording")
-    page.photograph("many")
-    assert "99,000 segments" in page.one("#grouped").text and "Segments (1,000)" in page.one("#segments h2").text
-    assert len(page.all("*")) < 5000 and page.path.stat().st_size < MIB
-    page.assert_quiet()
-
-
-def test_a_perfetto_trace_has_every_object(tmp_path):
-    tables = [f"--{table}-csv={tmp_path}/{table}" for table in ("segments", "connections", "processes", "memory")]
-    output_of(SHMWATCH, "export", *tables, f"--perfetto={tmp_path}/trace", SOURCE / "tests/fixtures/v1.shmwatch")
-    events = json.loads((tmp_path / "trace").read_text())["traceEvents"]
-    for table, wanted in {"segments": {"ph": "b", "cat": "segment"}, "connections": {"ph": "b", "cat": "connect"},
-                          "processes": {"ph": "X"}, "memory": {"ph": "C"}}.items():  # fmt: skip
-        found = [event for event in events if wanted.items() <= event.items() and "args" in event]
-        assert len(found) == len(read_csv(tmp_path / table)) > 0
-    stacks = {}
-    for event in (event for event in events if event["ph"] in "be"):
-        stack = stacks.setdefault((event["pid"], event["cat"], event["id2"]["local"]), [])
-        if event["ph"] == "b":
-            stack.append(event)
-        else:
-            begun = stack.pop()
-            assert begun["name"] == event["name"] and begun["ts"] <= event["ts"]
-    assert not any(stacks.values())
-    assert "cause: shm-retained" in [event["name"] for event in events if event.get("cat") == "finding"]
-
-
-def test_a_programs_words_are_shown_as_text(browser, tmp_path):
+def test_a_programs_words_are_shown_as_text(chromium, tmp_path):
     watch = Watch(tmp_path, "run", "--", workload("endings"), "pieces", "fails", f"step 1\nerror: {HOSTILE}\n")
     watch.finish(status=1)
-    page = Page(browser, tmp_path / "page.html", tmp_path / "recording")
-    page.one("summary").click()
-    assert [page.one(part).text for part in (".quote", "details pre")] == [f"error: {HOSTILE}", f"step 1\nerror: {HOSTILE}"]
-    assert not page.all("img")
+    page = page_in(chromium, tmp_path)
+    page.one(".stderr summary").click()
+    assert [page.one(part).text for part in (".quote", ".stderr pre")] == [f"error: {HOSTILE}", f"step 1\nerror: {HOSTILE}"]
+    assert not page.count("img")
+
+
+def test_a_healthy_mpi_job_has_no_alarm_and_a_pid_is_no_address(chromium, tmp_path):
+    page = Page(chromium, export_page(tmp_path / "page.html", *recorded("mpi-two-nodes-clean")), (1366, 1600))
+    assert (page.text("#outcome.well"), page.text(".finding")) == ("Completed", "Nothing went wrong.")
+    assert "harmless error" in page.text("#lanes") and not page.count(".cause, .warning, .cross")
+    assert "the limit is 500 MiB" in page.text("#memory")
+    page = Page(chromium, export_page(tmp_path / "page.html", *recorded("noisy-script"), *recorded("mpich-window")))
+    page.choose("#job", "noisy-script")
+    page.filter("127")
+    assert page.column("processes", "pid") == ["127"]
+
+
+def test_a_job_of_100_nodes_opens_on_the_first_to_fail(chromium, tmp_path):
+    (tmp_path / "nodes").mkdir()
+    output_of(BUILD / "bench/nodes", "100", tmp_path / "nodes")
+    page = Page(chromium, export_page(tmp_path / "page.html", *(tmp_path / "nodes").iterdir()))
+    assert page.path.stat().st_size < 5_000_000
+    assert page.labels(".heading") == ["98 like nodes: node[0000-0048,0051-0099]", "node0050"] and "node0050" in page.text("#memory-label")
+    assert_shows(page, "connect-timeout", "on node0049")
+    assert re.fullmatch(r"Connections \([\d,]+ of 161,600\).*", page.text("#connections h2"), re.DOTALL)
+    page.filter("node0050 pid 7")
+    assert (page.column("processes", "node"), page.column("processes", "pid")) == (["node0050"], ["7"])
+    assert set(page.column("connections", "node")) == {"node0050"} and "are not in this page" in page.text("#notice")
+
+
+def test_a_job_of_days_has_one_unit(chromium, tmp_path):
+    """The page's data is edited, so that the job ends three days later."""
+    path = export_page(tmp_path / "page.html", *recorded("queue-deadlock"))
+    path.write_text(re.sub(r'(?<="end":)\d+', lambda end: str(int(end[0]) + 3 * 86400 * 10**6), path.read_text()))
+    page = Page(chromium, path)
+    for _ in range(3):
+        times = [*page.texts(".tick"), *page.text("#range").split(" to "), *page.column("processes", "life"), *page.column("processes", "CPU time")]
+        assert page.count(".tick") and all(re.fullmatch(r"[0-3]-\d\d:\d\d:\d\d(\.\d+)?", time) for time in times), times
+        page.one("#timeline").send_keys("+" * 8)
+    page.choose("#clock", "Time of day")
+    assert all(re.fullmatch(r"\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?", time) for time in page.texts(".tick"))
+
+
+def test_every_recorded_job_opens_with_its_cause_in_view(chromium, tmp_path):
+    everything = [*RECORDINGS.iterdir(), *(SOURCE / "tests/cases/casebook").glob("*.shmwatch"), SOURCE / "tests/fixtures/v1.shmwatch"]
+    page = Page(chromium, export_page(tmp_path / "page.html", *everything))
+    faults = page.run("""
+        const [menu, faults] = [document.getElementById("job"), []];
+        const box = selector => document.querySelector(selector)?.getBoundingClientRect();
+        for (const option of menu.options) {
+            menu.value = option.value;
+            menu.dispatchEvent(new Event("change"));
+            const [row, lanes, cause] = [".row.chosen", "#scroller", ".finding.cause"].map(box);
+            const shown = document.getElementById("first-screen").outerHTML.replace(/<select.*?<.select>/gs, "");
+            if (/NaN|undefined|Infinity|\\bnull\\b(?!-)/.test(shown.replace(/<div id="answer">.*<div id="picture">/s, ""))) faults.push(`${option.text}: no value`);
+            if (row && (row.top < lanes.top - 1 || row.bottom > Math.min(lanes.bottom, innerHeight) + 1)) faults.push(`${option.text}: out of view`);
+            if (!cause && document.querySelector("#lanes .cause")) faults.push(`${option.text}: red, with no cause`);
+        }
+        return [menu.length, faults];""")
+    assert faults[0] > 150 and faults[1] == []
+    page.assert_quiet()

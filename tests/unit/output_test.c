@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "unit.h"
 
+#include "output/coalescer.h"
 #include "output/filter.h"
-#include "output/fold.h"
 #include "output/formats.h"
 #include "output/table.h"
 
@@ -76,7 +76,8 @@ TEST(no_line_of_the_table_is_too_wide)
 	event.error = ENAMETOOLONG;
 	for (__u64 count = 1; count <= 1000000; count *= 1000) {
 		line.length = 0;
-		table_add_event(&line, &table, &event, count);
+		table_add_line(&line, &table,
+			       &(struct table_line){.event = &event, .count = count});
 		assert_in_range(line.length, 90, 100 + strlen("\n"));
 	}
 	text_free(&line);
@@ -102,33 +103,35 @@ TEST(time_bounds_include_their_ends_and_hide_no_loss)
 }
 
 struct shown {
-	__u64 lines, events, failures;
+	__u64 lines, events, failures, time;
 };
 
-static void count_line(void *context, const struct event *last, __u64 count)
+static void count_line(void *context, const struct table_line *line)
 {
 	struct shown *shown = context;
 
+	assert_true(line->event->time >= shown->time);
+	shown->time = line->event->time;
 	shown->lines++;
-	shown->events += count;
-	shown->failures += last->error ? count : 0;
+	shown->events += line->count;
+	shown->failures += line->event->error ? line->count : 0;
 }
 
 static struct shown fold_unlinks(__u64 count, __u64 gap)
 {
 	struct shown shown = {0};
-	struct folder folder = {.consume = count_line, .context = &shown};
+	struct coalescer coalescer = {.consume = count_line, .context = &shown};
 
 	for (__u64 i = 0; i < count; i++) {
 		struct event event = unlink_of("/a", SECOND + i * gap);
 
 		event.error = i == count / 2 ? EBUSY : 0;
-		folder_put(&folder, &event);
-		folder_advance(&folder, event.time);
+		coalescer_put(&coalescer, &(struct table_line){.event = &event, .count = 1});
+		coalescer_advance(&coalescer, event.time);
 		/* A failure is not held back by the successes around it. */
 		assert_int_equal(shown.failures, i >= count / 2);
 	}
-	folder_advance(&folder, NEVER);
+	coalescer_advance(&coalescer, NEVER);
 	assert_int_equal(shown.events, count);
 	return shown;
 }

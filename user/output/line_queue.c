@@ -27,6 +27,7 @@ struct subject {
 	__u64 began;
 
 	/* Of a process. */
+	__u64 ppid;
 	struct command command;
 	bool has_run_program;
 	bool awaits_report; /* it is short, but ended badly */
@@ -71,10 +72,10 @@ static struct queued_line *line_at(struct line_queue *queue, size_t index)
 	return &queue->lines[(queue->first + index) % MAX_QUEUED_LINES];
 }
 
-static struct subject *find_subject(const struct line_queue *queue, const struct event *event,
+static struct subject *find_subject(const struct line_queue *queue, const struct node_facts *node,
 				    enum subject_kind kind, __u64 id)
 {
-	struct subject_key key = {event->of.facts, kind, id};
+	struct subject_key key = {node, kind, id};
 	struct subject *subject;
 
 	TABLE_FIND(queue->subjects, key, subject);
@@ -95,7 +96,7 @@ static struct subject *add_subject(struct line_queue *queue, const struct event 
 {
 	struct subject *subject = allocate(sizeof(*subject));
 
-	unlist(queue, find_subject(queue, event, kind, id));
+	unlist(queue, find_subject(queue, event->of.facts, kind, id));
 	subject->key = (struct subject_key){event->of.facts, kind, id};
 	subject->is_listed = true;
 	subject->began = event->time;
@@ -124,20 +125,31 @@ static void keep_shown(struct subject *subject)
 		subject->is_fixed = true;
 }
 
+/* Its ancestors are kept too, as its lines would else name a parent that has none. */
+static void keep_process_shown(const struct line_queue *queue, struct subject *process)
+{
+	while (process && !process->is_fixed) {
+		keep_shown(process);
+		process = find_subject(queue, process->key.node, SUBJECT_PROCESS, process->ppid);
+	}
+}
+
 static struct subject *follow_process(struct line_queue *queue, const struct event *event)
 {
 	struct subject *process =
 		event->type == EVENT_FORK
 			? add_subject(queue, event, SUBJECT_PROCESS, event->process.pid)
-			: find_subject(queue, event, SUBJECT_PROCESS, event->process.pid);
+			: find_subject(queue, event->of.facts, SUBJECT_PROCESS, event->process.pid);
 
 	if (!process)
 		return NULL;
+	if (event->type == EVENT_FORK)
+		process->ppid = event->process.ppid;
 	follow_command(&process->command, event);
 	process->has_run_program |= event->type == EVENT_EXEC;
 	if (process->command.has_acted ||
 	    (event->type == EVENT_EXIT && !is_short_command(&process->command, event)))
-		keep_shown(process);
+		keep_process_shown(queue, process);
 	else if (event->type == EVENT_EXIT && is_usual_end(&process->command, event))
 		decide(process, MINOR);
 	else if (event->type == EVENT_EXIT)
@@ -147,7 +159,8 @@ static struct subject *follow_process(struct line_queue *queue, const struct eve
 
 static struct subject *follow_segment(struct line_queue *queue, const struct event *event)
 {
-	struct subject *segment = find_subject(queue, event, SUBJECT_SEGMENT, event->segment);
+	struct subject *segment =
+		find_subject(queue, event->of.facts, SUBJECT_SEGMENT, event->segment);
 
 	if (!segment)
 		segment = add_subject(queue, event, SUBJECT_SEGMENT, event->segment);
@@ -165,7 +178,8 @@ static struct subject *follow_segment(struct line_queue *queue, const struct eve
 /* A program that soon hands over to another is a wrapper, as nice and pyenv are. */
 static struct subject *follow_exec(struct line_queue *queue, const struct event *event)
 {
-	struct subject *before = find_subject(queue, event, SUBJECT_EXEC, event->process.pid);
+	struct subject *before =
+		find_subject(queue, event->of.facts, SUBJECT_EXEC, event->process.pid);
 	struct subject *shell;
 
 	if (!before || event->time >= before->began + SHORT_LIFE)
@@ -190,7 +204,8 @@ static struct subject *follow_object(struct line_queue *queue, const struct even
 	if (event->type == EVENT_CONNECT_START)
 		return add_subject(queue, event, SUBJECT_CONNECT, event->time);
 	if (event->type == EVENT_CONNECT && event->duration < SHORT_LIFE)
-		decide(find_subject(queue, event, SUBJECT_CONNECT, event->time - event->duration),
+		decide(find_subject(queue, event->of.facts, SUBJECT_CONNECT,
+				    event->time - event->duration),
 		       MINOR);
 	return NULL;
 }
@@ -221,7 +236,7 @@ static void find_owner(const struct line_queue *queue, struct subject *process,
 		       const struct event *fork)
 {
 	const struct subject *parent =
-		find_subject(queue, fork, SUBJECT_PROCESS, fork->process.ppid);
+		find_subject(queue, fork->of.facts, SUBJECT_PROCESS, fork->process.ppid);
 
 	if (parent && parent->fate == MINOR && parent->is_fixed) {
 		process->owner = parent->owner;
@@ -335,16 +350,16 @@ static bool is_alike(const struct event *a, const struct event *b)
 	       !strcmp(program_of(&a->process), program_of(&b->process));
 }
 
-static void compare_with(struct queued_line *line, const struct event *evidence,
-			 enum line_weight weight)
+static void compare_with(const struct line_queue *queue, struct queued_line *line,
+			 const struct event *evidence, enum line_weight weight)
 {
 	if (is_same(&line->kept.event, evidence)) {
 		line->weight = weight > line->weight ? weight : line->weight;
-		keep_shown(line->process);
+		keep_process_shown(queue, line->process);
 		keep_shown(line->object);
 	} else if (line->process && line->process->awaits_report &&
 		   is_alike(&line->kept.event, evidence)) {
-		keep_shown(line->process);
+		keep_process_shown(queue, line->process);
 	}
 }
 
@@ -362,11 +377,11 @@ void line_queue_put_report(struct line_queue *queue, const struct report *report
 			const struct finding *finding = &report->findings[i];
 
 			for (size_t k = 0; k < finding->evidence_count; k++)
-				compare_with(line, &finding->evidence[k].event,
+				compare_with(queue, line, &finding->evidence[k].event,
 					     finding->severity == CAUSE ? BLAMED : CITED);
 		}
 		if (report->first_failure)
-			compare_with(line, report->first_failure, BLAMED);
+			compare_with(queue, line, report->first_failure, BLAMED);
 		line->is_judged |= is_own;
 		if (is_own && event->type == EVENT_EXIT && line->process &&
 		    line->process->awaits_report)

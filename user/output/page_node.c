@@ -238,10 +238,10 @@ static void put_sample(struct page_node *node, const struct memory_row *row)
 	/* The page makes its own estimate for a job that had no sample. */
 	if (row->use.anon == UNKNOWN || row->shmem_deleted == UNKNOWN)
 		return;
-	series_add(&node->memory,
-		   (struct sample){row->time, row->use.anon, row->use.shmem, row->deleted,
-				   row->cpu},
-		   MOST_SAMPLES);
+	series_add(
+		&node->memory,
+		(struct sample){row->time, row->use.anon, row->use.shmem, row->deleted, row->cpu},
+		MOST_SAMPLES);
 }
 
 static void put_summary(struct page_node *node, const struct job_summary *summary)

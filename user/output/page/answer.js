@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The head of the page, the verdict and the findings.
-/* global byId, html, button, last, joined, countText, clock, durationText, timeOfDay, timeText, dateText, zoneText, toneOf */
+/* global byId, html, button, command, last, joined, countText, clock, durationText, timeOfDay, timeText, dateText, zoneText, toneOf */
 /* global processLabel, whoseText, eventText */
 /* exported drawHead, drawAnswer, markFinding, jobLabel */
 "use strict";
@@ -32,15 +32,17 @@ function drawHead({ report }) {
     html("span", {}, html("span", { class: "faint" }, `${name} `), value)));
 }
 
-const withCommands = text => text.split("`").map((part, index) => (index % 2 ? html("code", {}, part) : part));
+const withCommands = text => text.split("`").map((piece, index) => (index % 2 ? command(piece) : piece));
+
+// In one column, what is not the error itself starts closed, or it would push the timeline out of the window.
+const isWide = () => getComputedStyle(byId("answer")).display !== "contents";
+
+const part = (look, title, isOpen, ...children) => Object.assign(html("details", { class: look }, html("summary", {}, title), ...children), { open: isOpen });
 
 function lastWords({ quote, stderr }) {
   const words = (quote || (stderr || "").trimEnd().split("\n").slice(-LAST_LINES).join("\n")).trimEnd();
-  return [
-    words && html("div", { class: "faint" }, "Its last words:"),
-    words && html("pre", { class: "quote" }, words),
-    stderr && stderr.trimEnd() !== words && html("details", { class: "stderr" }, html("summary", {}, "The end of its standard error"), html("pre", {}, stderr)),
-  ];
+  const whole = stderr && stderr.trimEnd() !== words && part("stderr", "The end of its standard error", false, html("pre", {}, stderr));
+  return words && part("words", "Its last words", Boolean(quote) || isWide(), html("pre", { class: "quote" }, words), whole);
 }
 
 function evidenceList(finding) {
@@ -51,10 +53,7 @@ function evidenceList(finding) {
     ...waiters.slice(0, LISTED_WAITERS).filter(process => process.hang).map(process => `${timeText(process.hang.wait.from)}: ${who(process)} ${process.hang.wait.words}`),
     ...(waiters.length > LISTED_WAITERS ? ["and others"] : []),
   ];
-  const list = html("details", { class: "evidence" }, html("summary", {}, "Evidence"), html("ul", {}, lines.map(line => html("li", {}, line))));
-  // In one column it would push the timeline out of the window.
-  list.open = getComputedStyle(byId("answer")).display !== "contents";
-  return lines.length > 0 && list;
+  return lines.length > 0 && part("evidence", "Evidence", isWide(), html("ul", {}, lines.map(line => html("li", {}, line))));
 }
 
 function findingCard(model, finding, onChoice) {

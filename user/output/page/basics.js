@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Elements and lists. Text from the data only ever becomes a text node or an attribute's value.
-/* exported byId, html, svg, button, collect, sum, most, least, last, clamp, joined */
+/* exported byId, html, svg, button, command, collect, sum, most, least, last, clamp, joined */
 "use strict";
 
 const byId = id => document.getElementById(id);
@@ -19,6 +19,13 @@ const svg = (tag, attributes = {}, ...children) => fill(document.createElementNS
 function button(label, action) {
   const node = html("button", { type: "button" }, label);
   node.addEventListener("click", action);
+  return node;
+}
+
+// Left to itself, a browser selects a word and not the whole command.
+function command(text) {
+  const node = html("code", {}, text);
+  node.addEventListener("dblclick", () => getSelection().selectAllChildren(node));
   return node;
 }
 

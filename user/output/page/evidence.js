@@ -6,12 +6,13 @@
 
 const SAME_TIME = 3e-6;
 const ENDINGS = ["exit", "oom_kill"];
-const ABOUT_GROWTH = ["oom-kill", "oom-outside", "shm-retained", "shm-full", "mem-throttled", "swapping"];
+const ABOUT_GROWTH = ["oom-kill", "oom-outside", "shm-full", "mem-throttled", "swapping"];
 
 // Only what a cause cites is red.
 const toneOf = findings => ["cause", "warning"].find(tone => findings.some(finding => finding.severity === tone)) || "";
 
-const isFailure = event => hasFailed(event) || event.row.event === "oom_kill";
+// The report cites the start of a connect only if it had no answer.
+const isFailure = event => hasFailed(event) || ["oom_kill", "connect_start"].includes(event.row.event);
 
 function cite(finding, item) {
   if (!item || item.findings.includes(finding)) return;
@@ -62,11 +63,12 @@ function citeWait(finding, process) {
 function findPeriod(model, finding) {
   const failures = finding.events.filter(isFailure);
   const final = last(failures.filter(event => ENDINGS.includes(event.row.event))) || last(failures) || last(finding.events);
-  const times = [finding.at, ...finding.events.map(event => event.from), ...finding.items.filter(item => item.sort === "connections").map(item => item.from)];
+  const times = [finding.at, ...finding.events.map(event => event.from), ...finding.items.filter(item => item.sort === "connections" || item.sort === "segments").map(item => item.from)];
   if (ABOUT_GROWTH.includes(finding.code)) times.push(finding.node.from);
   if (finding.code === "hang" || !finding.items.length) times.push(0, model.span);
   Object.assign(finding, { moment: final ? final.from : finding.at, from: least(times), to: most(times) });
-  finding.main = (failures[0] && failures[0].on) || (final && final.on) || finding.processes[0];
+  const telling = (finding.code !== "not-shared" && (last(failures.filter(event => event.row.errno || event.row.event === "connect_start")) || failures[0])) || finding.events[0];
+  finding.main = telling ? telling.on : finding.processes[0];
 }
 
 function buildFinding(model, data) {

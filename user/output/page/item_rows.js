@@ -51,21 +51,20 @@ function processRow(context, process, depth) {
   };
 }
 
-// The other end of a connect that the report cites.
-function listenerRow(context, connection, depth) {
-  const port = last(connection.row.remote.split(":"));
-  const [finding] = connection.findings;
+// The other end of a failed connect. The report looks for that of the last one that it cites.
+function listenerRows(connection, depth) {
+  const finding = connection.findings.find(({ main }) => main === connection);
+  if (!finding || !connection.row.errno) return [];
   const listen = finding.events.find(event => event.row.event === "listen");
-  if (!listen) {
-    const label = `no listener seen on port ${port}`;
-    return { label, depth, bars: [{ ...connection, look: "absent", tip: () => `${label} at that address, in this job` }], findings: [finding], note: { at: connection.from, text: `nothing in the job was seen to listen at ${connection.row.remote}` } };
-  }
-  const text = `${processLabel(listen.process)} on ${listen.row.node} ${eventText(listen)}`;
-  return { label: `listener ${listen.row.local}`, depth, marks: [markOf(listen)], findings: [finding], note: { at: listen.from, text } };
+  const text = listen ? `${processLabel(listen.process)} on ${listen.row.node} ${eventText(listen)}` : `nothing in the job was seen to listen on ${connection.row.remote}`;
+  const shapes = listen
+    ? { label: `listener ${listen.row.local}`, marks: [markOf(listen)] }
+    : { label: "no listener was seen", bars: [{ ...connection, look: "absent", tip: () => text }] };
+  return [{ ...shapes, depth, findings: [finding], note: { at: (listen || connection).from, text } }];
 }
 
 // Connects to one place that went the same way share a row.
-function connectionRows(context, connections, depth) {
+function connectionRows(connections, depth) {
   return [...collect(connections, item => `${item.row.remote} ${item.row.errno}`).values()].flatMap(likes => {
     const cited = likes.filter(item => item.findings.length);
     const item = last(cited) || likes[0];
@@ -80,7 +79,7 @@ function connectionRows(context, connections, depth) {
       marks: cited.flatMap(like => like.events.map(markOf)),
       note: { at: item.to, text: joined(" ", outcomeText(item), item.row.interface && `by ${item.row.interface}`), tone },
     };
-    return cited.length && item.row.errno ? [row, listenerRow(context, item, depth + 1)] : [row];
+    return [row, ...cited.flatMap(like => listenerRows(like, depth + 1))];
   });
 }
 

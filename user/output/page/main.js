@@ -84,7 +84,7 @@ function showEvidence() {
   if (!indices.length) return draw();
   // The rows after it are its siblings.
   const index = main === undefined ? indices[0] : main;
-  reveal(index, [index, Math.min(index + 2, state.rows.length - 1)]);
+  reveal(index, [index, Math.min(index + 3, state.rows.length - 1)]);
   return reveal(index, indices);
 }
 

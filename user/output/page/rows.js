@@ -10,9 +10,17 @@ const FEW_NODES = 4;
 
 const isCited = item => item.findings.length > 0;
 
-// The report cites one process for all that failed alike, so those stay too.
-function isShortCommand(process, citedNames) {
-  return Boolean(process.row.short) && !isCited(process) && !(hasFailed(process) && citedNames.has(process.name));
+// The report cites one process for all that failed alike, so those stay too; and so do the ancestors of any that stays.
+function findShortCommands(model) {
+  const exits = model.findings.flatMap(({ events }) => events.filter(event => event.row.event === "exit"));
+  const citedNames = new Set(exits.map(event => event.process.name));
+  const all = model.nodes.flatMap(node => node.processes);
+  const short = new Set(all.filter(process => process.row.short && !isCited(process) && !(hasFailed(process) && citedNames.has(process.name))));
+  for (const process of all.filter(item => !short.has(item))) {
+    let { parent } = process;
+    while (short.delete(parent)) ({ parent } = parent);
+  }
+  return short;
 }
 
 function foldLabel(context, items) {
@@ -31,7 +39,7 @@ function rowsOfItems(context, items, depth) {
   return [
     ...ofSort("processes").map(process => processRow(context, process, depth)),
     ...ofSort("segments").flatMap(segment => segmentRows(context, segment, depth)),
-    ...connectionRows(context, ofSort("connections"), depth),
+    ...connectionRows(ofSort("connections"), depth),
     ...ofSort("events").map(event => eventRow(event, depth)),
   ];
 }
@@ -136,14 +144,14 @@ function kindRows(context, nodes) {
 
 // `found` is the filter's items, or null. `opened` has the rows that the reader opened or closed.
 function buildRows(model, finding, found, opened) {
-  const citedNames = new Set(model.findings.flatMap(({ events }) => events.filter(event => event.row.event === "exit").map(event => event.process.name)));
+  const short = findShortCommands(model);
   const context = {
     model,
     finding,
     isFiltered: found !== null,
     has: item => !found || found.has(item),
     isOpen: (key, otherwise) => (opened.has(key) ? opened.get(key) : otherwise),
-    isShort: process => !found && isShortCommand(process, citedNames),
+    isShort: process => !found && short.has(process),
     isSmall: segment => !found && Boolean(segment.row.small) && !isCited(segment),
   };
   const outside = [...processRows(context, model.outside), ...model.findings.flatMap(other => goneFileRows(context, other))];

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The sortable tables, and their CSV.
-/* global byId, html, button, sum, clamp, joined, sizeText, countText, timeText, durationText, toneOf */
+/* global byId, html, button, command, sum, clamp, joined, sizeText, countText, timeText, durationText, toneOf */
 /* exported drawTables, resetTables */
 "use strict";
 
@@ -121,7 +121,7 @@ function drawTable(model, sort, found, isWhole) {
     html("h2", {}, `${title} (${items.length < total ? `${countText(items.length)} of ` : ""}${countText(total)})`,
       items.length > 0 && button("Download CSV", () => download(file, csv.split(" "), items)), pager(order, items.length, redraw)),
     html("p", { class: "faint" }, kept.length < total && [`This page has room for ${countText(kept.length)} of them. For all, run `,
-      html("code", {}, `shmwatch export --${sort}-csv ${sort}.csv`), ` with the recording, or with -j ${report.jobid}.`]),
+      command(`shmwatch export --${sort}-csv ${sort}.csv`), ` with the recording, or with -j ${report.jobid}.`]),
     items.length ? html("div", { class: "table", tabindex: 0 }, html("table", {}, html("thead", {}, html("tr", {}, heads)), html("tbody", {}, page.map(item => bodyRow(model, item, columns)))))
       : html("p", {}, found && "Nothing matches."));
 }
