@@ -17,6 +17,7 @@ import footprint
 import growth
 import history
 import listing
+import page
 import procfs
 import real_jobs
 import sampling
@@ -49,6 +50,7 @@ MEASURES = {
     "recording": Measure(growth.recording, 1, "the size of a recording"),
     "replay-growth": Measure(growth.replay_growth, 1, "report and export, by the number of events"),
     "merge-growth": Measure(growth.merge_growth, 3, "a report of many nodes' recordings, 3,300 events each"),
+    "page": Measure(page.many_nodes, 5, "the page of a job on 100 nodes: writing it, and opening it in Chromium"),
     "live-growth": Measure(growth.live_growth, 1, "a watch's CPU time and memory, by the number of segments"),
 }
 

@@ -76,7 +76,9 @@ def test_the_report_is_the_same_whether_or_not_nodes_are_read_in_step(public, cl
     report = daemons[0].report(job, **how)
     assert len(report["nodes"]) == 2 and "segment" in select(report["findings"], code="shm-retained")[0]["evidence"][0]
     page = daemons[0].ask("export", "--html", "-", "-j", job, **how).stdout
-    assert json.JSONDecoder().raw_decode(page.partition('[{"report":')[2])[0] == report
+    only_the_pages = {"headline", "all_went_well", "title", "what", "anon"}
+    decoder = json.JSONDecoder(object_hook=lambda members: {key: members[key] for key in members.keys() - only_the_pages})
+    assert decoder.raw_decode(page.partition('[{"report":')[2])[0] == report
 
 
 @pytest.mark.skipif(IN_GUEST, reason="nothing in it depends on the kernel")

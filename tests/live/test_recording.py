@@ -43,7 +43,7 @@ def test_after_sigkill_it_opens_and_is_marked_incomplete(tmp_path, slurm):
     job = submit(tmp_path, f"rm -f /before-the-kill; {gate.script}")
     watch = Watch(tmp_path, "-j", job)
     release(job)
-    until(lambda: "/before-the-kill" in shmwatch("export", tmp_path / "recording").stdout, "it is on disk")
+    until(lambda: "/before-the-kill" in shmwatch("export", "--all", tmp_path / "recording").stdout, "it is on disk")
     watch.process.kill()
     watch.process.wait()
     (report,) = watch.report()["jobs"]

@@ -61,6 +61,15 @@ def test_what_touches_a_segment_or_is_blamed_is_not_folded(tmp_path):
     assert [line.split()[2:4] for line in red_lines("export", tmp_path / "recording") if "cause" not in line] == [["cp", "exit"]]
 
 
+def test_a_small_segment_is_shown_once_it_has_grown(tmp_path):
+    script = "truncate -s 8 /dev/shm/grows; read _; truncate -s 1M /dev/shm/grows; rm /dev/shm/grows"
+    watch = Watch(tmp_path, "run", "--", "sh", "-c", script)
+    watch.out.wait_for("segments", "1 small segment")
+    watch.tell()
+    watch.finish()
+    assert [event for event, what in events_of(watch.out.whole()) if "grows" in what] == ["resize", "unlink", "free"]
+
+
 def test_memory_is_shown_when_it_has_changed_much(tmp_path):
     watch = Watch(tmp_path, "run", "--mem=200M", "--", workload("hog"), "64")
     assert re.search(r" \d\d(\.\d)? MiB of 200 MiB$", watch.out.wait_for(" memory "))

@@ -20,10 +20,11 @@ struct subject {
 		__u64 kind;
 		__u64 id; /* its pid, its number, or when it began */
 	} key;
-	size_t lines;
+	size_t users;
 	enum fate fate;
 	bool is_fixed; /* a line has been passed on or cited, so its fate stays */
 	bool is_listed;
+	bool is_pinned; /* a folded segment is kept until it is freed */
 	__u64 began;
 
 	/* Of a process. */
@@ -106,7 +107,7 @@ static struct subject *add_subject(struct line_queue *queue, const struct event 
 
 static void release(struct line_queue *queue, struct subject *subject)
 {
-	if (!subject || --subject->lines)
+	if (!subject || --subject->users)
 		return;
 	unlist(queue, subject);
 	free(subject);
@@ -157,22 +158,45 @@ static struct subject *follow_process(struct line_queue *queue, const struct eve
 	return process;
 }
 
+static struct subject *hold(struct subject *subject)
+{
+	if (subject)
+		subject->users++;
+	return subject;
+}
+
+static void unpin(struct line_queue *queue, struct subject *segment)
+{
+	if (!segment || !segment->is_pinned)
+		return;
+	segment->is_pinned = false;
+	release(queue, segment);
+}
+
+/* Only one whose creation is folded has its other lines folded. */
 static struct subject *follow_segment(struct line_queue *queue, const struct event *event)
 {
 	struct subject *segment =
-		find_subject(queue, event->of.facts, SUBJECT_SEGMENT, event->segment);
+		event->type == EVENT_CREATE
+			? add_subject(queue, event, SUBJECT_SEGMENT, event->segment)
+			: find_subject(queue, event->of.facts, SUBJECT_SEGMENT, event->segment);
 
 	if (!segment)
-		segment = add_subject(queue, event, SUBJECT_SEGMENT, event->segment);
-	/* An empty one may be about to be given its size. */
-	if (!is_small_segment(event->life))
-		decide(segment, SHOWN);
-	else if (event->life->bytes || event->type == EVENT_FREE)
-		decide(segment, MINOR);
-	/* It has grown since its first lines were folded. */
-	if (segment->fate == MINOR && !is_small_segment(event->life))
-		segment = add_subject(queue, event, SUBJECT_SEGMENT, event->segment);
-	return segment;
+		return NULL;
+	if (is_small_segment(event->life) && event->actor_job == UNKNOWN) {
+		/* An empty one may be about to be given its size. */
+		if (event->life->bytes || event->type == EVENT_FREE)
+			decide(segment, MINOR);
+		return segment;
+	}
+	if (!segment->is_fixed) {
+		keep_shown(segment);
+		return segment;
+	}
+	/* It has grown since its first lines were folded, or an outsider has acted on it. */
+	unlist(queue, segment);
+	unpin(queue, segment);
+	return NULL;
 }
 
 /* A program that soon hands over to another is a wrapper, as nice and pyenv are. */
@@ -284,8 +308,13 @@ static void pass_on(struct line_queue *queue, const struct queued_line *queued)
 	settle(queued->object);
 	if (queued->process && event.type == EVENT_FORK)
 		find_owner(queue, queued->process, &event);
+	if (queued->object && queued->object->fate == MINOR && event.type == EVENT_CREATE &&
+	    queued->object->is_listed)
+		hold(queued->object)->is_pinned = true;
 	if (!queue->folds || line.weight != UNCITED || fold(queued, &line, &event))
 		queue->consume(queue->context, &line);
+	if (event.type == EVENT_FREE)
+		unpin(queue, queued->object);
 }
 
 static void pass_first(struct line_queue *queue)
@@ -311,13 +340,6 @@ __u64 line_queue_advance(struct line_queue *queue, __u64 time)
 		pass_first(queue);
 	}
 	return NEVER;
-}
-
-static struct subject *hold(struct subject *subject)
-{
-	if (subject)
-		subject->lines++;
-	return subject;
 }
 
 void line_queue_put(struct line_queue *queue, const struct table_line *line)
@@ -392,6 +414,8 @@ void line_queue_put_report(struct line_queue *queue, const struct report *report
 void line_queue_finish(struct line_queue *queue)
 {
 	line_queue_advance(queue, NEVER);
+	while (queue->subjects)
+		unpin(queue, queue->subjects);
 	for (size_t i = 0; i < MAX_QUEUED_LINES && queue->lines[i].kept.event.event; i++)
 		kept_event_free(&queue->lines[i].kept);
 	free(queue);

@@ -25,7 +25,7 @@ function drawHead({ report }) {
     "Slurm's state": report.state || (report.name && report.outcome !== "running" && "not recorded"),
   };
   document.title = joined(": ", report.name, report.headline);
-  byId("headline").textContent = report.headline;
+  byId("headline").textContent = report.headline.replace(/ (?=\w+\.$)/, "\u00a0");
   byId("outcome").textContent = OUTCOMES[report.outcome];
   byId("outcome").className = toneOfJob(report);
   byId("facts").replaceChildren(...Object.entries(facts).filter(([, value]) => value).map(([name, value]) =>

@@ -24,7 +24,7 @@ function button(label, action) {
 
 // Left to itself, a browser selects a word and not the whole command.
 function command(text) {
-  const node = html("code", {}, text);
+  const node = html("code", { class: text.length < 32 ? "short" : "" }, text);
   node.addEventListener("dblclick", () => getSelection().selectAllChildren(node));
   return node;
 }

@@ -127,7 +127,7 @@ function selectJob(nodeName) {
   const [finding] = model.findings.filter(item => item.severity !== "note");
   const names = model.nodes.map(node => node.name);
   Object.assign(state, { model, finding, found: findItems(model, byId("filter").value), keyEntries: new Set() });
-  byId("node").replaceChildren(...[...names].sort(new Intl.Collator("en", { numeric: true }).compare).map(name => html("option", { value: name }, `Chart: ${name}`)));
+  byId("node").replaceChildren(...[...names].sort(new Intl.Collator("en", { numeric: true }).compare).map(name => html("option", { value: name }, name)));
   byId("node").value = names.includes(nodeName) ? nodeName : names[0];
   byId("node").hidden = names.length < 2;
   limitView(model);
