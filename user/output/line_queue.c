@@ -30,7 +30,6 @@ struct subject {
 	/* Of a process. */
 	__u64 ppid;
 	struct command command;
-	bool has_run_program;
 	bool awaits_report; /* it is short, but ended badly */
 	struct {
 		__u64 pid;
@@ -54,7 +53,7 @@ struct line_queue {
 	void *context;
 	struct subject *subjects;
 	size_t first, count;
-	struct queued_line lines[MAX_QUEUED_LINES];
+	struct queued_line *lines[MAX_QUEUED_LINES]; /* made as they are first needed */
 };
 
 struct line_queue *line_queue_new(bool folds, bool is_replay, line_consumer *consume, void *context)
@@ -70,7 +69,11 @@ struct line_queue *line_queue_new(bool folds, bool is_replay, line_consumer *con
 
 static struct queued_line *line_at(struct line_queue *queue, size_t index)
 {
-	return &queue->lines[(queue->first + index) % MAX_QUEUED_LINES];
+	struct queued_line **line = &queue->lines[(queue->first + index) % MAX_QUEUED_LINES];
+
+	if (!*line)
+		*line = allocate(sizeof(**line));
+	return *line;
 }
 
 static struct subject *find_subject(const struct line_queue *queue, const struct node_facts *node,
@@ -147,7 +150,6 @@ static struct subject *follow_process(struct line_queue *queue, const struct eve
 	if (event->type == EVENT_FORK)
 		process->ppid = event->process.ppid;
 	follow_command(&process->command, event);
-	process->has_run_program |= event->type == EVENT_EXEC;
 	if (process->command.has_acted ||
 	    (event->type == EVENT_EXIT && !is_short_command(&process->command, event)))
 		keep_process_shown(queue, process);
@@ -177,10 +179,10 @@ static void unpin(struct line_queue *queue, struct subject *segment)
 static struct subject *follow_segment(struct line_queue *queue, const struct event *event)
 {
 	struct subject *segment =
-		event->type == EVENT_CREATE
-			? add_subject(queue, event, SUBJECT_SEGMENT, event->segment)
-			: find_subject(queue, event->of.facts, SUBJECT_SEGMENT, event->segment);
+		find_subject(queue, event->of.facts, SUBJECT_SEGMENT, event->segment);
 
+	if (!segment && event->type == EVENT_CREATE)
+		segment = add_subject(queue, event, SUBJECT_SEGMENT, event->segment);
 	if (!segment)
 		return NULL;
 	if (is_small_segment(event->life) && event->actor_job == UNKNOWN) {
@@ -279,8 +281,9 @@ static bool fold(const struct queued_line *queued, struct table_line *line, stru
 
 	if (is_short && event->type == EVENT_EXIT) {
 		line->kind = LINE_SHORT_COMMANDS;
-		event->detail =
-			process->has_run_program ? name_word(program_of(&event->process)) : "";
+		event->detail = process->command.has_run_program
+					? name_word(program_of(&event->process))
+					: "";
 		event->process.pid = process->owner.pid;
 		event->process.comm = process->owner.comm;
 		return true;
@@ -309,7 +312,7 @@ static void pass_on(struct line_queue *queue, const struct queued_line *queued)
 	if (queued->process && event.type == EVENT_FORK)
 		find_owner(queue, queued->process, &event);
 	if (queued->object && queued->object->fate == MINOR && event.type == EVENT_CREATE &&
-	    queued->object->is_listed)
+	    queued->object->is_listed && !queued->object->is_pinned)
 		hold(queued->object)->is_pinned = true;
 	if (!queue->folds || line.weight != UNCITED || fold(queued, &line, &event))
 		queue->consume(queue->context, &line);
@@ -324,7 +327,7 @@ static void pass_first(struct line_queue *queue)
 	pass_on(queue, line);
 	release(queue, line->process);
 	release(queue, line->object);
-	/* Going back to the start leaves most of the array's pages untouched. */
+	/* Going back to the start keeps the lines that must be made few. */
 	queue->first = --queue->count ? (queue->first + 1) % MAX_QUEUED_LINES : 0;
 }
 
@@ -416,7 +419,9 @@ void line_queue_finish(struct line_queue *queue)
 	line_queue_advance(queue, NEVER);
 	while (queue->subjects)
 		unpin(queue, queue->subjects);
-	for (size_t i = 0; i < MAX_QUEUED_LINES && queue->lines[i].kept.event.event; i++)
-		kept_event_free(&queue->lines[i].kept);
+	for (size_t i = 0; i < MAX_QUEUED_LINES && queue->lines[i]; i++) {
+		kept_event_free(&queue->lines[i]->kept);
+		free(queue->lines[i]);
+	}
 	free(queue);
 }

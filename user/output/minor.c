@@ -23,11 +23,9 @@ void follow_command(struct command *command, const struct event *event)
 	switch (event->type) {
 	case EVENT_FORK:
 		command->is_forked = true;
-		command->role = role_of_found(event->process.comm) == ROLE_SHELL
-					? ROLE_SHELL
-					: role_of_found(program_of(&event->process));
 		break;
 	case EVENT_EXEC:
+		command->has_run_program = true;
 		command->role = role_after_exec(event);
 		break;
 	case EVENT_CONNECT_START:
@@ -50,12 +48,24 @@ bool is_short_command(const struct command *command, const struct event *exit)
 	       (WIFEXITED(status) || WTERMSIG(status) == SIGPIPE);
 }
 
+/* A copy of a script has the script's name as its program, and may have its shell's as its command.
+ */
+static enum role role_at_exit(const struct command *command, const struct event *exit)
+{
+	if (command->has_run_program)
+		return command->role;
+	return role_of_found(exit->process.comm) == ROLE_SHELL
+		       ? ROLE_SHELL
+		       : role_of_found(program_of(&exit->process));
+}
+
 bool is_usual_end(const struct command *command, const struct event *exit)
 {
 	int status = (int)exit->status;
 
 	return !status || WIFSIGNALED(status) ||
-	       (command->role >= ROLE_HELPER && WEXITSTATUS(status) < FIRST_SHELL_STATUS);
+	       (role_at_exit(command, exit) >= ROLE_HELPER &&
+		WEXITSTATUS(status) < FIRST_SHELL_STATUS);
 }
 
 bool is_small_segment(const struct segment_row *segment)

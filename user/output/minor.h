@@ -9,7 +9,8 @@
 
 /* What a process's events have shown so far. Start from {0}. */
 struct command {
-	enum role role;
+	bool has_run_program;
+	enum role role; /* of that program */
 	bool is_forked; /* by another process of the job */
 	bool has_acted; /* on a segment or a socket; or it was signalled */
 };

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Draws a node's memory and CPU use, and the time axis.
-/* global byId, html, svg, sum, most, clamp, joined, sizeText, counted, clock, timeText, zoneText, toneOf, processLabel, processElement, itemText */
+/* global byId, html, svg, sum, most, clamp, joined, sizeText, counted, clock, timeText, zoneText, processLabel, processElement, itemText */
 /* global curvesOf, valueAt, view, fractionOf, placeOf, ticksOf */
 /* exported drawChart, chartTip */
 "use strict";
@@ -13,8 +13,6 @@ const MOST_MARKED_SAMPLES = 120;
 
 const isInView = at => at >= view.from && at <= view.to;
 
-const victimTone = process => toneOf(process.events.filter(event => event.row.event === "oom_kill").flatMap(event => event.findings));
-
 // From the bottom up. Processes may share pages, so their sizes are cut to fit the job's.
 function layersAt(curves, at) {
   const [anon, shared] = [valueAt(curves.anon, at), valueAt(curves.shared, at)];
@@ -24,7 +22,7 @@ function layersAt(curves, at) {
   return [...shares, anon - sum(shares), shared - deleted, deleted];
 }
 
-const shareLook = ({ process }, index) => `share-${index} ${victimTone(process)}`;
+const shareLook = ({ process }, index) => `share-${index} ${process.events.some(event => event.row.event === "oom_kill") ? "cause" : ""}`;
 
 function timesOf(curves) {
   const all = [...new Set(curves.flatMap(curve => curve.map(([at]) => at)))].sort((a, b) => a - b);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Ties each finding to the items that it cites.
 /* global most, least, last, addProcess, addConnection, addEvent, findProcess, hasFailed */
-/* exported addFindings, toneOf, isFailure */
+/* exported addFindings, toneOf, blameOf, isFailure */
 "use strict";
 
 const SAME_TIME = 3e-6;
@@ -13,6 +13,13 @@ const toneOf = findings => ["cause", "warning"].find(tone => findings.some(findi
 
 // The report cites the start of a connect only if it had no answer.
 const isFailure = event => hasFailed(event) || ["oom_kill", "connect_start"].includes(event.row.event);
+
+// A process or a connect is blamed for its own failure, and not for having listened or been answered.
+function blameOf(item) {
+  if (item.sort === "segments") return toneOf(item.findings);
+  const failures = (item.sort === "events" ? [item] : item.events).filter(isFailure);
+  return toneOf([...failures.flatMap(event => event.findings), ...item.findings.filter(finding => finding.code === "hang")]);
+}
 
 function cite(finding, item) {
   if (!item || item.findings.includes(finding)) return;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The rows of single items. A row has a label, bars, marks at moments, and perhaps a note beside a moment.
 // `context` has the model, the chosen finding, has(item) for the filter, and isOpen(key, otherwise).
-/* global collect, sum, last, joined, sizeText, countText, counted, timeText, hasFailed, toneOf, isFailure */
+/* global collect, sum, last, joined, sizeText, countText, counted, timeText, hasFailed, toneOf, blameOf, isFailure */
 /* global processLabel, whoseText, endingText, eventText, outcomeText, itemText, GROUP_NOUNS, sizeBefore */
 /* exported barOf, markOf, processRow, connectionRows, segmentRows, eventRow, groupRow, goneFileRows */
 "use strict";
@@ -68,11 +68,10 @@ function connectionRows(connections, depth) {
   return [...collect(connections, item => `${item.row.remote} ${item.row.errno}`).values()].flatMap(likes => {
     const cited = likes.filter(item => item.findings.length);
     const item = last(cited) || likes[0];
-    const tone = item.row.errno ? toneOf(item.findings) : "";
+    const tone = blameOf(item);
     const row = {
       item,
       items: likes,
-      tone,
       label: `→ ${likes.length > 1 ? `${countText(likes.length)} × ` : ""}${item.row.remote}`,
       depth,
       bars: likes.map(like => ({ ...barOf(like, like.row.errno ? "minor" : "connect"), tone })),

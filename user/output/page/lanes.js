@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Draws the rows that are in sight, however many there are in all, and the key to what is drawn.
-/* global byId, html, most, least, last, clamp, joined, toneOf, processElement, view, fractionOf, placeOf, ticksOf */
+/* global byId, html, most, least, last, clamp, joined, blameOf, processElement, view, fractionOf, placeOf, ticksOf */
 /* exported drawLanes, drawKey, rowIndexAt, laneTip, rowText, isEvidenceOf, bringIntoSight */
 "use strict";
 
@@ -62,13 +62,6 @@ function labelOf(row) {
   return [arrow, sort === "segments" ? html("span", { class: "path", dir: "rtl" }, html("bdi", { dir: "ltr" }, row.label)) : html("span", {}, row.label)];
 }
 
-// A process is red for its own failure, and not for having listened or been answered.
-function labelTone(row) {
-  if (row.tone !== undefined) return row.tone;
-  const tones = [...(row.marks || []).filter(mark => mark.look === "cross"), ...(row.bars || [])].map(shape => shape.tone);
-  return row.item ? toneOf(tones.map(severity => ({ severity }))) : "";
-}
-
 function drawLanes(rows, finding, chosen, isWhole) {
   const scroller = byId("scroller");
   byId("lanes").style.height = `${rows.length * ROW_HEIGHT}px`;
@@ -82,7 +75,7 @@ function drawLanes(rows, finding, chosen, isWhole) {
     const look = joined(" ", "row", row.isHeading && "heading", row.isFolded && "folded", isEvidenceOf(row, finding) && "evidence", first + offset === chosen && "chosen");
     const left = 6 + indent * row.depth;
     return html("div", { class: look, style: `top:${(first + offset) * ROW_HEIGHT}px` },
-      html("div", { class: `label ${labelTone(row)}`, style: `padding-left:${left}px` }, labelOf(row)),
+      html("div", { class: `label ${row.item ? blameOf(row.item) : ""}`, style: `padding-left:${left}px` }, labelOf(row)),
       html("div", { class: `plot ${row.note ? "noted" : ""}` }, times.map(at => html("div", { class: "grid", style: `left:${placeOf(at)}` })), shapesOf(row, width)));
   }));
 }

@@ -48,11 +48,10 @@ function choose(index, at = view.focus) {
   view.focus = at;
   if (!row) return false;
   state.chosen = index;
-  if (row.node && row.node !== chartNode()) {
-    byId("node").value = row.node.name;
-    saveChoices();
-  }
+  const changesNode = row.node && row.node !== chartNode();
+  if (changesNode) byId("node").value = row.node.name;
   reveal(index);
+  if (changesNode) saveChoices();
   return true;
 }
 
@@ -102,9 +101,9 @@ function goToFinding(finding) {
   byId("node").value = finding.node.name;
   showPeriod(finding.from - margin, finding.to + margin);
   selectFinding(finding);
-  saveChoices();
   byId("timeline").focus({ preventScroll: true });
   byId("picture").scrollIntoView({ block: "nearest" });
+  saveChoices();
 }
 
 function drawTexts() {

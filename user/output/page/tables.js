@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The sortable tables, and their CSV.
-/* global byId, html, button, command, sum, clamp, joined, sizeText, countText, timeText, durationText, toneOf */
+/* global byId, html, button, command, sum, clamp, joined, sizeText, countText, timeText, durationText, blameOf */
 /* exported drawTables, resetTables */
 "use strict";
 
@@ -78,7 +78,7 @@ function sorted(model, items, column, sign) {
 }
 
 function bodyRow(model, item, columns) {
-  return html("tr", { class: toneOf(item.findings) }, columns.map(column => {
+  return html("tr", { class: blameOf(item) }, columns.map(column => {
     const value = column.valueOf(item, model);
     return html("td", { class: column.isAmount ? "number" : column.title === "name" ? "name" : "" }, value !== undefined && column.text(value));
   }));
