@@ -116,6 +116,20 @@ def test_a_programs_words_are_shown_as_text(chromium, tmp_path):
     assert not page.count("img")
 
 
+def test_the_kernels_late_figures_are_not_drawn_after_a_kill(chromium, tmp_path):
+    """retained.jl on Linux 7.3, whose samples show 1.4 GiB for a second after all was freed. It is the README's picture."""
+    recording = SOURCE / "tests/live/late-figures.shmwatch"
+    output_of(SHMWATCH, "export", "--memory-csv", tmp_path / "memory", recording)
+    assert int(read_csv(tmp_path / "memory")[-1]["shmem"]) == 1 << 30
+    page = Page(chromium, export_page(tmp_path / "page.html", recording))
+    page.one(".finding h2 button").click()
+    chromium.execute_script("document.activeElement.blur()")
+    page.photograph("julia-leak")
+    (kill, y), freed = page.middle("#memory .kill"), page.box(".bar.deleted")["right"]
+    assert re.search(r"\d{3} MiB deleted but held", page.tip_at(kill - 20, y))
+    assert "0 B private, 0 B shared, 0 B deleted" in page.tip_at(round(freed) + 6, y)
+
+
 def test_a_healthy_mpi_job_has_no_alarm_and_a_pid_is_no_address(chromium, tmp_path):
     page = Page(chromium, export_page(tmp_path / "page.html", *recorded("mpi-two-nodes-clean")), (1366, 1600))
     assert (page.text("#outcome.well"), page.text(".finding")) == ("Completed", "Nothing went wrong.")

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // A node's memory and CPU use over time. A curve is a list of [time, value], with straight lines between them.
-/* global sum, most, last, clamp */
+/* global sum, most, least, last, clamp */
 /* exported curvesOf, valueAt, sizeBefore */
 "use strict";
 
@@ -9,6 +9,7 @@ const INSTANT = 1e-7;
 const FEW_SAMPLES = 20;
 const MOST_ESTIMATED = 300;
 const MOST_SHARES = 4;
+const LEAST_BYTES = 1 << 20;
 const LEAST_SHARE = 0.03;
 // How long the kernel's figures may lag behind.
 const LAG = 2;
@@ -101,12 +102,22 @@ function sampleAtKill(node, kill, before, segments) {
   return { at, shared, deleted, anon: Math.max(kill.row.anon, full, kill.row.detail === "job" ? 0 : grown) };
 }
 
-function knownPoints(node, segments) {
+// A sample that only repeats the last, though memory has just been freed, is one of the kernel's late figures.
+function freshSamples(node, holders) {
+  const heldAt = at => sum(holders.map(curve => valueAt(curve, at)));
+  let first;
+  return node.samples.filter(sample => {
+    if (!first || sample.anon !== first.anon || sample.shared !== first.shared) first = sample;
+    const since = Math.max(first.at, sample.at - LAG);
+    const ends = holders.map(curve => last(curve)[0]).filter(at => at > since && at <= sample.at);
+    return !ends.length || heldAt(sample.at) > heldAt(least(ends) - 2 * INSTANT) - LEAST_BYTES;
+  });
+}
+
+function knownPoints(node, samples, segments) {
   const kills = node.events.filter(isKill);
-  const isStale = (sample, before) =>
-    before && sample.anon === before.anon && sample.shared === before.shared && kills.some(kill => kill.from > before.at && kill.from < sample.at && sample.at < kill.from + LAG);
   const start = { at: node.from, anon: 0, shared: 0, deleted: 0 };
-  const points = [...(node.report.joined_late ? [] : [start]), ...node.samples.filter((sample, index) => !isStale(sample, node.samples[index - 1]))];
+  const points = [...(node.report.joined_late ? [] : [start]), ...samples];
   const atKills = kills.map(kill => sampleAtKill(node, kill, last(points.filter(point => point.at <= kill.from)) || start, segments));
   return [...points, ...atKills].sort((a, b) => a.at - b.at).filter((point, index, all) => !index || point.at > all[index - 1].at);
 }
@@ -137,7 +148,8 @@ function buildCurves(node) {
     shared: resident.map(segment => stepCurve(segment.from, freed(segment), segment.row.peak_resident)),
     deleted: resident.filter(segment => segment.unlinked < freed(segment)).map(segment => stepCurve(segment.unlinked, freed(segment), segment.row.peak_resident)),
   };
-  const points = knownPoints(node, segments);
+  const samples = freshSamples(node, [...processes.map(({ curve }) => curve), ...segments.shared]);
+  const points = knownPoints(node, samples, segments);
   // A short job outruns its samples, so its segments stand in for them, each at its peak size.
   const isEstimate = node.samples.length < FEW_SAMPLES && resident.length > 0 && resident.length <= MOST_ESTIMATED && node.segments.length === node.counts.segments;
   const sampled = (part, holders) => withReleases(points.map(point => [point.at, point[part]]), holders, node.to + 3 * INSTANT);
@@ -147,10 +159,10 @@ function buildCurves(node) {
 
   const peakOf = curve => most(curve.map(([, value]) => value));
   const weightOf = ({ process, curve }) => (process.events.some(isKill) ? Infinity : peakOf(curve));
-  const smallest = peakOf(anon) > 0 ? Math.max(1 << 20, LEAST_SHARE * (peakOf(anon) + Math.max(0, peakOf(shared)))) : Infinity;
+  const smallest = peakOf(anon) > 0 ? Math.max(LEAST_BYTES, LEAST_SHARE * (peakOf(anon) + Math.max(0, peakOf(shared)))) : Infinity;
   const shares = processes.filter(share => weightOf(share) > smallest)
     .sort((a, b) => Math.sign(weightOf(b) - weightOf(a)) || 0).slice(0, MOST_SHARES);
-  return { anon, shared, deleted, shares, isEstimate, samples: node.samples.filter(sample => points.includes(sample)), cpu: cpuCurve(node) };
+  return { anon, shared, deleted, shares, isEstimate, samples, cpu: cpuCurve(node) };
 }
 
 function curvesOf(node) {
