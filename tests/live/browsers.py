@@ -7,13 +7,9 @@ from lab import *
 
 RECORDINGS = SOURCE / "tests/cases/recordings"
 LAPTOP, PHONE = (1366, 650), (390, 780)
-ENTER, CONTROL, END, LEFT, RIGHT, DOWN, BACKSPACE = "\ue007", "\ue009", "\ue010", "\ue012", "\ue014", "\ue015", "\ue003"
+ENTER, CONTROL, ESCAPE, END, RIGHT, DOWN, BACKSPACE = "\ue007", "\ue009", "\ue00c", "\ue010", "\ue014", "\ue015", "\ue003"
 
-in_a_browser = [
-    pytest.mark.slow,
-    pytest.mark.skipif(IN_GUEST, reason="a browser takes too long under emulation"),
-    pytest.mark.xdist_group("browsers"),
-]
+in_a_browser = [pytest.mark.slow, pytest.mark.skipif(IN_GUEST, reason="a browser takes too long under emulation")]
 
 
 def recorded(case):
@@ -68,6 +64,7 @@ class Page:
     def __init__(self, browser, path, size=LAPTOP):
         self.browser, self.path = browser, path
         self.is_chromium = browser.name != "firefox"
+        browser.set_script_timeout(TIMEOUT)
         browser.get("about:blank")
         self.resize(*size)
         if self.is_chromium:

@@ -6,7 +6,7 @@ from casebook import *
 from daemons import public  # noqa: F401
 from test_cluster import cluster, eth0_drops, run_case_c  # noqa: F401
 
-pytestmark = [pytest.mark.slow, pytest.mark.skipif(IN_GUEST, reason="a browser takes too long under emulation")]
+pytestmark = in_a_browser
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 

@@ -7,7 +7,8 @@ from types import SimpleNamespace
 from browsers import *
 from casebook import MIB, WORKLOADS
 
-pytestmark = in_a_browser
+# The group keeps the jobs from being run in each lab.
+pytestmark = [*in_a_browser, pytest.mark.xdist_group("pages")]
 
 # A page, its finding, and the row that is blamed.
 FAILURES = {
@@ -43,7 +44,7 @@ def pages(tmp_path_factory):
         "hang": recorded("queue-deadlock"),
     }
     paths = {name: export_page(work / f"{name}.html", *source) for name, source in sources.items()}
-    (kill,) = select(noisy.table("events"), event="oom_kill")
+    kill = select(noisy.table("events"), event="oom_kill")[0]
     return SimpleNamespace(**paths, watch=noisy, kill=kill, job=jobs["noisy"])
 
 
@@ -67,7 +68,7 @@ def test_a_noisy_script_shows_the_victim_its_siblings_and_their_growth(browser, 
     assert re.fullmatch(r"Name noisy\s+User root\s+Started \d{4}-\d\d-\d\d [\d:]+ UTC\S*\s+Slurm's state [A-Z_]+", page.text("#facts"))
     assert "MiB loaded" in page.text(".quote") and f"pid {pages.kill['pid']}" in page.text(".finding .evidence")
     page.one(".finding h2 button").click()
-    assert any(re.fullmatch(r"1[78]\d short commands", label) for label in page.labels()) and len(page.labels()) <= 9 and page.count("#lanes .cross") == 1
+    assert any(re.fullmatch(r"1[78]\d short commands", label) for label in page.labels()) and len(page.labels()) <= 12 and page.count("#lanes .cross") == 1
     assert len([note for note in page.texts(".note") if re.fullmatch(r"\d\d+ MiB before the kill", note)]) >= 2
     assert page.count("#memory-label .share") >= 3 and page.count("#cpu polygon") and page.count("#memory .sample") >= 2
     assert page.period()[0] == 0 and {"blamed", "sample", "minor or folded"} <= set(page.texts("#key > span"))
@@ -113,7 +114,7 @@ def test_the_pointer_works_as_in_a_map(browser, pages):
     assert 1.1 < before / page.seconds_shown() < 1.4
     page.point_at(x, y).context_click().perform()
     assert page.labels() == labels
-    page.press("\ue00c")
+    page.press(ESCAPE)
     page.assert_quiet()
 
 

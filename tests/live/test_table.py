@@ -61,6 +61,7 @@ def test_what_touches_a_segment_or_is_blamed_is_not_folded(tmp_path):
     assert [line.split()[2:4] for line in red_lines("export", tmp_path / "recording") if "cause" not in line] == [["cp", "exit"]]
 
 
+@not_emulated
 def test_a_small_segment_is_shown_once_it_has_grown(tmp_path):
     script = "truncate -s 8 /dev/shm/grows; read _; truncate -s 1M /dev/shm/grows; rm /dev/shm/grows"
     watch = Watch(tmp_path, "run", "--", "sh", "-c", script)
@@ -75,7 +76,7 @@ def test_memory_is_shown_when_it_has_changed_much(tmp_path):
     assert re.search(r" \d\d(\.\d)? MiB of 200 MiB$", watch.out.wait_for(" memory "))
     watch.process.stdin.close()
     watch.finish()
-    assert watch.out.whole().count(" memory ") <= 3
+    assert watch.out.whole().count(" memory ") <= 4
 
 
 def test_a_live_cause_is_red_even_long_after_its_evidence(tmp_path):

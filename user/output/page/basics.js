@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Elements and lists. Text from the data only ever becomes a text node or an attribute's value.
-/* exported byId, html, svg, button, command, collect, sum, most, least, last, clamp, joined */
+/* exported byId, html, svg, button, command, collect, collator, sum, most, least, last, clamp, joined */
 "use strict";
 
 const byId = id => document.getElementById(id);
@@ -14,7 +14,8 @@ function fill(node, attributes, children) {
 
 const html = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
 
-const svg = (tag, attributes = {}, ...children) => fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+const svg = (tag, attributes = {}, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 function button(label, action) {
   const node = html("button", { type: "button" }, label);
@@ -38,6 +39,9 @@ function collect(items, keyOf) {
   }
   return groups;
 }
+
+// node2 comes before node10.
+const collator = new Intl.Collator("en", { numeric: true });
 
 const sum = numbers => numbers.reduce((total, number) => total + number, 0);
 const most = numbers => numbers.reduce((a, b) => Math.max(a, b), -Infinity);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Draws a node's memory and CPU use, and the time axis.
-/* global byId, html, svg, sum, most, clamp, joined, sizeText, counted, clock, timeText, zoneText, processLabel, processElement, itemText */
-/* global curvesOf, valueAt, view, fractionOf, placeOf, ticksOf */
+/* global byId, html, svg, sum, most, clamp, joined, sizeText, counted, clock, timeText, zoneText, processLabel */
+/* global processElement, itemText, curvesOf, valueAt, view, fractionOf, placeOf, ticksOf */
 /* exported drawChart, chartTip */
 "use strict";
 
@@ -22,7 +22,8 @@ function layersAt(curves, at) {
   return [...shares, anon - sum(shares), shared - deleted, deleted];
 }
 
-const shareLook = ({ process }, index) => `share-${index} ${process.events.some(event => event.row.event === "oom_kill") ? "cause" : ""}`;
+const shareLook = ({ process }, index) =>
+  `share-${index} ${process.events.some(event => event.row.event === "oom_kill") ? "cause" : ""}`;
 
 function timesOf(curves) {
   const all = [...new Set(curves.flatMap(curve => curve.map(([at]) => at)))].sort((a, b) => a - b);
@@ -32,15 +33,24 @@ function timesOf(curves) {
 // `stacks` has the layers' values at each of the times.
 function stackedAreas(plot, times, stacks, looks, top) {
   const [width, height] = [Math.max(plot.clientWidth, 1), plot.clientHeight];
-  const edge = layers => times.map((at, index) =>
-    `${(fractionOf(at) * width).toFixed(2)},${(height * (1 - PLOT_SHARE * Math.min(1, sum(stacks[index].slice(0, layers)) / top))).toFixed(2)}`);
-  const drawn = looks.map((look, index) =>
-    stacks.some(stack => stack[index] > top / 1000) && svg("polygon", { class: look, points: [...edge(index + 1), ...edge(index).reverse()].join(" ") }));
+  const y = bytes => (height * (1 - PLOT_SHARE * Math.min(1, bytes / top))).toFixed(2);
+  const edge = layers =>
+    times.map((at, index) => `${(fractionOf(at) * width).toFixed(2)},${y(sum(stacks[index].slice(0, layers)))}`);
+  const drawn = looks.map(
+    (look, index) =>
+      stacks.some(stack => stack[index] > top / 1000) &&
+      svg("polygon", { class: look, points: [...edge(index + 1), ...edge(index).reverse()].join(" ") }),
+  );
   return svg("svg", { viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: "none" }, drawn);
 }
 
-const stripes = () => svg("pattern", { id: "stripes", width: 7, height: 7, patternUnits: "userSpaceOnUse", patternTransform: "rotate(45)" },
-  svg("rect", { width: 7, height: 7 }), svg("rect", { width: 2, height: 7 }));
+const stripes = () =>
+  svg(
+    "pattern",
+    { id: "stripes", width: 7, height: 7, patternUnits: "userSpaceOnUse", patternTransform: "rotate(45)" },
+    svg("rect", { width: 7, height: 7 }),
+    svg("rect", { width: 2, height: 7 }),
+  );
 
 const heightOf = fraction => `${100 * (1 - PLOT_SHARE * Math.min(fraction, 1))}%`;
 
@@ -60,55 +70,102 @@ function momentLines(node, finding) {
   ].filter(Boolean);
 }
 
-function drawMemory(model, node, overlay) {
-  const curves = curvesOf(node);
-  const all = [curves.anon, curves.shared, curves.deleted, ...curves.shares.map(share => share.curve)];
-  const totalAt = at => valueAt(curves.anon, at) + valueAt(curves.shared, at);
-  const peak = most([1 << 20, node.samples.length ? 0 : node.report.peak, ...[...curves.anon, ...curves.shared].map(([at]) => totalAt(at))]);
+const totalAt = (curves, at) => valueAt(curves.anon, at) + valueAt(curves.shared, at);
+
+// The bytes at the top of the plot, and the lines that show them.
+function scaleOf(node, peak) {
   const { limit } = node.report;
   const showsLimit = limit !== null && limit <= FAR_BELOW * peak;
   const top = showsLimit ? limit : peak;
-  const times = timesOf(all);
-  const looks = [...curves.shares.map(shareLook), "private", "shared", "deleted"];
-  const areas = stackedAreas(byId("memory"), times, times.map(at => layersAt(curves, at)), looks, top);
-  const samples = curves.samples.filter(sample => isInView(sample.at));
-  const dots = samples.length > MOST_MARKED_SAMPLES ? [] : samples.map(({ at }) => html("div", { class: "sample", style: `left:${placeOf(at)};top:${heightOf(totalAt(at) / top)}` }));
   const wasReached = momentsOf(node).some(event => ["job", "step"].includes(event.row.detail));
-  const kill = node.events.find(event => event.row.event === "oom_kill");
-  const isGuess = Boolean(kill) && !node.samples.some(sample => sample.at < kill.from && sample.anon + sample.shared > peak / 10);
-  const unsampled = !kill && !node.samples.length && joined(" ", "Private memory was not sampled.", node.report.peak && `The job's peak was ${sizeText(node.report.peak)} or more.`);
   const limitText = limit === null ? "no limit seen" : `the limit is ${sizeText(limit)}`;
+  const highest = showsLimit
+    ? level(1, `limit ${sizeText(top)}`, `limit ${wasReached ? "cause" : ""}`)
+    : level(1, `${sizeText(top)}; ${limitText}`);
+  return { top, lines: [...level(0.5, sizeText(top / 2)), ...highest] };
+}
+
+function sampleDots(curves, top) {
+  const samples = curves.samples.filter(sample => isInView(sample.at));
+  const dot = ({ at }) =>
+    html("div", { class: "sample", style: `left:${placeOf(at)};top:${heightOf(totalAt(curves, at) / top)}` });
+  return samples.length > MOST_MARKED_SAMPLES ? [] : samples.map(dot);
+}
+
+function unsampledNote({ report }) {
+  const peak = report.peak && ` The job's peak was ${sizeText(report.peak)} or more.`;
+  return html("p", { class: "unsampled faint" }, "Private memory was not sampled.", peak);
+}
+
+function drawMemoryLabel(title, node, isGuess) {
+  const { shares, isEstimate } = curvesOf(node);
+  const swatch = look => html("span", { class: "swatch" }, html("span", { class: `bar ${look}` }));
+  byId("memory-label").replaceChildren(
+    html("div", {}, html("b", {}, title)),
+    ...shares.map((share, index) =>
+      html("div", { class: "share" }, swatch(shareLook(share, index)), processElement(share.process)),
+    ),
+    html("div", { class: "faint" }, counted(node.samples.length, "sample"), isGuess && "; the rise is a guess"),
+    html("div", { class: "faint" }, isEstimate && "segments at their peak size"),
+  );
+}
+
+function drawMemory(model, node, overlay) {
+  const curves = curvesOf(node);
+  const totals = [...curves.anon, ...curves.shared].map(([at]) => totalAt(curves, at));
+  const peak = most([1 << 20, node.samples.length ? 0 : node.report.peak, ...totals]);
+  const { top, lines } = scaleOf(node, peak);
+  const times = timesOf([curves.anon, curves.shared, curves.deleted, ...curves.shares.map(share => share.curve)]);
+  const stacks = times.map(at => layersAt(curves, at));
+  const looks = [...curves.shares.map(shareLook), "private", "shared", "deleted"];
+  const areas = stackedAreas(byId("memory"), times, stacks, looks, top);
+  const kill = node.events.find(event => event.row.event === "oom_kill");
+  const sawRise = sample => sample.at < kill.from && sample.anon + sample.shared > peak / 10;
+  const isGuess = Boolean(kill) && !node.samples.some(sawRise);
 
   areas.prepend(stripes());
   byId("memory").classList.toggle("guess", isGuess);
-  byId("memory").replaceChildren(...overlay.grid(), areas, ...level(0.5, sizeText(top / 2)),
-    ...(showsLimit ? level(1, `limit ${sizeText(top)}`, `limit ${wasReached ? "cause" : ""}`) : level(1, `${sizeText(top)}; ${limitText}`)),
-    ...dots, ...overlay.moments(), html("p", { class: "unsampled faint" }, unsampled));
-  byId("memory-label").replaceChildren(
-    html("div", {}, html("b", {}, model.nodes.length > 1 ? `Memory, ${node.name}` : "Memory")),
-    ...curves.shares.map((share, index) =>
-      html("div", { class: "share" }, html("span", { class: "swatch" }, html("span", { class: `bar ${shareLook(share, index)}` })), processElement(share.process))),
-    html("div", { class: "faint" }, counted(node.samples.length, "sample"), isGuess && "; the rise is a guess"),
-    html("div", { class: "faint" }, curves.isEstimate && "segments at their peak size"));
+  byId("memory").replaceChildren(...overlay.grid(), areas, ...lines, ...sampleDots(curves, top), ...overlay.moments());
+  if (!kill && !node.samples.length) byId("memory").append(unsampledNote(node));
+  drawMemoryLabel(model.nodes.length > 1 ? `Memory, ${node.name}` : "Memory", node, isGuess);
 }
 
 function drawCpu(node, overlay) {
   const { cpu } = curvesOf(node);
   const top = Math.max(1, Math.ceil(most(cpu.map(([, cpus]) => cpus)) - 0.05));
   const times = timesOf([cpu]);
-  const areas = stackedAreas(byId("cpu"), times, times.map(at => [valueAt(cpu, at)]), ["cpu"], top);
-  byId("cpu").replaceChildren(...overlay.grid(), areas, html("div", { class: "scale" }, cpu.length ? counted(top, "CPU") : "not recorded"), ...overlay.moments());
+  const areas = stackedAreas(
+    byId("cpu"),
+    times,
+    times.map(at => [valueAt(cpu, at)]),
+    ["cpu"],
+    top,
+  );
+  byId("cpu").replaceChildren(
+    ...overlay.grid(),
+    areas,
+    html("div", { class: "scale" }, cpu.length ? counted(top, "CPU") : "not recorded"),
+    ...overlay.moments(),
+  );
   byId("cpu-label").replaceChildren(html("b", {}, "CPU"));
 }
 
 function drawChart(model, node, finding) {
   const { step, times } = ticksOf(byId("axis").clientWidth);
-  const overlay = { grid: () => times.map(at => html("div", { class: "grid", style: `left:${placeOf(at)}` })), moments: () => momentLines(node, finding) };
+  const overlay = {
+    grid: () => times.map(at => html("div", { class: "grid", style: `left:${placeOf(at)}` })),
+    moments: () => momentLines(node, finding),
+  };
   const fits = at => (1 - fractionOf(at)) * byId("axis").clientWidth > 6.5 * timeText(at, step).length;
   drawMemory(model, node, overlay);
   drawCpu(node, overlay);
-  byId("axis").replaceChildren(...overlay.grid(), ...times.filter(fits).map(at => html("div", { class: "tick", style: `left:${placeOf(at)}` }, timeText(at, step))));
-  byId("axis-label").replaceChildren(html("div", { class: "faint" }, clock.isTimeOfDay ? `time of day, ${zoneText()}` : "since the start"));
+  byId("axis").replaceChildren(
+    ...overlay.grid(),
+    ...times.filter(fits).map(at => html("div", { class: "tick", style: `left:${placeOf(at)}` }, timeText(at, step))),
+  );
+  byId("axis-label").replaceChildren(
+    html("div", { class: "faint" }, clock.isTimeOfDay ? `time of day, ${zoneText()}` : "since the start"),
+  );
 }
 
 // `reach` is how far, in seconds, the pointer may be from a line or a sample.
@@ -119,10 +176,14 @@ function chartTip(node, pointed, reach) {
   if (moment) return itemText(moment);
   const at = sample ? sample.at : clamp(pointed, node.from, node.to);
   const [shared, deleted] = layersAt(curves, at).slice(-2);
-  const shares = curves.shares.map(({ process, curve }) => valueAt(curve, at) > 0 && `${processLabel(process)}: ${sizeText(valueAt(curve, at))}`);
-  return joined("\n",
+  const shares = curves.shares.map(
+    ({ process, curve }) => valueAt(curve, at) > 0 && `${processLabel(process)}: ${sizeText(valueAt(curve, at))}`,
+  );
+  return joined(
+    "\n",
     `${node.name} at ${timeText(at)}, ${sample ? "sampled" : "estimated between samples"}`,
     `${sizeText(valueAt(curves.anon, at))} private, ${sizeText(shared)} shared, ${sizeText(deleted)} deleted but held`,
     ...shares,
-    curves.cpu.length && `${valueAt(curves.cpu, at).toFixed(1)} CPUs in use`);
+    curves.cpu.length && `${valueAt(curves.cpu, at).toFixed(1)} CPUs in use`,
+  );
 }

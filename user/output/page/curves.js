@@ -55,10 +55,17 @@ function processCurve(process, sampleTimes) {
   return [...curve, [end - INSTANT, last(curve)[1]], [end, 0]];
 }
 
-const stepCurve = (from, to, bytes) => [[from - INSTANT, 0], [from, bytes], [to - INSTANT, bytes], [to, 0]];
+const stepCurve = (from, to, bytes) => [
+  [from - INSTANT, 0],
+  [from, bytes],
+  [to - INSTANT, bytes],
+  [to, 0],
+];
 
 function sumOf(curves, end) {
-  const times = [...new Set(curves.flatMap(curve => curve.map(([at]) => at)))].filter(at => at <= end).sort((a, b) => a - b);
+  const times = [...new Set(curves.flatMap(curve => curve.map(([at]) => at)))]
+    .filter(at => at <= end)
+    .sort((a, b) => a - b);
   return times.map(at => [at, sum(curves.map(curve => valueAt(curve, at)))]);
 }
 
@@ -72,7 +79,10 @@ function withReleases(samples, holders, end) {
     const to = isLast ? Math.max(end, from + INSTANT) : samples[index + 1][0];
     const living = holders.filter(holder => holder[0][0] <= to && last(holder)[0] > from);
     const [ending, staying] = [true, false].map(ends => living.filter(holder => last(holder)[0] <= to === ends));
-    const releases = byTime([[from + INSTANT, owed], ...ending.map(holder => [last(holder)[0], valueAt(holder, from)])]).filter(([, bytes]) => bytes);
+    const releases = byTime([
+      [from + INSTANT, owed],
+      ...ending.map(holder => [last(holder)[0], valueAt(holder, from)]),
+    ]).filter(([, bytes]) => bytes);
     const released = sum(releases.map(([, bytes]) => bytes));
     const next = isLast ? (released && !staying.length ? 0 : Math.max(0, value - released)) : samples[index + 1][1];
     const growth = released && sum(staying.map(holder => Math.max(0, valueAt(holder, to) - valueAt(holder, from))));
@@ -96,7 +106,9 @@ function withReleases(samples, holders, end) {
 function sampleAtKill(node, kill, before, segments) {
   const at = kill.from;
   const knowsSegments = node.isWhole && node.segments.length === node.counts.segments;
-  const [shared, deleted] = ["shared", "deleted"].map(part => (knowsSegments ? sum(segments[part].map(curve => valueAt(curve, at))) : before[part]));
+  const [shared, deleted] = ["shared", "deleted"].map(part =>
+    knowsSegments ? sum(segments[part].map(curve => valueAt(curve, at))) : before[part],
+  );
   const grown = before.anon + kill.row.anon - ((kill.process && sizeBefore(kill.process, before.at)) || 0);
   const full = ["job", "step"].includes(kill.row.detail) ? kill.row.bytes - shared : 0;
   return { at, shared, deleted, anon: Math.max(kill.row.anon, full, kill.row.detail === "job" ? 0 : grown) };
@@ -118,13 +130,21 @@ function knownPoints(node, samples, segments) {
   const kills = node.events.filter(isKill);
   const start = { at: node.from, anon: 0, shared: 0, deleted: 0 };
   const points = [...(node.report.joined_late ? [] : [start]), ...samples];
-  const atKills = kills.map(kill => sampleAtKill(node, kill, last(points.filter(point => point.at <= kill.from)) || start, segments));
-  return [...points, ...atKills].sort((a, b) => a.at - b.at).filter((point, index, all) => !index || point.at > all[index - 1].at);
+  const atKills = kills.map(kill =>
+    sampleAtKill(node, kill, last(points.filter(point => point.at <= kill.from)) || start, segments),
+  );
+  return [...points, ...atKills]
+    .sort((a, b) => a.at - b.at)
+    .filter((point, index, all) => !index || point.at > all[index - 1].at);
 }
 
 // In CPUs, between samples that are far enough apart for the rate to mean something.
 function cpuCurve(node) {
-  const known = [[node.from, node.report.joined_late ? NaN : 0], ...node.samples.map(sample => [sample.at, sample.cpu]), [node.to, node.report.cpu]];
+  const known = [
+    [node.from, node.report.joined_late ? NaN : 0],
+    ...node.samples.map(sample => [sample.at, sample.cpu]),
+    [node.to, node.report.cpu],
+  ];
   const totals = known.filter(([, cpu]) => Number.isFinite(cpu));
   const shortest = Math.max(SHORTEST_RATE, (node.to - node.from) / 400);
   const curve = [];
@@ -140,28 +160,47 @@ function cpuCurve(node) {
 
 function buildCurves(node) {
   const sampleTimes = node.samples.map(sample => [sample.at]);
-  const processes = node.processes.filter(process => process.memory.length || process.events.some(isKill))
+  const processes = node.processes
+    .filter(process => process.memory.length || process.events.some(isKill))
     .map(process => ({ process, curve: processCurve(process, sampleTimes) }));
   const resident = node.segments.filter(({ row }) => row.kind !== "hugetlb" && row.peak_resident && !row.small);
   const freed = segment => (segment.row.freed ? segment.to : node.to + 1);
   const segments = {
     shared: resident.map(segment => stepCurve(segment.from, freed(segment), segment.row.peak_resident)),
-    deleted: resident.filter(segment => segment.unlinked < freed(segment)).map(segment => stepCurve(segment.unlinked, freed(segment), segment.row.peak_resident)),
+    deleted: resident
+      .filter(segment => segment.unlinked < freed(segment))
+      .map(segment => stepCurve(segment.unlinked, freed(segment), segment.row.peak_resident)),
   };
   const samples = freshSamples(node, [...processes.map(({ curve }) => curve), ...segments.shared]);
   const points = knownPoints(node, samples, segments);
   // A short job outruns its samples, so its segments stand in for them, each at its peak size.
-  const isEstimate = node.samples.length < FEW_SAMPLES && resident.length > 0 && resident.length <= MOST_ESTIMATED && node.segments.length === node.counts.segments;
-  const sampled = (part, holders) => withReleases(points.map(point => [point.at, point[part]]), holders, node.to + 3 * INSTANT);
+  const isEstimate =
+    node.samples.length < FEW_SAMPLES &&
+    resident.length > 0 &&
+    resident.length <= MOST_ESTIMATED &&
+    node.segments.length === node.counts.segments;
+  const sampled = (part, holders) =>
+    withReleases(
+      points.map(point => [point.at, point[part]]),
+      holders,
+      node.to + 3 * INSTANT,
+    );
   const [shared, deleted] = ["shared", "deleted"].map(part =>
-    (isEstimate ? sumOf([...segments[part], [[node.to, 0]]], node.to) : sampled(part, segments[part])));
-  const anon = sampled("anon", processes.map(({ curve }) => curve));
+    isEstimate ? sumOf([...segments[part], [[node.to, 0]]], node.to) : sampled(part, segments[part]),
+  );
+  const anon = sampled(
+    "anon",
+    processes.map(({ curve }) => curve),
+  );
 
   const peakOf = curve => most(curve.map(([, value]) => value));
   const weightOf = ({ process, curve }) => (process.events.some(isKill) ? Infinity : peakOf(curve));
-  const smallest = peakOf(anon) > 0 ? Math.max(LEAST_BYTES, LEAST_SHARE * (peakOf(anon) + Math.max(0, peakOf(shared)))) : Infinity;
-  const shares = processes.filter(share => weightOf(share) > smallest)
-    .sort((a, b) => Math.sign(weightOf(b) - weightOf(a)) || 0).slice(0, MOST_SHARES);
+  const smallest =
+    peakOf(anon) > 0 ? Math.max(LEAST_BYTES, LEAST_SHARE * (peakOf(anon) + Math.max(0, peakOf(shared)))) : Infinity;
+  const shares = processes
+    .filter(share => weightOf(share) > smallest)
+    .sort((a, b) => Math.sign(weightOf(b) - weightOf(a)) || 0)
+    .slice(0, MOST_SHARES);
   return { anon, shared, deleted, shares, isEstimate, samples, cpu: cpuCurve(node) };
 }
 

@@ -5,7 +5,6 @@
 "use strict";
 
 const SAME_TIME = 3e-6;
-const ENDINGS = ["exit", "oom_kill"];
 const ABOUT_GROWTH = ["oom-kill", "oom-outside", "shm-full", "mem-throttled", "swapping"];
 
 // Only what a cause cites is red.
@@ -18,7 +17,10 @@ const isFailure = event => hasFailed(event) || ["oom_kill", "connect_start"].inc
 function blameOf(item) {
   if (item.sort === "segments") return toneOf(item.findings);
   const failures = (item.sort === "events" ? [item] : item.events).filter(isFailure);
-  return toneOf([...failures.flatMap(event => event.findings), ...item.findings.filter(finding => finding.code === "hang")]);
+  return toneOf([
+    ...failures.flatMap(event => event.findings),
+    ...item.findings.filter(finding => finding.code === "hang"),
+  ]);
 }
 
 function cite(finding, item) {
@@ -29,32 +31,46 @@ function cite(finding, item) {
 
 // For a process that has no row: it is of another job, or was past the page's limits.
 function standIn(model, node, row) {
-  const known = node === model.outside && node.processes.find(other => other.row.pid === row.pid && other.row.node === row.node);
+  const known =
+    node === model.outside && node.processes.find(other => other.row.pid === row.pid && other.row.node === row.node);
   if (known) return known;
-  const process = addProcess(model, node, { node: row.node, pid: row.pid, comm: row.comm, step: row.step, job: row.actor_job || row.job });
+  const process = addProcess(model, node, {
+    node: row.node,
+    pid: row.pid,
+    comm: row.comm,
+    step: row.step,
+    job: row.actor_job || row.job,
+  });
   const at = model.at(row.time);
   return Object.assign(process, { isStandIn: true, from: at - (row.event === "exit" ? row.duration : 0), to: at });
 }
 
 function connectionOf(model, node, row, process) {
   const from = model.at(row.time) - (row.duration || 0);
-  const connection = node.connections.find(item => item.row.pid === row.pid && item.row.remote === row.remote && Math.abs(item.from - from) < SAME_TIME);
-  return connection || Object.assign(addConnection(model, node, { ...row, interface: row.detail }, from), { process, isStandIn: true });
-}
-
-function segmentOf(node, row) {
-  const isOwnStep = ["create", "resize", "mmap", "unlink"].includes(row.event) && !row.errno;
-  return isOwnStep ? node.segments.find(item => item.row.segment === row.segment) : undefined;
+  const connection = node.connections.find(
+    item => item.row.pid === row.pid && item.row.remote === row.remote && Math.abs(item.from - from) < SAME_TIME,
+  );
+  return (
+    connection ||
+    Object.assign(addConnection(model, node, { ...row, interface: row.detail }, from), { process, isStandIn: true })
+  );
 }
 
 function citeEvent(model, finding, row) {
   const home = String(row.job) === model.report.job && model.nodes.find(item => item.name === row.node);
   const node = home && row.actor_job === undefined ? home : model.outside;
-  const process = row.pid === undefined ? undefined : (node === home && findProcess(node, row.pid, model.at(row.time))) || standIn(model, node, row);
-  const on = (row.event.startsWith("connect") ? connectionOf(model, node, row, process) : segmentOf(node, row)) || process;
-  const event = node.events.find(item => item.row.time === row.time && item.row.pid === row.pid && item.row.event === row.event) || addEvent(model, node, row, process, on);
-  cite(finding, event);
-  cite(finding, on);
+  const process =
+    row.pid === undefined
+      ? undefined
+      : (node === home && findProcess(node, row.pid, model.at(row.time))) || standIn(model, node, row);
+  const segment = home && home.segments.find(item => item.row.segment === row.segment);
+  const isStepOfSegment = node === home && !row.errno && ["create", "resize", "mmap", "unlink"].includes(row.event);
+  const on =
+    (row.event.startsWith("connect") ? connectionOf(model, node, row, process) : isStepOfSegment && segment) || process;
+  const event =
+    node.events.find(item => item.row.time === row.time && item.row.pid === row.pid && item.row.event === row.event) ||
+    addEvent(model, node, row, process, on);
+  for (const item of [event, on, segment]) cite(finding, item);
   return event;
 }
 
@@ -68,21 +84,27 @@ function citeWait(finding, process) {
 
 // The moment of the failure, and the time that led up to it.
 function findPeriod(model, finding) {
-  const failures = finding.events.filter(isFailure);
-  const final = last(failures.filter(event => ENDINGS.includes(event.row.event))) || last(failures) || last(finding.events);
-  const times = [finding.at, ...finding.events.map(event => event.from), ...finding.items.filter(item => item.sort === "connections" || item.sort === "segments").map(item => item.from)];
+  const failures = finding.code === "not-shared" ? [] : finding.events.filter(isFailure);
+  const failedCalls = failures.filter(event => event.row.errno || event.row.event === "connect_start");
+  const telling = last(failedCalls) || failures[0] || finding.events[0];
+  const times = [finding.at, ...finding.items.filter(item => item.sort !== "processes").map(item => item.from)];
   if (ABOUT_GROWTH.includes(finding.code)) times.push(finding.node.from);
   if (finding.code === "hang" || !finding.items.length) times.push(0, model.span);
-  Object.assign(finding, { moment: final ? final.from : finding.at, from: least(times), to: most(times) });
-  const telling = (finding.code !== "not-shared" && (last(failures.filter(event => event.row.errno || event.row.event === "connect_start")) || failures[0])) || finding.events[0];
-  finding.main = telling ? telling.on : finding.processes[0];
+  Object.assign(finding, {
+    from: least(times),
+    to: most(times),
+    moment: telling ? telling.from : finding.at,
+    main: telling ? telling.on : finding.processes[0],
+  });
 }
 
 function buildFinding(model, data) {
   const nodeNamed = name => model.nodes.find(node => node.name === name);
   const finding = { ...data, at: model.at(data.time), node: nodeNamed(data.nodes[0]) || model.nodes[0], items: [] };
   finding.events = data.evidence.map(row => citeEvent(model, finding, row));
-  finding.processes = data.processes.map(({ node, pid }) => findProcess(nodeNamed(node), pid, Infinity)).filter(Boolean);
+  finding.processes = data.processes
+    .map(({ node, pid }) => findProcess(nodeNamed(node), pid, Infinity))
+    .filter(Boolean);
   // Workers that never got a segment are not to blame.
   if (finding.code === "hang") finding.processes.forEach(process => citeWait(finding, process));
   findPeriod(model, finding);
@@ -91,6 +113,13 @@ function buildFinding(model, data) {
 
 function addFindings(model) {
   const { findings, first_failure: first } = model.report;
-  const unexplained = first && { title: "First to fail", severity: "cause", time: first.time, nodes: [first.node], evidence: [first], processes: [] };
+  const unexplained = first && {
+    title: "First to fail",
+    severity: "cause",
+    time: first.time,
+    nodes: [first.node],
+    evidence: [first],
+    processes: [],
+  };
   model.findings = [...(first ? [unexplained] : []), ...findings].map(data => buildFinding(model, data));
 }

@@ -6,9 +6,23 @@
 
 // What the page shows of an item, times and sizes aside.
 const TEXTS = {
-  processes: item => [item.name, item.row.comm, item.row.status, endingText(item), item.row.short && "short commands", ...item.waits.map(wait => wait.words)],
+  processes: item => [
+    item.name,
+    item.row.comm,
+    item.row.status,
+    endingText(item),
+    item.row.short && "short commands",
+    ...item.waits.map(wait => wait.words),
+  ],
   segments: ({ row }) => [row.name, row.kind, row.state, row.small && "small segments", "shared memory"],
-  connections: item => [item.row.remote, item.row.local, item.row.interface, item.row.comm, outcomeText(item), "connects"],
+  connections: item => [
+    item.row.remote,
+    item.row.local,
+    item.row.interface,
+    item.row.comm,
+    outcomeText(item),
+    "connects",
+  ],
   events: item => [item.row.event, item.row.comm, eventText(item)],
   groups: ({ row }) => [row.name],
 };
@@ -35,10 +49,16 @@ function testFor(nodes, term) {
 // Each word must be found in the item, or in a process that it belongs to. Gives null if there are no words.
 function findItems(model, filter) {
   const nodes = [model.outside, ...model.nodes];
-  const terms = filter.toLowerCase().replace(/[(),]/g, " ").replace(/\s+/g, " ").match(/(?:\b(?:pid|rank) (?=\d)|\bstep (?=\S))?\S+/g);
+  const terms = filter
+    .toLowerCase()
+    .replace(/[(),]/g, " ")
+    .replace(/\s+/g, " ")
+    .match(/(?:\b(?:pid|rank) (?=\d)|\bstep (?=\S))?\S+/g);
   if (!terms) return null;
   const tests = terms.map(term => testFor(nodes, term));
-  const found = new Set(nodes.flatMap(itemsOf).filter(item => tests.every(test => test(item) || processesOf(item).some(test))));
+  const found = new Set(
+    nodes.flatMap(itemsOf).filter(item => tests.every(test => test(item) || processesOf(item).some(test))),
+  );
   // An event is drawn on its item's row, and a connect beneath its process.
   for (const item of found) {
     if (item.on) found.add(item.on);

@@ -26,7 +26,8 @@ function showTip(pointer, page) {
   tip.hidden = !tip.textContent;
   tip.style.left = 0;
   tip.style.left = `${clamp(innerWidth - tip.offsetWidth - 20, 0, pointer.clientX + 14)}px`;
-  tip.style.top = `${pointer.clientY + tip.offsetHeight + 20 > innerHeight ? pointer.clientY - tip.offsetHeight - 14 : pointer.clientY + 14}px`;
+  const fitsBelow = pointer.clientY + tip.offsetHeight + 20 <= innerHeight;
+  tip.style.top = `${pointer.clientY + (fitsBelow ? 14 : -tip.offsetHeight - 14)}px`;
 }
 
 // One pointer pans, and two pinch. Gives a function that tells whether the last press moved.
@@ -40,11 +41,13 @@ function listenToDrags(timeline, page) {
   timeline.addEventListener("pointerdown", pointer => {
     hasMoved = false;
     // Beyond the plot is the scroll bar.
-    if (pointer.button === 0 && pointer.clientX <= plotBox().right) pressed.set(pointer.pointerId, { x: pointer.clientX, y: pointer.clientY });
+    if (pointer.button === 0 && pointer.clientX <= plotBox().right)
+      pressed.set(pointer.pointerId, { x: pointer.clientX, y: pointer.clientY });
   });
   addEventListener("pointermove", pointer => {
     const before = pressed.get(pointer.pointerId);
-    if (!before || (!hasMoved && Math.hypot(pointer.clientX - before.x, pointer.clientY - before.y) < DRAG_PIXELS)) return;
+    if (!before || (!hasMoved && Math.hypot(pointer.clientX - before.x, pointer.clientY - before.y) < DRAG_PIXELS))
+      return;
     const [from, apart] = [middle(), spread()];
     hasMoved = true;
     byId("tip").hidden = true;
@@ -54,7 +57,8 @@ function listenToDrags(timeline, page) {
     if (pointer.pointerType === "mouse") byId("scroller").scrollTop += before.y - pointer.clientY;
     page.draw();
   });
-  for (const type of ["pointerup", "pointercancel"]) addEventListener(type, pointer => pressed.delete(pointer.pointerId));
+  for (const type of ["pointerup", "pointercancel"])
+    addEventListener(type, pointer => pressed.delete(pointer.pointerId));
   return () => hasMoved;
 }
 
@@ -67,7 +71,9 @@ function listenToPointer(timeline, page) {
     if (wasDragged() || click.clientX > plotBox().right) return;
     // The second click of a double-click takes back what the first did.
     if (click.detail % 2 === 0 && isOverPlot(click)) hasToggled = hasToggled && !page.toggle();
-    else hasToggled = page.choose(indexUnder(click), isOverPlot(click) ? timeUnder(click.clientX) : view.focus) && page.toggle();
+    else
+      hasToggled =
+        page.choose(indexUnder(click), isOverPlot(click) ? timeUnder(click.clientX) : view.focus) && page.toggle();
   });
   timeline.addEventListener("dblclick", click => {
     if (isOverPlot(click)) zoom(click.shiftKey ? 2 : 0.5, timeUnder(click.clientX));
@@ -76,25 +82,49 @@ function listenToPointer(timeline, page) {
 }
 
 function listenToWheel(timeline, page) {
-  timeline.addEventListener("wheel", wheel => {
-    const sideways = wheel.shiftKey ? wheel.deltaX + wheel.deltaY : Math.abs(wheel.deltaX) > Math.abs(wheel.deltaY) && wheel.deltaX;
-    if (wheel.ctrlKey) zoom(Math.exp(ZOOM_PER_PIXEL * clamp(wheel.deltaY, -LARGEST_WHEEL_STEP, LARGEST_WHEEL_STEP)), clamp(timeUnder(wheel.clientX), view.from, view.to));
-    else if (sideways) pan(sideways / plotBox().width);
-    else return;
-    wheel.preventDefault();
-    page.draw();
-  }, { passive: false });
+  timeline.addEventListener(
+    "wheel",
+    wheel => {
+      const sideways = wheel.shiftKey
+        ? wheel.deltaX + wheel.deltaY
+        : Math.abs(wheel.deltaX) > Math.abs(wheel.deltaY) && wheel.deltaX;
+      if (wheel.ctrlKey)
+        zoom(
+          Math.exp(ZOOM_PER_PIXEL * clamp(wheel.deltaY, -LARGEST_WHEEL_STEP, LARGEST_WHEEL_STEP)),
+          clamp(timeUnder(wheel.clientX), view.from, view.to),
+        );
+      else if (sideways) pan(sideways / plotBox().width);
+      else return;
+      wheel.preventDefault();
+      page.draw();
+    },
+    { passive: false },
+  );
 }
 
 function listenToKeys(page) {
-  const viewKeys = { ArrowLeft: () => pan(-0.2), ArrowRight: () => pan(0.2), "+": () => zoom(0.5), "=": () => zoom(0.5), "-": () => zoom(2), 0: showAll };
+  const viewKeys = {
+    ArrowLeft: () => pan(-0.2),
+    ArrowRight: () => pan(0.2),
+    "+": () => zoom(0.5),
+    "=": () => zoom(0.5),
+    "-": () => zoom(2),
+    0: showAll,
+  };
   const rowKeys = {
-    ArrowUp: () => page.step(-1), ArrowDown: () => page.step(1), PageUp: () => page.step(-10), PageDown: () => page.step(10),
-    Home: () => page.step(-Infinity), End: () => page.step(Infinity), Enter: page.toggle, " ": page.toggle,
+    ArrowUp: () => page.step(-1),
+    ArrowDown: () => page.step(1),
+    PageUp: () => page.step(-10),
+    PageDown: () => page.step(10),
+    Home: () => page.step(-Infinity),
+    End: () => page.step(Infinity),
+    Enter: page.toggle,
+    " ": page.toggle,
   };
   // They work from the zoom buttons too, but for the keys that press a button.
   byId("picture").addEventListener("keydown", press => {
-    const isOwn = press.target.matches("input, select") || (press.target.matches("button") && ["Enter", " "].includes(press.key));
+    const isOwn =
+      press.target.matches("input, select") || (press.target.matches("button") && ["Enter", " "].includes(press.key));
     const action = viewKeys[press.key] || rowKeys[press.key];
     if (!action || isOwn || press.ctrlKey || press.metaKey || press.altKey) return;
     press.preventDefault();

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The rows of single items. A row has a label, bars, marks at moments, and perhaps a note beside a moment.
 // `context` has the model, the chosen finding, has(item) for the filter, and isOpen(key, otherwise).
-/* global collect, sum, last, joined, sizeText, countText, counted, timeText, hasFailed, toneOf, blameOf, isFailure */
-/* global processLabel, whoseText, endingText, eventText, outcomeText, itemText, GROUP_NOUNS, sizeBefore */
+/* global collect, sum, last, joined, sizeText, countText, counted, timeText, hasFailed, toneOf, blameOf */
+/* global isFailure, processLabel, whoseText, endingText, eventText, outcomeText, itemText, GROUP_NOUNS */
+/* global sizeBefore */
 /* exported barOf, markOf, processRow, connectionRows, segmentRows, eventRow, groupRow, goneFileRows */
 "use strict";
 
@@ -19,14 +20,23 @@ function evidenceNote(context, item) {
   const chosen = cited.filter(event => event.findings.includes(context.finding));
   const events = chosen.length ? chosen : cited;
   const event = last(events.filter(other => other.row.errno)) || last(events);
-  return event && { at: event.from, text: joined(": ", whoseText(item), eventText(event)), tone: isFailure(event) && toneOf(event.findings) };
+  return (
+    event && {
+      at: event.from,
+      text: joined(": ", whoseText(item), eventText(event)),
+      tone: isFailure(event) && toneOf(event.findings),
+    }
+  );
 }
 
 function sizeNote(context, process) {
-  const kill = context.finding && context.finding.events.find(event => event.row.event === "oom_kill" && event.node === process.node);
+  const kill =
+    context.finding &&
+    context.finding.events.find(event => event.row.event === "oom_kill" && event.node === process.node);
   if (!kill || process.from > kill.from || process.to < kill.from) return undefined;
   const bytes = sizeBefore(process, kill.from);
-  if (bytes === undefined) return process.row.peak_rss && { at: kill.from, text: `${sizeText(process.row.peak_rss)} at its peak` };
+  if (bytes === undefined)
+    return process.row.peak_rss && { at: kill.from, text: `${sizeText(process.row.peak_rss)} at its peak` };
   return { at: kill.from, text: `${sizeText(bytes)} before the kill` };
 }
 
@@ -46,8 +56,15 @@ function processRow(context, process, depth) {
     label: processLabel(process),
     depth,
     bars: process.from < process.to ? [barOf(process, "private"), ...waits] : [],
-    marks: process.events.filter(event => event.findings.length || event.row.event === "signal" || event.row.event === "oom_kill").map(markOf),
-    note: (hang && hang.finding === context.finding && hangNote) || evidenceNote(context, process) || sizeNote(context, process) || hangNote || endNote,
+    marks: process.events
+      .filter(event => event.findings.length || event.row.event === "signal" || event.row.event === "oom_kill")
+      .map(markOf),
+    note:
+      (hang && hang.finding === context.finding && hangNote) ||
+      evidenceNote(context, process) ||
+      sizeNote(context, process) ||
+      hangNote ||
+      endNote,
   };
 }
 
@@ -56,7 +73,9 @@ function listenerRows(connection, depth) {
   const finding = connection.findings.find(({ main }) => main === connection);
   if (!finding || !connection.row.errno) return [];
   const listen = finding.events.find(event => event.row.event === "listen");
-  const text = listen ? `${processLabel(listen.process)} on ${listen.row.node} ${eventText(listen)}` : `nothing in the job was seen to listen on ${connection.row.remote}`;
+  const text = listen
+    ? `${processLabel(listen.process)} on ${listen.row.node} ${eventText(listen)}`
+    : `nothing in the job was seen to listen on ${connection.row.remote}`;
   const shapes = listen
     ? { label: `listener ${listen.row.local}`, marks: [markOf(listen)] }
     : { label: "no listener was seen", bars: [{ ...connection, look: "absent", tip: () => text }] };
@@ -76,7 +95,11 @@ function connectionRows(connections, depth) {
       depth,
       bars: likes.map(like => ({ ...barOf(like, like.row.errno ? "minor" : "connect"), tone })),
       marks: cited.flatMap(like => like.events.map(markOf)),
-      note: { at: item.to, text: joined(" ", outcomeText(item), item.row.interface && `by ${item.row.interface}`), tone },
+      note: {
+        at: item.to,
+        text: joined(" ", outcomeText(item), item.row.interface && `by ${item.row.interface}`),
+        tone,
+      },
     };
     return [row, ...cited.flatMap(like => listenerRows(like, depth + 1))];
   });
@@ -86,14 +109,27 @@ function holderRows(context, segment, depth) {
   const nameOf = ({ process, pid }) => (process ? processLabel(process) : `pid ${pid}`);
   const holders = segment.holds.map(hold => {
     const label = `held by ${nameOf(hold)}`;
-    return { label, depth, bars: [{ ...hold, look: "hold", tip: () => `${label}, ${timeText(hold.from)} to ${timeText(hold.to)}` }] };
+    return {
+      label,
+      depth,
+      bars: [{ ...hold, look: "hold", tip: () => `${label}, ${timeText(hold.from)} to ${timeText(hold.to)}` }],
+    };
   });
-  const absent = segment.findings.filter(finding => finding.code === "not-shared").flatMap(finding =>
-    finding.processes.map(process => {
-      const text = `never mapped by ${processLabel(process)}`;
-      const tone = toneOf([finding]);
-      return { label: text, depth, findings: [finding], bars: [{ ...segment, look: "absent", tone, tip: () => text }], note: { at: segment.from, text, tone } };
-    }));
+  const absent = segment.findings
+    .filter(finding => finding.code === "not-shared")
+    .flatMap(finding =>
+      finding.processes.map(process => {
+        const text = `never mapped by ${processLabel(process)}`;
+        const tone = toneOf([finding]);
+        return {
+          label: text,
+          depth,
+          findings: [finding],
+          bars: [{ ...segment, look: "absent", tone, tip: () => text }],
+          note: { at: segment.from, text, tone },
+        };
+      }),
+    );
   return [...holders, ...absent];
 }
 
@@ -102,14 +138,17 @@ function segmentRows(context, segment, depth) {
   const unlinked = Math.min(segment.unlinked, to);
   const isHeld = row.peak_resident > 0 && !row.small;
   const key = `segment ${segment.node.name} ${row.segment}`;
-  const isUnshared = context.finding && context.finding.code === "not-shared" && segment.findings.includes(context.finding);
+  const isUnshared =
+    context.finding && context.finding.code === "not-shared" && segment.findings.includes(context.finding);
   const holders = context.isOpen(key, Boolean(isUnshared)) ? holderRows(context, segment, depth + 1) : null;
   const own = {
     item: segment,
     label: row.name,
     depth,
     ...(segment.holds.length && { key, isOpen: Boolean(holders) }),
-    bars: [barOf(segment, "shared", from, unlinked), barOf(segment, isHeld ? "deleted" : "minor", unlinked, to)].filter((bar, index) => bar.from < bar.to || !index),
+    bars: [barOf(segment, "shared", from, unlinked), barOf(segment, isHeld ? "deleted" : "minor", unlinked, to)].filter(
+      (bar, index) => bar.from < bar.to || !index,
+    ),
     marks: segment.events.map(markOf),
     note: evidenceNote(context, segment),
   };
@@ -118,14 +157,32 @@ function segmentRows(context, segment, depth) {
 
 function eventRow(event, depth) {
   const note = { at: event.from, text: eventText(event), tone: toneOf(event.findings) };
-  return { item: event, label: joined(" ", event.row.event, event.row.errno, event.row.local), depth, marks: [markOf(event)], note };
+  return {
+    item: event,
+    label: joined(" ", event.row.event, event.row.errno, event.row.local),
+    depth,
+    marks: [markOf(event)],
+    note,
+  };
 }
 
 function groupRow(group, depth) {
-  const like = count => `${counted(count, GROUP_NOUNS[group.of])} like ${group.row.name}${group.row.failed ? ", failed" : ""}`;
+  const like = count =>
+    `${counted(count, GROUP_NOUNS[group.of])} like ${group.row.name}${group.row.failed ? ", failed" : ""}`;
   const text = like(sum(group.spans.map(span => span.count)));
-  const tipOf = span => () => joined("\n", `${like(span.count)} on ${group.node.name}`, span.bytes && `${sizeText(span.bytes)} in all`, "too many to show one by one");
-  return { label: text, isFolded: true, depth, bars: group.spans.map(span => ({ ...span, look: "minor", tip: tipOf(span) })) };
+  const tipOf = span => () =>
+    joined(
+      "\n",
+      `${like(span.count)} on ${group.node.name}`,
+      span.bytes && `${sizeText(span.bytes)} in all`,
+      "too many to show one by one",
+    );
+  return {
+    label: text,
+    isFolded: true,
+    depth,
+    bars: group.spans.map(span => ({ ...span, look: "minor", tip: tipOf(span) })),
+  };
 }
 
 // A file that was gone when the job came for it: there until its deletion, and an outline after.
@@ -134,6 +191,17 @@ function goneFileRows(context, finding) {
   const deletion = removals.find(event => !event.row.errno && event.row.segment === undefined);
   const failure = removals.find(event => event.row.errno);
   if (!deletion || !failure || !context.has(failure)) return [];
-  const bars = [barOf(deletion, "file", Math.min(deletion.from, 0)), barOf(deletion, "absent", deletion.from, context.model.span)];
-  return [{ label: `file ${last(deletion.row.name.split("/"))}`, depth: 1, bars, marks: [deletion, failure].map(markOf), findings: [finding] }];
+  const bars = [
+    barOf(deletion, "file", Math.min(deletion.from, 0)),
+    barOf(deletion, "absent", deletion.from, context.model.span),
+  ];
+  return [
+    {
+      label: `file ${last(deletion.row.name.split("/"))}`,
+      depth: 1,
+      bars,
+      marks: [deletion, failure].map(markOf),
+      findings: [finding],
+    },
+  ];
 }

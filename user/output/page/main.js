@@ -1,13 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The page's state, and what each choice changes in it.
-/* global byId, html, clamp, counted, setClock, buildModel, findItems, buildRows */
-/* global view, limitView, showPeriod, showAll, zoom, rangeText, drawChart, chartTip */
-/* global drawLanes, drawKey, laneTip, rowText, isEvidenceOf, bringIntoSight */
-/* global drawHead, drawAnswer, markFinding, jobLabel, drawTables, resetTables, listenToTimeline, readChoices, saveChoices, startTheme */
+/* global byId, html, collator, clamp, counted, setClock, buildModel, findItems, buildRows, view, limitView */
+/* global showPeriod, showAll, zoom, rangeText, drawChart, chartTip, drawLanes, drawKey, laneTip, rowText */
+/* global isEvidenceOf, bringIntoSight, drawHead, drawAnswer, markFinding, jobLabel, drawTables, resetTables */
+/* global listenToTimeline, readChoices, saveChoices, startTheme */
 "use strict";
 
 const jobs = JSON.parse(byId("data").textContent);
-const state = { model: null, finding: undefined, found: null, opened: new Map(), rows: [], chosen: -1, keyEntries: new Set(), isPrinting: false };
+const state = {
+  model: null,
+  finding: undefined,
+  found: null,
+  opened: new Map(),
+  rows: [],
+  chosen: -1,
+  keyEntries: new Set(),
+  isPrinting: false,
+};
 
 const chartNode = () => state.model.nodes.find(node => node.name === byId("node").value);
 
@@ -56,7 +65,8 @@ function choose(index, at = view.focus) {
 }
 
 function step(rows) {
-  if (choose(clamp(state.chosen + rows, 0, state.rows.length - 1))) byId("details").scrollIntoView({ block: "nearest" });
+  if (choose(clamp(state.chosen + rows, 0, state.rows.length - 1)))
+    byId("details").scrollIntoView({ block: "nearest" });
 }
 
 function toggle() {
@@ -65,7 +75,10 @@ function toggle() {
   if (key === undefined) return false;
   state.opened.set(key, !isOpen);
   rebuild();
-  reveal(state.chosen, Array.from({ length: Math.max(0, state.rows.length - before) + 1 }, (_, index) => state.chosen + index));
+  reveal(
+    state.chosen,
+    Array.from({ length: Math.max(0, state.rows.length - before) + 1 }, (_, index) => state.chosen + index),
+  );
   return true;
 }
 
@@ -126,7 +139,7 @@ function selectJob(nodeName) {
   const [finding] = model.findings.filter(item => item.severity !== "note");
   const names = model.nodes.map(node => node.name);
   Object.assign(state, { model, finding, found: findItems(model, byId("filter").value), keyEntries: new Set() });
-  byId("node").replaceChildren(...[...names].sort(new Intl.Collator("en", { numeric: true }).compare).map(name => html("option", { value: name }, name)));
+  byId("node").replaceChildren(...[...names].sort(collator.compare).map(name => html("option", { value: name }, name)));
   byId("node").value = names.includes(nodeName) ? nodeName : names[0];
   byId("node").hidden = names.length < 2;
   limitView(model);
@@ -136,11 +149,15 @@ function selectJob(nodeName) {
   selectFinding(finding);
 }
 
+function firstTroubledJob() {
+  const has = severity => report => report.findings.some(finding => finding.severity === severity);
+  const tests = [has("cause"), report => report.outcome === "failed", has("warning"), () => true];
+  return tests.map(test => jobs.findIndex(job => test(job.report))).find(index => index >= 0);
+}
+
 function restoreChoices() {
   const { job, node, filter = "", clock: times } = readChoices();
-  const troubled = [report => report.findings.some(finding => finding.severity === "cause"), report => report.outcome === "failed", report => report.findings.some(finding => finding.severity === "warning")]
-    .map(test => jobs.findIndex(({ report }) => test(report))).find(index => index >= 0);
-  byId("job").value = /^\d+$/.test(job) && jobs[job] ? job : troubled || 0;
+  byId("job").value = /^\d+$/.test(job) && jobs[job] ? job : firstTroubledJob();
   byId("filter").value = filter;
   byId("clock").value = times === "day" ? times : "";
   selectJob(node);
@@ -148,7 +165,10 @@ function restoreChoices() {
 
 function setPrinting(isPrinting) {
   state.isPrinting = isPrinting;
-  if (isPrinting) byId("answer").querySelectorAll("details").forEach(details => (details.open = true));
+  if (isPrinting)
+    byId("answer")
+      .querySelectorAll("details")
+      .forEach(details => (details.open = true));
   drawTables(state.model, state.found, isPrinting);
   draw();
 }

@@ -24,7 +24,9 @@ function addProcess(model, node, row) {
   process.name = row.program || row.comm || "process";
   process.memory = (row.memory || []).map(([time, bytes]) => [model.after(time), bytes]);
   process.waits = (row.waits || []).map(([words, from, to]) => ({
-    words, from: Math.max(model.after(from), process.from), to: to === undefined ? process.to : model.after(to),
+    words,
+    from: Math.max(model.after(from), process.from),
+    to: to === undefined ? process.to : model.after(to),
   }));
   node.processes.push(process);
   node.byPid.set(row.pid, [...(node.byPid.get(row.pid) || []), process]);
@@ -37,13 +39,22 @@ function addSegment(model, node, row) {
   segment.unlinked = model.at(row.unlinked, wasNameless ? segment.from : Infinity);
   segment.process = findProcess(node, row.creator_pid, segment.from);
   segment.holds = row.holders.map(({ pid, start, end }) => ({
-    pid, from: model.at(start), to: model.at(end, segment.to), process: findProcess(node, pid, model.at(start)),
+    pid,
+    from: model.at(start),
+    to: model.at(end, segment.to),
+    process: findProcess(node, pid, model.at(start)),
   }));
   node.segments.push(segment);
 }
 
 function addConnection(model, node, row, from = model.at(row.started, node.from)) {
-  const connection = newItem("connections", node, row, from, row.duration === undefined ? node.to : from + row.duration);
+  const connection = newItem(
+    "connections",
+    node,
+    row,
+    from,
+    row.duration === undefined ? node.to : from + row.duration,
+  );
   connection.process = findProcess(node, row.pid, from);
   node.connections.push(connection);
   return connection;
@@ -64,17 +75,34 @@ function addGroups(model, node, sort, rows) {
   }
 }
 
-const newNode = (name, from, to) => ({ name, from, to, processes: [], segments: [], connections: [], events: [], groups: [], byPid: new Map() });
+const newNode = (name, from, to) => ({
+  name,
+  from,
+  to,
+  processes: [],
+  segments: [],
+  connections: [],
+  events: [],
+  groups: [],
+  byPid: new Map(),
+});
 
 function buildNode(model, data) {
   const node = newNode(data.name, (data.start - model.start) / 1e6, (data.end - model.start) / 1e6);
-  const rowsOf = sort => data[sort].rows.map(row => ({ node: node.name, job: model.report.job, run: model.report.run, ...row }));
+  const rowsOf = sort =>
+    data[sort].rows.map(row => ({ node: node.name, job: model.report.job, run: model.report.run, ...row }));
   Object.assign(node, {
     kind: data.kind,
     isWhole: data.whole,
     report: model.report.nodes.find(item => item.node === node.name),
     counts: Object.fromEntries(SORTS.map(sort => [sort, data[sort].count])),
-    samples: data.memory.map(([time, anon, shared, deleted, cpu]) => ({ at: model.after(time), anon, shared, deleted, cpu: cpu / 1e6 })),
+    samples: data.memory.map(([time, anon, shared, deleted, cpu]) => ({
+      at: model.after(time),
+      anon,
+      shared,
+      deleted,
+      cpu: cpu / 1e6,
+    })),
   });
   for (const row of rowsOf("processes")) addProcess(model, node, row);
   node.processes.sort((a, b) => a.from - b.from);
@@ -99,7 +127,10 @@ function buildModel(data) {
     start,
     span: Math.max((most(data.nodes.map(node => node.end)) - start) / 1e6, 0.001),
     // Date.parse would drop the microseconds.
-    at: (date, otherwise) => (date === undefined ? otherwise : (Date.parse(`${date.slice(0, 19)}Z`) * 1000 + Number(date.slice(20, 26)) - start) / 1e6),
+    at: (date, otherwise) =>
+      date === undefined
+        ? otherwise
+        : (Date.parse(`${date.slice(0, 19)}Z`) * 1000 + Number(date.slice(20, 26)) - start) / 1e6,
     after: microseconds => (data.origin - start + microseconds) / 1e6,
   };
   model.nodes = data.nodes.map(node => buildNode(model, node));

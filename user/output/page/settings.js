@@ -25,7 +25,8 @@ function withStorage(action) {
 
 function startTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)");
-  const apply = () => (document.documentElement.dataset.theme = byId("theme").value || (system.matches ? "dark" : "light"));
+  const apply = () =>
+    (document.documentElement.dataset.theme = byId("theme").value || (system.matches ? "dark" : "light"));
   byId("theme").value = withStorage(storage => storage.getItem(THEME_KEY)) || "";
   byId("theme").addEventListener("change", () => {
     withStorage(storage => storage.setItem(THEME_KEY, byId("theme").value));

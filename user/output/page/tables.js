@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The sortable tables, and their CSV.
-/* global byId, html, button, command, sum, clamp, joined, sizeText, countText, timeText, durationText, blameOf */
+/* global byId, html, button, command, collator, sum, clamp, joined, sizeText, countText, timeText, durationText */
+/* global blameOf */
 /* exported drawTables, resetTables */
 "use strict";
 
@@ -9,7 +10,11 @@ const PAGE_ROWS = 100;
 // A column has a title, the value that it sorts by, and how that is shown. Amounts sort largest first.
 const textColumn = (title, field) => ({ title, valueOf: item => item.row[field], text: String });
 const amountColumn = (title, valueOf, text) => ({ title, valueOf, text, isAmount: true });
-const timeColumn = (title, field) => ({ title, valueOf: (item, model) => model.at(item.row[field]), text: at => timeText(at) });
+const timeColumn = (title, field) => ({
+  title,
+  valueOf: (item, model) => model.at(item.row[field]),
+  text: at => timeText(at),
+});
 const sizeColumn = (title, field) => amountColumn(title, item => item.row[field], sizeText);
 
 const TABLES = {
@@ -18,21 +23,44 @@ const TABLES = {
     csv: "node job run step pid ppid uid comm started ended status peak_rss program rank cpu",
     columns: [
       { title: "program", valueOf: item => item.name, text: String },
-      textColumn("pid", "pid"), textColumn("rank", "rank"), textColumn("node", "node"), textColumn("step", "step"), timeColumn("started", "started"),
-      amountColumn("life", item => (item.row.started ? item.to - item.from : undefined), seconds => durationText(seconds)),
+      textColumn("pid", "pid"),
+      textColumn("rank", "rank"),
+      textColumn("node", "node"),
+      textColumn("step", "step"),
+      timeColumn("started", "started"),
+      amountColumn(
+        "life",
+        item => (item.row.started ? item.to - item.from : undefined),
+        seconds => durationText(seconds),
+      ),
       textColumn("status", "status"),
-      amountColumn("CPU time", item => item.row.cpu, seconds => durationText(seconds)),
+      amountColumn(
+        "CPU time",
+        item => item.row.cpu,
+        seconds => durationText(seconds),
+      ),
       sizeColumn("peak memory", "peak_rss"),
     ],
     by: "peak memory",
   },
   segments: {
     title: "Segments",
-    csv: "node job run segment kind name creator_pid created first_mapped unlinked last_unmapped freed bytes peak_resident mappers state",
+    csv:
+      "node job run segment kind name creator_pid created first_mapped " +
+      "unlinked last_unmapped freed bytes peak_resident mappers state",
     columns: [
-      textColumn("name", "name"), textColumn("node", "node"), textColumn("segment", "segment"), textColumn("kind", "kind"), textColumn("creator's pid", "creator_pid"),
-      timeColumn("created", "created"), timeColumn("deleted", "unlinked"), timeColumn("freed", "freed"), sizeColumn("size", "bytes"),
-      sizeColumn("peak in RAM", "peak_resident"), amountColumn("mapped by", item => item.row.mappers, countText), textColumn("state", "state"),
+      textColumn("name", "name"),
+      textColumn("node", "node"),
+      textColumn("segment", "segment"),
+      textColumn("kind", "kind"),
+      textColumn("creator's pid", "creator_pid"),
+      timeColumn("created", "created"),
+      timeColumn("deleted", "unlinked"),
+      timeColumn("freed", "freed"),
+      sizeColumn("size", "bytes"),
+      sizeColumn("peak in RAM", "peak_resident"),
+      amountColumn("mapped by", item => item.row.mappers, countText),
+      textColumn("state", "state"),
     ],
     by: "peak in RAM",
   },
@@ -40,15 +68,25 @@ const TABLES = {
     title: "Connections",
     csv: "node job run step pid comm started duration local remote interface errno",
     columns: [
-      textColumn("command", "comm"), textColumn("pid", "pid"), textColumn("node", "node"), textColumn("step", "step"), timeColumn("started", "started"),
-      amountColumn("duration", item => item.row.duration, seconds => durationText(seconds, 1e-6)),
-      textColumn("local", "local"), textColumn("remote", "remote"), textColumn("interface", "interface"), textColumn("error", "errno"),
+      textColumn("command", "comm"),
+      textColumn("pid", "pid"),
+      textColumn("node", "node"),
+      textColumn("step", "step"),
+      timeColumn("started", "started"),
+      amountColumn(
+        "duration",
+        item => item.row.duration,
+        seconds => durationText(seconds, 1e-6),
+      ),
+      textColumn("local", "local"),
+      textColumn("remote", "remote"),
+      textColumn("interface", "interface"),
+      textColumn("error", "errno"),
     ],
     by: "duration",
   },
 };
 
-const collator = new Intl.Collator("en", { numeric: true });
 const orders = Object.fromEntries(Object.entries(TABLES).map(([sort, { by }]) => [sort, { by, sign: -1, page: 0 }]));
 
 function resetTables() {
@@ -65,7 +103,15 @@ function csvCell(column, value) {
 
 function download(name, columns, items) {
   const lines = [columns, ...items.map(({ row }) => columns.map(column => csvCell(column, row[column])))];
-  html("a", { href: URL.createObjectURL(new Blob(lines.map(cells => `${cells.join(",")}\r\n`), { type: "text/csv" })), download: name }).click();
+  html("a", {
+    href: URL.createObjectURL(
+      new Blob(
+        lines.map(cells => `${cells.join(",")}\r\n`),
+        { type: "text/csv" },
+      ),
+    ),
+    download: name,
+  }).click();
 }
 
 // Empty cells come last, whichever way it sorts.
@@ -74,20 +120,35 @@ function sorted(model, items, column, sign) {
     if (a === undefined || b === undefined) return (a === undefined) - (b === undefined);
     return sign * (typeof a === "number" ? a - b : collator.compare(a, b));
   };
-  return items.map(item => [column.valueOf(item, model), item]).sort(compare).map(([, item]) => item);
+  return items
+    .map(item => [column.valueOf(item, model), item])
+    .sort(compare)
+    .map(([, item]) => item);
 }
 
 function bodyRow(model, item, columns) {
-  return html("tr", { class: blameOf(item) }, columns.map(column => {
-    const value = column.valueOf(item, model);
-    return html("td", { class: column.isAmount ? "number" : column.title === "name" ? "name" : "" }, value !== undefined && column.text(value));
-  }));
+  return html(
+    "tr",
+    { class: blameOf(item) },
+    columns.map(column => {
+      const value = column.valueOf(item, model);
+      return html(
+        "td",
+        { class: column.isAmount ? "number" : column.title === "name" ? "name" : "" },
+        value !== undefined && column.text(value),
+      );
+    }),
+  );
 }
 
 function pager(order, count, redraw) {
-  const turn = (label, step) => Object.assign(button(label, () => redraw({ page: order.page + step })),
-    { disabled: order.page + step < 0 || (order.page + step) * PAGE_ROWS >= count });
-  const shown = `rows ${countText(order.page * PAGE_ROWS + 1)} to ${countText(Math.min(count, (order.page + 1) * PAGE_ROWS))}`;
+  const turn = (label, step) =>
+    Object.assign(
+      button(label, () => redraw({ page: order.page + step })),
+      { disabled: order.page + step < 0 || (order.page + step) * PAGE_ROWS >= count },
+    );
+  const first = order.page * PAGE_ROWS;
+  const shown = `rows ${countText(first + 1)} to ${countText(Math.min(count, first + PAGE_ROWS))}`;
   return count > PAGE_ROWS && html("span", { class: "pages faint" }, shown, turn("Previous", -1), turn("Next", 1));
 }
 
@@ -98,7 +159,12 @@ function drawTable(model, sort, found, isWhole) {
   const section = byId(sort);
   const kept = model.nodes.flatMap(node => node[sort]).filter(item => !item.isStandIn);
   const total = sum(model.nodes.map(node => node.counts[sort]));
-  const items = sorted(model, kept.filter(item => !found || found.has(item)), columns.find(column => column.title === order.by), order.sign);
+  const items = sorted(
+    model,
+    kept.filter(item => !found || found.has(item)),
+    columns.find(column => column.title === order.by),
+    order.sign,
+  );
   order.page = clamp(order.page, 0, Math.max(0, Math.ceil(items.length / PAGE_ROWS) - 1));
 
   // The keyboard's place and the sideways scroll outlast the redraw.
@@ -110,20 +176,56 @@ function drawTable(model, sort, found, isWhole) {
     section.querySelector(".table").scrollLeft = scrollLeft;
     if (place >= 0) section.querySelectorAll("button")[place].focus();
   };
-  const heads = columns.map(column => html("th",
-    { class: column.isAmount ? "number" : "", "aria-sort": order.by !== column.title ? "none" : order.sign > 0 ? "ascending" : "descending" },
-    button(column.title, () => redraw({ by: column.title, sign: order.by === column.title ? -order.sign : column.isAmount ? -1 : 1, page: 0 }))));
+  const heads = columns.map(column =>
+    html(
+      "th",
+      {
+        class: column.isAmount ? "number" : "",
+        "aria-sort": order.by !== column.title ? "none" : order.sign > 0 ? "ascending" : "descending",
+      },
+      button(column.title, () =>
+        redraw({ by: column.title, sign: order.by === column.title ? -order.sign : column.isAmount ? -1 : 1, page: 0 }),
+      ),
+    ),
+  );
   const page = isWhole ? items : items.slice(order.page * PAGE_ROWS, (order.page + 1) * PAGE_ROWS);
-  const file = `${joined("-", "job", report.jobid, report.run && `run${report.run}`, sort, items.length < total && "part")}.csv`;
+  const file = joined("-", "job", report.jobid, report.run && `run${report.run}`, sort, items.length < total && "part");
 
   section.hidden = !total;
   section.replaceChildren(
-    html("h2", {}, `${title} (${items.length < total ? `${countText(items.length)} of ` : ""}${countText(total)})`,
-      items.length > 0 && button("Download CSV", () => download(file, csv.split(" "), items)), pager(order, items.length, redraw)),
-    html("p", { class: "faint" }, kept.length < total && [`This page has room for ${countText(kept.length)} of them. For all, run `,
-      command(`shmwatch export --${sort}-csv ${sort}.csv`), ` with the recording, or with -j ${report.jobid}.`]),
-    items.length ? html("div", { class: "table", tabindex: 0 }, html("table", {}, html("thead", {}, html("tr", {}, heads)), html("tbody", {}, page.map(item => bodyRow(model, item, columns)))))
-      : html("p", {}, found && "Nothing matches."));
+    html(
+      "h2",
+      {},
+      `${title} (${items.length < total ? `${countText(items.length)} of ` : ""}${countText(total)})`,
+      items.length > 0 && button("Download CSV", () => download(`${file}.csv`, csv.split(" "), items)),
+      pager(order, items.length, redraw),
+    ),
+    html(
+      "p",
+      { class: "faint" },
+      kept.length < total && [
+        `This page has room for ${countText(kept.length)} of them. For all, run `,
+        command(`shmwatch export --${sort}-csv ${sort}.csv`),
+        ` with the recording, or with -j ${report.jobid}.`,
+      ],
+    ),
+    items.length
+      ? html(
+          "div",
+          { class: "table", tabindex: 0 },
+          html(
+            "table",
+            {},
+            html("thead", {}, html("tr", {}, heads)),
+            html(
+              "tbody",
+              {},
+              page.map(item => bodyRow(model, item, columns)),
+            ),
+          ),
+        )
+      : html("p", {}, found && "Nothing matches."),
+  );
 }
 
 // `found` is the filter's items, or null. For paper, `isWhole` gives every row.

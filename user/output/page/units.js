@@ -10,7 +10,12 @@ const LONG_JOB = 600;
 const clock = { start: 0, offset: 0, span: 0, isTimeOfDay: false };
 
 function setClock(model, isTimeOfDay) {
-  Object.assign(clock, { start: model.start / 1e6 + model.utcOffset, offset: model.utcOffset, span: model.span, isTimeOfDay });
+  Object.assign(clock, {
+    start: model.start / 1e6 + model.utcOffset,
+    offset: model.utcOffset,
+    span: model.span,
+    isTimeOfDay,
+  });
 }
 
 function sizeText(bytes) {
@@ -32,8 +37,15 @@ const digitsFor = step => Math.min(6, Math.max(0, Math.ceil(-Math.log10(step) - 
 function splitDays(seconds, digits) {
   const microseconds = Math.round(seconds * 1e6);
   const whole = Math.floor(microseconds / 1e6);
-  const fraction = digits ? `.${String(microseconds % 1e6).padStart(6, "0").slice(0, digits)}` : "";
-  return [Math.floor(whole / DAY), `${twoDigits((whole / 3600) % 24)}:${twoDigits((whole / 60) % 60)}:${twoDigits(whole % 60)}${fraction}`];
+  const fraction = digits
+    ? `.${String(microseconds % 1e6)
+        .padStart(6, "0")
+        .slice(0, digits)}`
+    : "";
+  return [
+    Math.floor(whole / DAY),
+    `${twoDigits((whole / 3600) % 24)}:${twoDigits((whole / 60) % 60)}:${twoDigits(whole % 60)}${fraction}`,
+  ];
 }
 
 function durationText(seconds, step = 0.001) {

@@ -42,11 +42,31 @@ const pan = fraction => showPeriod(timeAt(fraction), timeAt(fraction + 1));
 function ticksOf(width) {
   const gapFor = step => ((view.to - view.from) * (7 * timeText(view.to, step).length + 22)) / Math.max(width, 100);
   const decimal = [1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 1].flatMap(decade => [decade, 2 * decade, 5 * decade]);
-  const steps = [...decimal, 10, 20, 30, 60, 120, 300, 600, 1800, 3600, 10800, 21600, 43200, ...[1, 2, 5, 10, 20, 50, 100, 500].map(days => days * 86400)];
+  const steps = [
+    ...decimal,
+    10,
+    20,
+    30,
+    60,
+    120,
+    300,
+    600,
+    1800,
+    3600,
+    10800,
+    21600,
+    43200,
+    ...[1, 2, 5, 10, 20, 50, 100, 500].map(days => days * 86400),
+  ];
   const step = steps.find(size => size >= gapFor(size)) || view.to - view.from;
   const shift = clock.isTimeOfDay ? clock.start % Math.max(step, 86400) : 0;
   const times = [];
-  for (let index = Math.ceil((Math.max(view.from, view.first) + shift) / step); index * step - shift <= view.to; index++) times.push(index * step - shift);
+  for (
+    let index = Math.ceil((Math.max(view.from, view.first) + shift) / step);
+    index * step - shift <= view.to;
+    index++
+  )
+    times.push(index * step - shift);
   return { step, times };
 }
 

@@ -24,11 +24,18 @@ const REMOVALS = { unlink: ["deleted", "delete"], rename: ["renamed", "rename"],
 const processLabel = ({ name, row }) => `${name} (${row.rank === undefined ? "" : `rank ${row.rank}, `}pid ${row.pid})`;
 
 // For where room is short.
-const processElement = process => html("span", { class: "process" }, html("span", {}, process.name),
-  html("span", { class: "rank-and-pid" }, processLabel(process).slice(process.name.length)), html("span", { class: "pid" }, ` ${process.row.pid}`));
+const processElement = process =>
+  html(
+    "span",
+    { class: "process" },
+    html("span", {}, process.name),
+    html("span", { class: "rank-and-pid" }, processLabel(process).slice(process.name.length)),
+    html("span", { class: "pid" }, ` ${process.row.pid}`),
+  );
 
 // Of a process outside the job.
-const whoseText = ({ node, row }) => node.isOutside && `of ${row.job === "none" ? "no job" : `job ${row.job}`} on ${row.node}`;
+const whoseText = ({ node, row }) =>
+  node.isOutside && `of ${row.job === "none" ? "no job" : `job ${row.job}`} on ${row.node}`;
 
 function endingText({ row }) {
   if (row.status === undefined) return "not seen to end";
@@ -45,13 +52,23 @@ const outcomeText = ({ row }) => (row.errno === "EINPROGRESS" ? "no answer yet" 
 
 const periodText = ({ from, to }) => `${timeText(from)} to ${timeText(to)}`;
 
-const whoText = ({ process, row }) => `${process ? processLabel(process) : joined(" ", row.comm, row.pid) || "the job"} on ${row.node}`;
+const whoText = ({ process, row }) =>
+  `${process ? processLabel(process) : joined(" ", row.comm, row.pid) || "the job"} on ${row.node}`;
 
 function processLines(process) {
   const { row } = process;
-  const place = joined(", ", `${processLabel(process)} on ${row.node}`, row.step && `step ${row.step}`, row.ppid && `child of ${row.ppid}`);
+  const place = joined(
+    ", ",
+    `${processLabel(process)} on ${row.node}`,
+    row.step && `step ${row.step}`,
+    row.ppid && `child of ${row.ppid}`,
+  );
   if (process.isStandIn) return [place];
-  const use = joined(", ", row.peak_rss && `peak memory ${sizeText(row.peak_rss)}`, row.cpu !== undefined && `CPU time ${durationText(row.cpu)}`);
+  const use = joined(
+    ", ",
+    row.peak_rss && `peak memory ${sizeText(row.peak_rss)}`,
+    row.cpu !== undefined && `CPU time ${durationText(row.cpu)}`,
+  );
   return [place, `${periodText(process)}, ${endingText(process)}`, use];
 }
 
@@ -59,7 +76,12 @@ function segmentLines({ row, from, to, unlinked }) {
   return [
     `${row.name} on ${row.node}`,
     `${sizeText(row.bytes)}, up to ${sizeText(row.peak_resident)} in RAM, mapped by ${counted(row.mappers, "process")}`,
-    joined(", ", row.created ? `made at ${timeText(from)}` : "there already", row.unlinked && `deleted at ${timeText(unlinked)}`, row.freed ? `freed at ${timeText(to)}` : "not seen freed"),
+    joined(
+      ", ",
+      row.created ? `made at ${timeText(from)}` : "there already",
+      row.unlinked && `deleted at ${timeText(unlinked)}`,
+      row.freed ? `freed at ${timeText(to)}` : "not seen freed",
+    ),
   ];
 }
 
