@@ -85,7 +85,8 @@ def test_memory_falls_at_the_kill_and_on_its_own_node(browser, pages):
     assert page.box("#memory polygon.cause")["top"] < page.box("#memory .limit")["top"] + 10
     assert re.search(r"out of memory.*\n.*\nreduce.py \(rank 3, pid 168\) on node2", page.tip_at(*page.middle("#lanes .cross")))
     page.choose("#node", "node1")
-    assert "node1" in page.text("#memory-label") and not page.count("#chart .cause")
+    browser.refresh()
+    assert "node1" in page.text("#memory-label") and page.text("#node :checked") == "node1" and not page.count("#chart .cause")
 
 
 def test_a_hang_shows_where_each_process_waits(browser, pages):

@@ -52,7 +52,7 @@ def test_a_noisy_script_fits_in_20_lines(tmp_path, slurm):
 @not_emulated
 def test_what_touches_a_segment_or_is_blamed_is_not_folded(tmp_path):
     script = "echo x >/dev/shm/few-bytes; rm /dev/shm/few-bytes; head -c 1M /dev/zero >/dev/shm/large; rm /dev/shm/large; ls /none; cp /none . || exit"
-    watch = Watch(tmp_path, "run", "--", "bash", "-c", script)
+    watch = Watch(tmp_path, "run", "--", "nice", "bash", "-c", script)
     watch.finish(status=1)
     lines = events_of(output_of(SHMWATCH, "export", tmp_path / "recording"))
     assert ("segments", "1 small segment") in lines and ("commands", "1 short command: ls") in lines

@@ -112,7 +112,8 @@ static struct subject *follow_segment(struct subject **table, const struct event
 		segment = add_subject(table, event, SUBJECT_SEGMENT, event->segment);
 	if (!segment)
 		return NULL;
-	if (is_small_segment(event->life) && event->actor_job == UNKNOWN) {
+	if (is_small_segment(event->life) && event->actor_job == UNKNOWN &&
+	    event->type != EVENT_SIGNAL) {
 		/* An empty one may be about to be given its size. */
 		if (event->life->bytes || event->type == EVENT_FREE)
 			subject_decide(segment, MINOR);
@@ -122,7 +123,7 @@ static struct subject *follow_segment(struct subject **table, const struct event
 		keep_shown(segment);
 		return segment;
 	}
-	/* It has grown since its first lines were folded, or an outsider has acted on it. */
+	/* Since its first lines were folded it has grown, had a bus error, or met an outsider. */
 	unlist(table, segment);
 	unpin(table, segment);
 	return NULL;
@@ -133,18 +134,21 @@ static struct subject *follow_exec(struct subject **table, const struct event *e
 {
 	struct subject *before =
 		find_subject(table, event->of.facts, SUBJECT_EXEC, event->process.pid);
-	struct subject *shell;
+	bool is_soon = before && event->time < before->began + SHORT_LIFE;
+	struct subject *exec;
 
-	if (!before || event->time >= before->began + SHORT_LIFE)
-		return add_subject(table, event, SUBJECT_EXEC, event->process.pid);
-	if (role_of(basename(event->name)) != ROLE_SHELL) {
-		subject_decide(before, MINOR);
-		return add_subject(table, event, SUBJECT_EXEC, event->process.pid);
-	}
 	/* `#!/usr/bin/env bash` takes two execs, and it is the first that names the script. */
-	shell = allocate(sizeof(*shell));
-	shell->fate = MINOR;
-	return shell;
+	if (is_soon && before->command.role != ROLE_LAUNCHER &&
+	    role_of(basename(event->name)) == ROLE_SHELL) {
+		exec = allocate(sizeof(*exec));
+		exec->fate = MINOR;
+		return exec;
+	}
+	if (is_soon)
+		subject_decide(before, MINOR);
+	exec = add_subject(table, event, SUBJECT_EXEC, event->process.pid);
+	follow_command(&exec->command, event);
+	return exec;
 }
 
 /* The start of a connect is minor if its outcome follows soon. */

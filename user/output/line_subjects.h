@@ -20,10 +20,10 @@ struct subject {
 	bool is_listed;
 	bool is_pinned; /* a folded segment is kept until it is freed */
 	__u64 began;
+	struct command command; /* of a process or an exec */
 
 	/* Of a process. */
 	__u64 ppid;
-	struct command command;
 	bool awaits_report; /* it is short, but ended badly */
 	struct {
 		__u64 pid;

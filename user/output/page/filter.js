@@ -9,6 +9,7 @@ const TEXTS = {
   processes: item => [
     item.name,
     item.row.comm,
+    item.row.step,
     item.row.status,
     endingText(item),
     item.row.short && "short commands",
@@ -23,12 +24,13 @@ const TEXTS = {
     outcomeText(item),
     "connects",
   ],
-  events: item => [item.row.event, item.row.comm, eventText(item)],
+  events: item => [item.row.event, item.row.comm, eventText(item), item.row.event === "listen" && "listeners"],
   groups: ({ row }) => [row.name],
 };
 
 function textOf(item) {
-  if (item.text === undefined) item.text = joined("\n", ...TEXTS[item.sort](item)).toLowerCase();
+  const failure = item.row.errno && "failed calls, harmless errors";
+  if (item.text === undefined) item.text = joined("\n", ...TEXTS[item.sort](item), failure).toLowerCase();
   return item.text;
 }
 

@@ -137,9 +137,10 @@ function contentRows(context, node) {
 function summaryOf(context, nodes) {
   const range = (numbers, text) => [...new Set([least(numbers), most(numbers)].map(text))].join(" to ");
   const peaks = nodes.map(node => node.report.peak).filter(peak => peak !== null);
-  const alike = context.model.findings.find(
-    finding => finding.code && finding.severity !== "note" && nodes.every(node => finding.nodes.includes(node.name)),
-  );
+  const isAbout = finding =>
+    nodes.every(node => finding.nodes.includes(node.name)) ||
+    finding.processes.some(process => nodes.includes(process.node));
+  const alike = context.model.findings.find(finding => finding.code && finding.severity !== "note" && isAbout(finding));
   return joined(
     ", ",
     alike && alike.code,
