@@ -70,7 +70,7 @@ def test_a_noisy_script_shows_the_victim_its_siblings_and_their_growth(browser, 
     page.one(".finding h2 button").click()
     assert any(re.fullmatch(r"1[78]\d short commands", label) for label in page.labels()) and len(page.labels()) <= 12 and page.count("#lanes .cross") == 1
     assert len([note for note in page.texts(".note") if re.fullmatch(r"\d\d+ MiB before the kill", note)]) >= 2
-    assert page.count("#memory-label .share") >= 3 and page.count("#cpu polygon") and page.count("#memory .sample") >= 2
+    assert page.count("#memory-label .share") >= 3 and page.count("#cpu polygon") and page.count("#memory .sample")
     assert page.period()[0] == 0 and {"blamed", "sample", "minor or folded"} <= set(page.texts("#key > span"))
 
     page.point_at(*page.middle(".row", "short commands")).click().perform()

@@ -114,15 +114,18 @@ function sampleAtKill(node, kill, before, segments) {
   return { at, shared, deleted, anon: Math.max(kill.row.anon, full, kill.row.detail === "job" ? 0 : grown) };
 }
 
-// A sample that only repeats the last, though memory has just been freed, is one of the kernel's late figures.
-function freshSamples(node, holders) {
-  const heldAt = at => sum(holders.map(curve => valueAt(curve, at)));
+// The kernel's figures are late if a sample only repeats the last, though processes grew or memory was just freed.
+function freshSamples(node, processes, segments) {
+  const holders = [...processes, ...segments];
+  const change = (curves, from, to) => sum(curves.map(curve => valueAt(curve, to) - valueAt(curve, from)));
   let first;
   return node.samples.filter(sample => {
     if (!first || sample.anon !== first.anon || sample.shared !== first.shared) first = sample;
+    if (sample === first) return true;
     const since = Math.max(first.at, sample.at - LAG);
     const ends = holders.map(curve => last(curve)[0]).filter(at => at > since && at <= sample.at);
-    return !ends.length || heldAt(sample.at) > heldAt(least(ends) - 2 * INSTANT) - LEAST_BYTES;
+    const hasFallen = ends.length > 0 && change(holders, least(ends) - 2 * INSTANT, sample.at) < -LEAST_BYTES;
+    return !hasFallen && change(processes, since, sample.at) < LEAST_BYTES;
   });
 }
 
@@ -171,7 +174,8 @@ function buildCurves(node) {
       .filter(segment => segment.unlinked < freed(segment))
       .map(segment => stepCurve(segment.unlinked, freed(segment), segment.row.peak_resident)),
   };
-  const samples = freshSamples(node, [...processes.map(({ curve }) => curve), ...segments.shared]);
+  const sizes = processes.map(({ curve }) => curve);
+  const samples = freshSamples(node, sizes, segments.shared);
   const points = knownPoints(node, samples, segments);
   // A short job outruns its samples, so its segments stand in for them, each at its peak size.
   const isEstimate =
@@ -188,10 +192,7 @@ function buildCurves(node) {
   const [shared, deleted] = ["shared", "deleted"].map(part =>
     isEstimate ? sumOf([...segments[part], [[node.to, 0]]], node.to) : sampled(part, segments[part]),
   );
-  const anon = sampled(
-    "anon",
-    processes.map(({ curve }) => curve),
-  );
+  const anon = sampled("anon", sizes);
 
   const peakOf = curve => most(curve.map(([, value]) => value));
   const weightOf = ({ process, curve }) => (process.events.some(isKill) ? Infinity : peakOf(curve));
