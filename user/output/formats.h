@@ -13,6 +13,9 @@ void jsonl_add_row(struct text *line, struct columns columns, const void *row);
 /* An object with a key for each cell that is not empty. */
 struct json_object *json_of_row(struct columns columns, const void *row);
 
+/* A string, escaped as every name is. */
+struct json_object *json_of_name(const char *raw);
+
 /* Adds the object, without a newline, and frees it. */
 void text_add_json(struct text *text, struct json_object *object);
 

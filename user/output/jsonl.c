@@ -30,6 +30,15 @@ json_object *json_of_row(struct columns columns, const void *row)
 	return object;
 }
 
+json_object *json_of_name(const char *raw)
+{
+	char *name = escaped(raw);
+	json_object *string = or_out_of_memory(json_object_new_string(name));
+
+	free(name);
+	return string;
+}
+
 void text_add_json(struct text *text, json_object *object)
 {
 	text_add(text, json_object_to_json_string_ext(object, JSON_C_TO_STRING_NOSLASHESCAPE));

@@ -173,14 +173,6 @@ static struct kind *find_kinds(struct job *job)
 	return kinds;
 }
 
-static void add_name(struct text *text, const char *raw)
-{
-	char *name = escaped(raw);
-
-	text_add_json(text, or_out_of_memory(json_object_new_string(name)));
-	free(name);
-}
-
 /* As host lists, after one for the nodes that have no kind. Frees them. */
 static void add_kinds(struct text *text, struct kind *kinds)
 {
@@ -193,7 +185,7 @@ static void add_kinds(struct text *text, struct kind *kinds)
 		hosts.length = 0;
 		text_add_hosts(&hosts, kind->names, kind->count);
 		text_add_char(text, ',');
-		add_name(text, text_string(&hosts));
+		text_add_json(text, json_of_name(text_string(&hosts)));
 		TABLE_DELETE(kinds, kind);
 		free(kind->names);
 		free(kind);
@@ -211,7 +203,7 @@ static void add_nodes(struct text *text, struct job *job, size_t room)
 
 		text_add_format(text, "%s{\"kind\":%zu,\"name\":", node == job->nodes ? "" : ",\n",
 				node->kind);
-		add_name(text, node->name);
+		text_add_json(text, json_of_name(node->name));
 		text_add_char(text, ',');
 		before = text->length;
 		text_add_page_node(text, node->rows, !is_full);

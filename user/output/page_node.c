@@ -22,7 +22,7 @@
 #define MOST_SAMPLES 1024
 #define FEW_SAMPLES 32
 /* Every row begins with its node, job and run, which the page knows. */
-#define JOB_COLUMNS 3
+#define JOB_COLUMN_COUNT 3
 
 enum sort { PROCESSES, SEGMENTS, CONNECTIONS, EVENTS, SORT_COUNT };
 
@@ -73,7 +73,7 @@ static json_object *admit(struct page_node *node, enum sort sort, const void *ro
 {
 	static const enum row_kind kinds[] = {ROW_PROCESS, ROW_SEGMENT, ROW_CONNECTION, ROW_EVENT};
 	size_t most = node->totals->rows < MOST_OF_JOB ? MOST_SINGLY : FEW_SINGLY;
-	size_t skipped = sort == EVENTS ? 0 : JOB_COLUMNS;
+	size_t skipped = sort == EVENTS ? 0 : JOB_COLUMN_COUNT;
 	struct columns all = columns_of(kinds[sort]);
 	struct list *list = &node->lists[sort];
 

@@ -18,14 +18,6 @@ static json_object *string_of(struct text *text)
 	return string;
 }
 
-static json_object *escaped_string(const char *raw)
-{
-	struct text text = {0};
-
-	text_add_escaped(&text, raw, "");
-	return string_of(&text);
-}
-
 static json_object *date_string(__u64 time)
 {
 	struct text text = {0};
@@ -57,7 +49,7 @@ static json_object *json_of_node(const struct job_summary *summary)
 {
 	json_object *node = or_out_of_memory(json_object_new_object()), *hooks;
 
-	json_put(node, "node", escaped_string(summary->of.node));
+	json_put(node, "node", json_of_name(summary->of.node));
 	put_number(node, "limit", summary->peaks.limit);
 	put_number(node, "request", summary->peaks.request);
 	put_number(node, "peak", summary->peaks.at_least);
@@ -89,7 +81,7 @@ static json_object *json_of_finding(const struct finding *finding)
 	json_put(object, "stderr", json_object_new_string(finding->stderr_tail.bytes));
 	nodes = json_put(object, "nodes", json_object_new_array());
 	for (size_t i = 0; i < finding->node_count; i++)
-		json_append(nodes, escaped_string(finding->nodes[i]));
+		json_append(nodes, json_of_name(finding->nodes[i]));
 	evidence = json_put(object, "evidence", json_object_new_array());
 	for (size_t i = 0; i < finding->evidence_count; i++)
 		json_append(evidence,
@@ -98,7 +90,7 @@ static json_object *json_of_finding(const struct finding *finding)
 	for (size_t i = 0; i < finding->process_count; i++) {
 		json_object *process = json_append(processes, json_object_new_object());
 
-		json_put(process, "node", escaped_string(finding->processes[i].node));
+		json_put(process, "node", json_of_name(finding->processes[i].node));
 		put_number(process, "pid", finding->processes[i].pid);
 	}
 	return object;
@@ -107,7 +99,7 @@ static json_object *json_of_finding(const struct finding *finding)
 static void put_string(json_object *object, const char *key, const char *raw)
 {
 	if (*raw)
-		json_put(object, key, escaped_string(raw));
+		json_put(object, key, json_of_name(raw));
 	else
 		json_object_object_add(object, key, NULL);
 }
@@ -177,7 +169,7 @@ json_object *json_of_report(const struct report *report)
 		text_add_mem(&text, report->suggested_mem);
 		json_put(job, "suggested_mem", string_of(&text));
 	}
-	json_put(job, "missing_nodes", escaped_string(report->missing_nodes.bytes));
+	json_put(job, "missing_nodes", json_of_name(report->missing_nodes.bytes));
 	nodes = json_put(job, "nodes", json_object_new_array());
 	for (size_t i = 0; i < report->node_count; i++)
 		json_append(nodes, json_of_node(report->nodes[i]));

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Draws a node's memory and CPU use, and the time axis.
 /* global byId, html, svg, sum, most, clamp, joined, sizeText, counted, clock, timeText, zoneText, processLabel */
-/* global processElement, itemText, curvesOf, valueAt, view, fractionOf, placeOf, ticksOf */
-/* exported drawChart, chartTip */
+/* global processElement, itemText, curvesOf, valueAt, view, fractionOf, placeOf, ticksOf, isKill */
+/* exported drawChart, chartTip, swatch, gridLines, isInView */
 "use strict";
 
 // The top of a plot is left for its scale.
@@ -10,6 +10,10 @@ const PLOT_SHARE = 0.87;
 // Further below its limit, a job is drawn at its own scale.
 const FAR_BELOW = 4;
 const MOST_MARKED_SAMPLES = 120;
+
+const swatch = look => html("span", { class: "swatch" }, html("span", { class: look }));
+
+const gridLines = times => times.map(at => html("div", { class: "grid", style: `left:${placeOf(at)}` }));
 
 const isInView = at => at >= view.from && at <= view.to;
 
@@ -22,8 +26,7 @@ function layersAt(curves, at) {
   return [...shares, anon - sum(shares), shared - deleted, deleted];
 }
 
-const shareLook = ({ process }, index) =>
-  `share-${index} ${process.events.some(event => event.row.event === "oom_kill") ? "cause" : ""}`;
+const shareLook = ({ process }, index) => `share-${index} ${process.events.some(isKill) ? "cause" : ""}`;
 
 function timesOf(curves) {
   const all = [...new Set(curves.flatMap(curve => curve.map(([at]) => at)))].sort((a, b) => a - b);
@@ -99,11 +102,10 @@ function unsampledNote({ report }) {
 
 function drawMemoryLabel(title, node, isGuess) {
   const { shares, isEstimate } = curvesOf(node);
-  const swatch = look => html("span", { class: "swatch" }, html("span", { class: `bar ${look}` }));
   byId("memory-label").replaceChildren(
     html("div", {}, html("b", {}, title)),
     ...shares.map((share, index) =>
-      html("div", { class: "share" }, swatch(shareLook(share, index)), processElement(share.process)),
+      html("div", { class: "share" }, swatch(`bar ${shareLook(share, index)}`), processElement(share.process)),
     ),
     html("div", { class: "faint" }, counted(node.samples.length, "sample"), isGuess && "; the rise is a guess"),
     html("div", { class: "faint" }, isEstimate && "segments at their peak size"),
@@ -119,7 +121,7 @@ function drawMemory(model, node, overlay) {
   const stacks = times.map(at => layersAt(curves, at));
   const looks = [...curves.shares.map(shareLook), "private", "shared", "deleted"];
   const areas = stackedAreas(byId("memory"), times, stacks, looks, top);
-  const kill = node.events.find(event => event.row.event === "oom_kill");
+  const kill = node.events.find(isKill);
   const sawRise = sample => sample.at < kill.from && sample.anon + sample.shared > peak / 10;
   const isGuess = Boolean(kill) && !node.samples.some(sawRise);
 
@@ -153,7 +155,7 @@ function drawCpu(node, overlay) {
 function drawChart(model, node, finding) {
   const { step, times } = ticksOf(byId("axis").clientWidth);
   const overlay = {
-    grid: () => times.map(at => html("div", { class: "grid", style: `left:${placeOf(at)}` })),
+    grid: () => gridLines(times),
     moments: () => momentLines(node, finding),
   };
   const fits = at => (1 - fractionOf(at)) * byId("axis").clientWidth > 6.5 * timeText(at, step).length;

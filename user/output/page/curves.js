@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // A node's memory and CPU use over time. A curve is a list of [time, value], with straight lines between them.
-/* global sum, most, least, last, clamp */
+/* global sum, most, least, last, clamp, isKill */
 /* exported curvesOf, valueAt, sizeBefore */
 "use strict";
 
@@ -35,9 +35,9 @@ function valueAt(curve, at) {
   return value + ((next - value) * (at - from)) / (to - from);
 }
 
-const byTime = curve => curve.sort((a, b) => a[0] - b[0]);
+const hasAllSegments = node => node.segments.length === node.counts.segments;
 
-const isKill = event => event.row.event === "oom_kill";
+const byTime = curve => curve.sort((a, b) => a[0] - b[0]);
 
 // As last sampled; undefined if it never was by then.
 const sizeBefore = (process, at) => (process.memory[indexAt(process.memory, at)] || [])[1];
@@ -105,7 +105,7 @@ function withReleases(samples, holders, end) {
 // No sample is taken at a kill, but its limit and its victim's size are known.
 function sampleAtKill(node, kill, before, segments) {
   const at = kill.from;
-  const knowsSegments = node.isWhole && node.segments.length === node.counts.segments;
+  const knowsSegments = node.isWhole && hasAllSegments(node);
   const [shared, deleted] = ["shared", "deleted"].map(part =>
     knowsSegments ? sum(segments[part].map(curve => valueAt(curve, at))) : before[part],
   );
@@ -182,7 +182,7 @@ function buildCurves(node) {
     node.samples.length < FEW_SAMPLES &&
     resident.length > 0 &&
     resident.length <= MOST_ESTIMATED &&
-    node.segments.length === node.counts.segments;
+    hasAllSegments(node);
   const sampled = (part, holders) =>
     withReleases(
       points.map(point => [point.at, point[part]]),

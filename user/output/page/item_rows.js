@@ -3,11 +3,15 @@
 // `context` has the model, the chosen finding, has(item) for the filter, and isOpen(key, otherwise).
 /* global collect, sum, last, joined, sizeText, countText, counted, timeText, hasFailed, toneOf, blameOf */
 /* global isFailure, processLabel, whoseText, endingText, eventText, outcomeText, itemText, GROUP_NOUNS */
-/* global sizeBefore */
+/* global sizeBefore, isKill */
 /* exported barOf, markOf, processRow, connectionRows, segmentRows, eventRow, groupRow, goneFileRows */
+/* exported isAlwaysMarked */
 "use strict";
 
 const barOf = (item, look, from = item.from, to = item.to) => ({ from, to, look, tip: () => itemText(item) });
+
+// On the row of its item. Other events are folded.
+const isAlwaysMarked = event => event.findings.length > 0 || event.row.event === "signal" || isKill(event);
 
 function markOf(event) {
   const look = !event.findings.length ? "" : isFailure(event) ? "cross" : "cited";
@@ -30,9 +34,7 @@ function evidenceNote(context, item) {
 }
 
 function sizeNote(context, process) {
-  const kill =
-    context.finding &&
-    context.finding.events.find(event => event.row.event === "oom_kill" && event.node === process.node);
+  const kill = context.finding && context.finding.events.find(event => isKill(event) && event.node === process.node);
   if (!kill || process.from > kill.from || process.to < kill.from) return undefined;
   const bytes = sizeBefore(process, kill.from);
   if (bytes === undefined)
@@ -56,9 +58,7 @@ function processRow(context, process, depth) {
     label: processLabel(process),
     depth,
     bars: process.from < process.to ? [barOf(process, "private"), ...waits] : [],
-    marks: process.events
-      .filter(event => event.findings.length || event.row.event === "signal" || event.row.event === "oom_kill")
-      .map(markOf),
+    marks: process.events.filter(isAlwaysMarked).map(markOf),
     note:
       (hang && hang.finding === context.finding && hangNote) ||
       evidenceNote(context, process) ||

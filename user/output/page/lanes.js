@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Draws the rows that are in sight, however many there are in all, and the key to what is drawn.
 /* global byId, html, most, least, last, clamp, joined, blameOf, processElement, view, fractionOf, placeOf */
-/* global ticksOf */
+/* global ticksOf, swatch, gridLines, isInView */
 /* exported drawLanes, drawKey, rowIndexAt, laneTip, rowText, isEvidenceOf, bringIntoSight */
 "use strict";
 
@@ -47,7 +47,7 @@ function noteShape({ at, text, tone }, width) {
 function shapesOf(row, width) {
   const pixel = at => Math.round(clamp(fractionOf(at), -1, 2) * width);
   const bars = (row.bars || []).filter(bar => bar.to >= view.from && bar.from <= view.to);
-  const marks = (row.marks || []).filter(mark => mark.at >= view.from && mark.at <= view.to);
+  const marks = (row.marks || []).filter(mark => isInView(mark.at));
   return [
     ...distinct(bars, bar => `${pixel(bar.from)} ${pixel(bar.to)} ${bar.look}`).map(bar =>
       html("div", {
@@ -102,12 +102,7 @@ function drawLanes(rows, finding, chosen, isWhole) {
           { class: `label ${row.item ? blameOf(row.item) : ""}`, style: `padding-left:${left}px` },
           labelOf(row),
         ),
-        html(
-          "div",
-          { class: `plot ${row.note ? "noted" : ""}` },
-          times.map(at => html("div", { class: "grid", style: `left:${placeOf(at)}` })),
-          shapesOf(row, width),
-        ),
+        html("div", { class: `plot ${row.note ? "noted" : ""}` }, gridLines(times), shapesOf(row, width)),
       );
     }),
   );
@@ -117,9 +112,7 @@ function drawLanes(rows, finding, chosen, isWhole) {
 function drawKey(seen) {
   for (const entry of KEY) if (byId("timeline").querySelector(entry[0])) seen.add(entry);
   byId("key").replaceChildren(
-    ...KEY.filter(entry => seen.has(entry)).map(([, look, words]) =>
-      html("span", {}, html("span", { class: "swatch" }, html("span", { class: look })), words),
-    ),
+    ...KEY.filter(entry => seen.has(entry)).map(([, look, words]) => html("span", {}, swatch(look), words)),
   );
 }
 

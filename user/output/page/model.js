@@ -4,7 +4,7 @@
 // An item is a process, segment, connection, event, or group of such. Each has its `sort`, its `node`, its `row`
 // of the CSV, the times `from` and `to`, the `process` that it belongs to, and the `findings` that cite it.
 /* global collect, most, least, last, addFindings */
-/* exported SORTS, buildModel, addProcess, addConnection, addEvent, findProcess, hasFailed */
+/* exported SORTS, buildModel, addProcess, addConnection, addEvent, findProcess, hasFailed, isKill */
 "use strict";
 
 const SORTS = ["processes", "segments", "connections", "events"];
@@ -12,6 +12,8 @@ const SORTS = ["processes", "segments", "connections", "events"];
 const newItem = (sort, node, row, from, to) => ({ sort, node, row, from, to, findings: [], events: [] });
 
 const hasFailed = ({ row }) => Boolean(row.errno ? row.errno !== "EINPROGRESS" : row.status && row.status !== "0");
+
+const isKill = event => event.row.event === "oom_kill";
 
 // A pid may be used again, so the time tells which process it is.
 function findProcess(node, pid, at) {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Which rows the timeline has, in what order, and what is folded. A filter's results are never folded.
 /* global collect, most, least, joined, sizeText, counted, hasFailed, barOf, markOf, processRow, connectionRows */
-/* global segmentRows, eventRow, groupRow, goneFileRows */
+/* global segmentRows, eventRow, groupRow, goneFileRows, isAlwaysMarked */
 /* exported buildRows */
 "use strict";
 
@@ -80,7 +80,7 @@ function processRows(context, node) {
   const likeness = ({ row }) => `${row.pid} ${row.remote} ${row.errno}`;
   const citedLikes = new Set(node.connections.filter(isCited).map(likeness));
   const isKept = item => item.sort === "connections" && citedLikes.has(likeness(item));
-  const hasOwnMark = event => event.on && (isCited(event) || ["signal", "oom_kill"].includes(event.row.event));
+  const hasOwnMark = event => event.on && isAlwaysMarked(event);
   const minor = [
     ...node.processes.filter(context.isShort),
     ...node.segments.filter(context.isSmall),
