@@ -59,6 +59,10 @@ class Job:
     def report(self):
         return self.jobs.reports[self.id]
 
+    def told(self):
+        """The report as text. Unlike the JSON, pytest shows it whole, and it says why events were lost."""
+        return shmwatch("report", "-j", self.id, self.jobs.directory / "recording").stdout
+
     def saw(self, key, **wanted):
         return column(self.rows, key, **wanted)
 
@@ -73,7 +77,7 @@ class Job:
     def assert_finding(self, code, severity, *names):
         """There is one such finding, it rests on real events, and its words have each of the names."""
         found = select(self.report["findings"], code=code, severity=severity)
-        assert len(found) == 1, self.report
+        assert len(found) == 1, self.told()
         (finding,) = found
         words = f"{finding['message']}\n{finding['advice']}"
         for name in names:
@@ -85,7 +89,7 @@ class Job:
         return finding
 
     def assert_cause(self, code, *names, outcome="failed"):
-        assert (self.report["outcome"], self.codes("cause")) == (outcome, [code]), self.report
+        assert (self.report["outcome"], self.codes("cause")) == (outcome, [code]), self.told()
         assert self.assert_finding(code, "cause", *names) == self.report["findings"][0]
 
     def assert_warning(self, code, *names, outcome):
@@ -93,11 +97,11 @@ class Job:
         assert self.assert_finding(code, "warning", *names) == self.report["findings"][0]
 
     def assert_no_cause(self, outcome="failed"):
-        assert (self.report["outcome"], self.codes("cause")) == (outcome, []), self.report
+        assert (self.report["outcome"], self.codes("cause")) == (outcome, []), self.told()
 
     def assert_healthy(self):
         self.assert_status(0)
-        assert (self.report["outcome"], self.codes("cause", "warning")) == ("completed", []), self.report
+        assert (self.report["outcome"], self.codes("cause", "warning")) == ("completed", []), self.told()
 
     def assert_piled_up_until_killed(self, *holders):
         assert (self.report["outcome"], sorted(self.codes("cause"))) == ("failed", ["oom-kill", "shm-retained"])

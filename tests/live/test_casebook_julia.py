@@ -18,7 +18,11 @@ def array_mappers(job):
 
 def test_case_a_with_real_julia(jobs):
     failure, local, advised = (add_julia(jobs, f"not_shared.jl {how}", "3G") for how in ("srun", "local", "srun pids"))
-    jobs.run()
+    # The rule goes by how soon the master fails, so the twins do not compete with it for the CPUs.
+    jobs.start(failure)
+    failure.await_end()
+    jobs.release(local, advised)
+    jobs.finish()
     failure.assert_status(1)
     assert "BoundsError" in failure.output()
     (master,) = array_mappers(failure)

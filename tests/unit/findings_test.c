@@ -235,6 +235,39 @@ TEST(lost_events_lower_the_claim)
 	expect("failed, doubtful cause connect-unreachable");
 }
 
+static void share_with_nobody(enum loss loss, const char *expected)
+{
+	struct segment_state segment = {
+		.id = 5, .bytes = PAGE, .links = 1, .flags = SEGMENT_CREATED};
+	union record lost = {0};
+
+	begin_in_format(2);
+	start(PROGRAM);
+	script_path(&script, RECORD_SEGMENT, SCRIPT, "/dev/shm/array", segment);
+	script_map(&script, SCRIPT, segment.id, 0, 1);
+	script_map(&script, SCRIPT, segment.id, 1, 1);
+	lost.lost.counts[loss] = 1;
+	script_put(&script, RECORD_LOST, 0, &lost);
+	segment.links = segment.flags = 0;
+	script_path(&script, RECORD_UNLINK, SCRIPT, "/dev/shm/array", segment);
+	end(PROGRAM, 0);
+	end(SCRIPT, STATUS(1));
+	expect(expected);
+}
+
+TEST(not_shared_is_given_up_only_for_a_loss_that_may_hide_a_mapping)
+{
+	static const enum loss may_hide[] = {LOSS_RING, LOSS_HOOK_BUSY, LOSS_UNREADABLE,
+					     LOSS_SHARER_TABLE};
+	static const enum loss cannot[] = {LOSS_TCP_HOOK_BUSY, LOSS_CONNECT_TABLE,
+					   LOSS_WRITER_TABLE, LOSS_CRASH_TABLE};
+
+	for (size_t i = 0; i < ARRAY_SIZE(may_hide); i++)
+		share_with_nobody(may_hide[i], "failed, doubtful warning not-shared");
+	for (size_t i = 0; i < ARRAY_SIZE(cannot); i++)
+		share_with_nobody(cannot[i], "failed, doubtful cause not-shared");
+}
+
 TEST(ten_thousand_look_alikes_are_one_finding)
 {
 	begin();
@@ -399,6 +432,7 @@ RUN_TESTS(cmocka_unit_test(a_fault_is_a_cause_only_if_the_exit_follows_closely),
 	  cmocka_unit_test(the_first_cause_is_told_from_what_followed),
 	  cmocka_unit_test(a_connect_that_hangs_is_why_a_job_was_cancelled),
 	  cmocka_unit_test(an_old_refusal_is_not), cmocka_unit_test(lost_events_lower_the_claim),
+	  cmocka_unit_test(not_shared_is_given_up_only_for_a_loss_that_may_hide_a_mapping),
 	  cmocka_unit_test(a_sender_whose_events_were_lost_is_no_outsider),
 	  cmocka_unit_test(an_oom_kill_is_the_cause_although_the_victims_exit_overtook_it),
 	  cmocka_unit_test(ten_thousand_look_alikes_are_one_finding),

@@ -33,13 +33,17 @@ static bool learn_machine(const struct shmwatch_bpf *bpf, __u32 cpus, int *error
 	return !*error;
 }
 
-static bool is_missing(const struct bpf_program *program, __u32 missing_hooks)
+bool serves_hook(const struct bpf_program *program, enum hook hook)
 {
 	const char *tracepoint = after_prefix(bpf_program__section_name(program), "tp_btf/");
 
+	return tracepoint && has_word(optional_hooks[hook].tracepoints, tracepoint, " ");
+}
+
+static bool is_missing(const struct bpf_program *program, __u32 missing_hooks)
+{
 	for (int hook = 0; hook < HOOK_COUNT; hook++)
-		if (missing_hooks & HOOK_BIT(hook) &&
-		    has_word(optional_hooks[hook].tracepoints, tracepoint, " "))
+		if (missing_hooks & HOOK_BIT(hook) && serves_hook(program, hook))
 			return true;
 	return false;
 }

@@ -10,3 +10,5 @@ struct shmwatch_bpf *load_programs(const struct settings *chosen, bool verbose);
 
 /* Runs one of those that are never attached. */
 int run_program(const struct bpf_program *program, __u64 first, __u64 second, __u64 third);
+
+bool serves_hook(const struct bpf_program *program, enum hook hook);

@@ -96,6 +96,7 @@ void finding_free(struct finding *finding);
 /* Whether the first came before the second, even if their nodes' clocks differ. */
 bool is_clearly_before(const struct event *first, const struct event *second);
 __u64 lost_events(const struct job_summary *summary);
+bool may_lack_segment_events(const struct job_summary *summary);
 bool saw_whole_job(const struct job_summary *summary);
 
 /* causes.c and causes_v1.c: each finds the outcome, and adds the failures' findings. */

@@ -93,6 +93,18 @@ __u64 lost_events(const struct job_summary *summary)
 	return total;
 }
 
+bool may_lack_segment_events(const struct job_summary *summary)
+{
+	static const enum loss unrelated[] = {LOSS_CONNECT_TABLE,   LOSS_TCP_HOOK_BUSY,
+					      LOSS_INTERFACE_TABLE, LOSS_WRITER_TABLE,
+					      LOSS_CRASH_TABLE,	    LOSS_THREAD_TABLE};
+	__u64 lost = lost_events(summary);
+
+	for (size_t i = 0; i < ARRAY_SIZE(unrelated); i++)
+		lost -= summary->losses[unrelated[i]];
+	return lost;
+}
+
 bool saw_whole_job(const struct job_summary *summary)
 {
 	return summary->ended && !summary->joined_late && !summary->only_some_steps &&

@@ -186,7 +186,7 @@ static void conclude(struct job_analysis *job, void *state)
 	if (!summary->ended || summary->only_some_steps || leftovers->bytes < LEAST_LEFTOVER)
 		return;
 	finding = add_finding(job, CODE_SHM_LEFTOVER, WARNING, summary->time);
-	finding->is_doubtful = lost_events(summary);
+	finding->is_doubtful = may_lack_segment_events(summary);
 	add_evidence(finding, &leftovers->creation.event);
 	add_evidence(finding, &leftovers->end.event);
 	add_sentence(&finding->message, "the job left %s%s in the node's memory, in %s.",

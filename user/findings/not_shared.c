@@ -54,7 +54,7 @@ static void explain(struct job_analysis *job, const struct failed_call *call,
 	for (size_t i = 0; i < ARRAY_SIZE(call->pids) && call->pids[i]; i++)
 		cite_process(finding, job, call->pids[i]);
 	/* It rests on what was not seen. */
-	if (lost_events(&job->summary) || job->summary.only_some_steps) {
+	if (may_lack_segment_events(&job->summary) || job->summary.only_some_steps) {
 		finding->severity = WARNING;
 		finding->is_doubtful = true;
 	}

@@ -142,7 +142,7 @@ static void report(struct job_analysis *job, const struct moment *moment, enum s
 
 	note_shared_peak(job, bytes);
 	/* A lost munmap looks the same, until a snapshot corrects it. */
-	finding->is_doubtful = lost_events(&job->summary);
+	finding->is_doubtful = may_lack_segment_events(&job->summary);
 	add_evidence(finding, find_unlink(job, pile->oldest.segment));
 	add_evidence(finding, find_unlink(job, pile->newest.segment));
 	add_evidence(finding, &moment->event.event);

@@ -67,7 +67,8 @@ static void explain_missing(struct job_analysis *job, const struct failed_call *
 {
 	const struct event *failed = &call->last.event;
 	const struct job_summary *summary = &job->summary;
-	bool saw_all = !summary->joined_late && !summary->only_some_steps && !lost_events(summary);
+	bool saw_all = !summary->joined_late && !summary->only_some_steps &&
+		       !may_lack_segment_events(summary);
 
 	finding->is_doubtful |= !saw_all;
 	add_sentence(&finding->message, "%s looked for the %s %s, which %s.", who(failed),
