@@ -225,3 +225,4 @@ static __always_inline bool same_bytes(const char *text, const char *literal, in
 
 /* Opens a program; `context` holds the tracepoint's arguments. */
 #define TRACEPOINT(name) SEC("tp_btf/" #name) int on_##name(__u64 *context)
+#define TRACEPOINT_AGAIN(name) SEC("tp_btf/" #name) int again_on_##name(__u64 *context)

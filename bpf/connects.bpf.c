@@ -62,20 +62,22 @@ static __always_inline bool open_record(struct record_connect *record, __u64 soc
 	return true;
 }
 
-__noinline int begin_attempt(__u64 socket)
+__noinline int begin_attempt(__u64 socket, int is_repeat)
 {
+	struct attempt *listed = is_repeat ? bpf_map_lookup_elem(&connects, &socket) : NULL;
 	struct sock *sk = (void *)socket;
 	struct attempt attempt = {};
 
-	if (!is_tcp(sk) || !open_record(&attempt.record, socket))
+	if ((listed && !listed->reported) || !is_tcp(sk) || !open_record(&attempt.record, socket))
 		return 0;
 	read_remote(&attempt.record.remote, sk);
 	read_local(&attempt.record, sk);
 	/* A socket that was used before still shows its old port, unless it is bound to it. */
 	if (!(BPF_CORE_READ_BITFIELD_PROBED(sk, sk_userlocks) & SOCK_BINDPORT_LOCK))
 		attempt.record.local.known = false;
-	send_start(&attempt.record);
-	if (bpf_map_update_elem(&connects, &socket, &attempt, BPF_ANY))
+	if (!bpf_map_update_elem(&connects, &socket, &attempt, BPF_ANY))
+		send_start(&attempt.record);
+	else if (!is_repeat)
 		count_loss(LOSS_CONNECT_TABLE);
 	return 0;
 }
@@ -150,22 +152,21 @@ __noinline int list_pending_connect(__u64 socket, __u64 task_address, __u64 memb
 	return true;
 }
 
-TRACEPOINT(inet_sock_set_state)
+static __always_inline int after_state_change(const __u64 *context, bool is_repeat)
 {
 	int before = (int)context[1];
 	int after = (int)context[2];
 
 	if (after == TCP_SYN_SENT)
-		begin_attempt(untyped_argument(context, 0));
+		begin_attempt(untyped_argument(context, 0), is_repeat);
 	/* Two ends that connect to each other at once pass through SYN_RECV. */
 	else if ((before == TCP_SYN_SENT || before == TCP_SYN_RECV) && after != TCP_SYN_RECV)
 		end_attempt(untyped_argument(context, 0), after == TCP_ESTABLISHED);
 	return 0;
 }
 
-TRACEPOINT(tcp_destroy_sock)
+static __always_inline int after_destruction(__u64 socket)
 {
-	__u64 socket = untyped_argument(context, 0);
 	struct attempt *attempt = bpf_map_lookup_elem(&connects, &socket);
 
 	if (!attempt)
@@ -174,6 +175,30 @@ TRACEPOINT(tcp_destroy_sock)
 		send_end(&attempt->record, (int)attempt->record.error ?: ECANCELED);
 	bpf_map_delete_elem(&connects, &socket);
 	return 0;
+}
+
+/*
+ * The kernel skips a program that is already running on the CPU, and a packet's interrupt may land
+ * in any of these. So each has a second copy, which runs after it and does what is left to do.
+ */
+TRACEPOINT(inet_sock_set_state)
+{
+	return after_state_change(context, false);
+}
+
+TRACEPOINT_AGAIN(inet_sock_set_state)
+{
+	return after_state_change(context, true);
+}
+
+TRACEPOINT(tcp_destroy_sock)
+{
+	return after_destruction(untyped_argument(context, 0));
+}
+
+TRACEPOINT_AGAIN(tcp_destroy_sock)
+{
+	return after_destruction(untyped_argument(context, 0));
 }
 
 /* Without a route, a connect fails with no change of state. */

@@ -113,7 +113,6 @@ enum loss {
 	LOSS_WRITER_TABLE,
 	LOSS_CRASH_TABLE,
 	LOSS_THREAD_TABLE,
-	LOSS_TCP_HOOK_BUSY, /* as LOSS_HOOK_BUSY, but only a connect can be missing */
 	LOSS_COUNT,
 };
 

@@ -36,6 +36,14 @@ def test_a_million_segments(tmp_path):
     assert (lost, [seen[event] for event in ("create", "mmap", "munmap", "free")]) == ([], [count] * 4)
 
 
+@pytest.mark.slow
+def test_connects_whose_packets_interrupt_the_hooks(tmp_path):
+    count = 150_000 // SCALE
+    _, lost = flood(tmp_path, "connects", count)
+    seen = tally(tmp_path, "event,errno")
+    assert (lost, {key: n for key, n in seen.items() if key.startswith("connect|")}) == ([], {"connect|": count})
+
+
 def test_threads_that_change_the_tree_of_mappings_under_each_other(tmp_path):
     """Before 6.1 a rotation hides about one mapping in 25,000 from a search of the tree alone."""
     count = 80_000

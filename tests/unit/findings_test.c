@@ -259,8 +259,7 @@ TEST(not_shared_is_given_up_only_for_a_loss_that_may_hide_a_mapping)
 {
 	static const enum loss may_hide[] = {LOSS_RING, LOSS_HOOK_BUSY, LOSS_UNREADABLE,
 					     LOSS_SHARER_TABLE};
-	static const enum loss cannot[] = {LOSS_TCP_HOOK_BUSY, LOSS_CONNECT_TABLE,
-					   LOSS_WRITER_TABLE, LOSS_CRASH_TABLE};
+	static const enum loss cannot[] = {LOSS_CONNECT_TABLE, LOSS_WRITER_TABLE, LOSS_CRASH_TABLE};
 
 	for (size_t i = 0; i < ARRAY_SIZE(may_hide); i++)
 		share_with_nobody(may_hide[i], "failed, doubtful warning not-shared");

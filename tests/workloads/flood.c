@@ -3,6 +3,7 @@
  * flood unlinks COUNT: that many failed unlinks, and nothing else.
  * flood segments COUNT: that many whole lives of a segment.
  * flood threads COUNT: the same, shared among four threads that run at once.
+ * flood connects COUNT: that many connections on loopback, shared among four threads.
  * flood empty COUNT: that many whole lives of a named segment that never has a page.
  * flood processes COUNT: that many children, which exit at once.
  * flood held COUNT: that many segments at once, or as many as the kernel lets it map. Prints how
@@ -87,12 +88,40 @@ static void *map_in_a_thread(void *count)
 	return NULL;
 }
 
-static int map_in_threads(long count_each)
+static struct sockaddr_in server;
+static int listener;
+
+static void listen_on_loopback(void)
+{
+	socklen_t size = sizeof(server);
+
+	server = (struct sockaddr_in){.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+	listener = CHECK(socket(AF_INET, SOCK_STREAM, 0));
+	CHECK(bind(listener, (struct sockaddr *)&server, size));
+	CHECK(getsockname(listener, (struct sockaddr *)&server, &size));
+	CHECK(listen(listener, SOMAXCONN));
+}
+
+/* A thread may accept another's connection, so that timers, too, come to change TCP's states. */
+static void *connect_in_a_thread(void *count)
+{
+	for (long done = 0; done < *(long *)count; done++) {
+		int fd = CHECK(socket(AF_INET, SOCK_STREAM, 0)), accepted;
+
+		CHECK(connect(fd, (struct sockaddr *)&server, sizeof(server)));
+		accepted = CHECK(accept(listener, NULL, NULL));
+		close(fd);
+		close(accepted);
+	}
+	return NULL;
+}
+
+static int run_in_threads(void *(*work)(void *), long count_each)
 {
 	pthread_t threads[THREADS];
 
 	for (int i = 0; i < THREADS; i++)
-		if (pthread_create(&threads[i], NULL, map_in_a_thread, &count_each))
+		if (pthread_create(&threads[i], NULL, work, &count_each))
 			errx(EXIT_FAILURE, "cannot start a thread");
 	for (int i = 0; i < THREADS; i++)
 		pthread_join(threads[i], NULL);
@@ -108,7 +137,11 @@ int main(int argc, char **argv)
 	if (count && !strcmp(argv[1], "segments"))
 		return repeat(map_and_unmap, count) != count;
 	if (count && !strcmp(argv[1], "threads"))
-		return map_in_threads(count / THREADS);
+		return run_in_threads(map_in_a_thread, count / THREADS);
+	if (count && !strcmp(argv[1], "connects")) {
+		listen_on_loopback();
+		return run_in_threads(connect_in_a_thread, count / THREADS);
+	}
 	if (count && !strcmp(argv[1], "empty"))
 		return repeat(create_and_unlink, count) != count;
 	if (count && !strcmp(argv[1], "processes"))

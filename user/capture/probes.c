@@ -26,7 +26,6 @@ struct probes {
 	__u64 drain_until;
 	size_t drained;
 	__u64 hook_misses;
-	__u64 tcp_hook_misses;
 };
 
 static int take_record(void *context, void *data, size_t size)
@@ -214,33 +213,31 @@ void probes_forget_mount_view(struct probes *probes, __u64 view)
 	bpf_map_delete_elem(bpf_map__fd(probes->bpf->maps.mount_views), &view);
 }
 
-/* The kernel skips a program that an interrupt would enter a second time on one CPU. */
-static void count_hook_misses(struct probes *probes)
+/* The kernel skips a program that an interrupt would enter a second time on one CPU. TCP's programs
+ * stand in for each other: see connects.bpf.c. */
+static __u64 count_hook_misses(const struct probes *probes)
 {
 	struct bpf_program *program;
+	__u64 misses = 0;
 
-	probes->hook_misses = probes->tcp_hook_misses = 0;
 	bpf_object__for_each_program (program, probes->bpf->obj) {
 		struct bpf_prog_info info = {0};
 		__u32 size = sizeof(info);
 
-		if (bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
-			continue;
-		if (serves_hook(program, HOOK_CONNECTS))
-			probes->tcp_hook_misses += info.recursion_misses;
-		else
-			probes->hook_misses += info.recursion_misses;
+		if (!serves_hook(program, HOOK_CONNECTS) &&
+		    !bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
+			misses += info.recursion_misses;
 	}
+	return misses;
 }
 
 void probes_read_losses(struct probes *probes, bool thorough, __u64 totals[LOSS_COUNT])
 {
 	if (thorough)
-		count_hook_misses(probes);
+		probes->hook_misses = count_hook_misses(probes);
 	for (int loss = 0; loss < LOSS_COUNT; loss++)
 		totals[loss] = __atomic_load_n(&probes->bpf->bss->losses[loss], __ATOMIC_RELAXED);
 	totals[LOSS_HOOK_BUSY] = probes->hook_misses;
-	totals[LOSS_TCP_HOOK_BUSY] = probes->tcp_hook_misses;
 }
 
 void probes_count_loss(struct probes *probes, enum loss loss)

@@ -46,7 +46,7 @@ enum inspection_result probes_inspect_process(struct probes *probes, __u32 pid,
 void probes_set_mount_view(struct probes *probes, __u64 view, __u64 path_start_bits);
 void probes_forget_mount_view(struct probes *probes, __u64 view);
 
-/* Totals since the start. Busy hooks cost system calls, and are counted anew only if `thorough`. */
+/* Totals since the start. LOSS_HOOK_BUSY costs system calls, and is renewed only if `thorough`. */
 void probes_read_losses(struct probes *probes, bool thorough, __u64 totals[LOSS_COUNT]);
 void probes_count_loss(struct probes *probes, enum loss loss);
 

@@ -18,7 +18,6 @@ static const char *const loss_labels[LOSS_COUNT] = {
 	[LOSS_WRITER_TABLE] = "writer_table",
 	[LOSS_CRASH_TABLE] = "crash_table",
 	[LOSS_THREAD_TABLE] = "thread_table",
-	[LOSS_TCP_HOOK_BUSY] = "tcp_hook_busy",
 };
 
 /* As Prometheus has it, a counter's name ends in _total. */

@@ -95,9 +95,9 @@ __u64 lost_events(const struct job_summary *summary)
 
 bool may_lack_segment_events(const struct job_summary *summary)
 {
-	static const enum loss unrelated[] = {LOSS_CONNECT_TABLE,   LOSS_TCP_HOOK_BUSY,
-					      LOSS_INTERFACE_TABLE, LOSS_WRITER_TABLE,
-					      LOSS_CRASH_TABLE,	    LOSS_THREAD_TABLE};
+	static const enum loss unrelated[] = {LOSS_CONNECT_TABLE, LOSS_INTERFACE_TABLE,
+					      LOSS_WRITER_TABLE, LOSS_CRASH_TABLE,
+					      LOSS_THREAD_TABLE};
 	__u64 lost = lost_events(summary);
 
 	for (size_t i = 0; i < ARRAY_SIZE(unrelated); i++)

@@ -59,8 +59,6 @@ static void add_losses(struct text *text, const __u64 losses[LOSS_COUNT])
 		[LOSS_CRASH_TABLE] = {"the table of crashing processes was full", MAX_CRASHES},
 		[LOSS_THREAD_TABLE] = {"the table of processes with many threads was full",
 				       MAX_THREADED},
-		[LOSS_TCP_HOOK_BUSY] =
-			{"the kernel skipped a busy TCP hook, perhaps for another job", 0},
 	};
 
 	for (int loss = 0; loss < LOSS_COUNT; loss++) {
