@@ -88,7 +88,7 @@ __noinline int end_attempt(__u64 socket, int established)
 	struct sock *sk = (void *)socket;
 	int error;
 
-	if (!attempt || attempt->reported)
+	if (!attempt || attempt->reported || attempt->awaits_error)
 		return 0;
 	read_local(&attempt->record, sk);
 	if (established) {
