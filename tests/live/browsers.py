@@ -182,6 +182,9 @@ class Page:
         if directory := os.environ.get("SHMWATCH_SCREENSHOTS"):
             self.browser.save_screenshot(f"{directory}/{name}.png")
 
+    def await_address(self, choice):
+        until(lambda: choice in self.run("return location.hash.slice(1)").split("&"), f"the address has {choice}")
+
     def assert_quiet(self):
         """No error, and in Chromium, which can tell, no request."""
         assert self.run("return window.errors || []") == []

@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-pytest.register_assert_rewrite("lab", "casebook", "daemons", "settings", "epilogs")
+pytest.register_assert_rewrite("lab", "casebook", "daemons", "settings", "epilogs", "browsers")
 
 import lab  # noqa: E402
 

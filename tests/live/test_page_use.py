@@ -85,6 +85,7 @@ def test_memory_falls_at_the_kill_and_on_its_own_node(browser, pages):
     assert page.box("#memory polygon.cause")["top"] < page.box("#memory .limit")["top"] + 10
     assert re.search(r"out of memory.*\n.*\nreduce.py \(rank 3, pid 168\) on node2", page.tip_at(*page.middle("#lanes .cross")))
     page.choose("#node", "node1")
+    page.await_address("node=node1")
     browser.refresh()
     assert "node1" in page.text("#memory-label") and page.text("#node :checked") == "node1" and not page.count("#chart .cause")
 
@@ -206,6 +207,7 @@ def test_back_and_reload_keep_the_choices(browser, pages):
     page.choose("#job", "healthy")
     page.filter("script")
     page.choose("#theme", "Dark")
+    page.await_address("filter=script")
     browser.get(pages.hang.as_uri())
     for come_back in (browser.back, browser.refresh):
         come_back()
@@ -214,6 +216,13 @@ def test_back_and_reload_keep_the_choices(browser, pages):
         assert page.one("body").value_of_css_property("background-color") != light
     page.choose("#theme", "System")
     assert page.one("body").value_of_css_property("background-color") == light
+
+
+def test_the_address_keeps_up_with_fast_typing(browser, pages):
+    page, text = Page(browser, pages.hang), "x" * 250 + "y"
+    page.filter(text)
+    page.await_address(f"filter={text}")
+    page.assert_quiet()
 
 
 def test_it_follows_the_systems_theme_and_prints_every_row_in_ink(chromium, pages):

@@ -6,12 +6,17 @@
 
 const CHOICES = ["job", "node", "filter", "clock"];
 const THEME_KEY = "shmwatch-theme";
+const SAVE_DELAY_MS = 150;
+
+let pendingSave;
 
 const readChoices = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
+// Browsers refuse an address that changes too often, as it would under a key that is held.
 function saveChoices() {
   const choices = CHOICES.map(id => [id, byId(id).value]).filter(([, value]) => value);
-  history.replaceState(null, "", `#${new URLSearchParams(choices)}`);
+  clearTimeout(pendingSave);
+  pendingSave = setTimeout(() => history.replaceState(null, "", `#${new URLSearchParams(choices)}`), SAVE_DELAY_MS);
 }
 
 // A ticket system may show the page in a frame that has no storage. Then the theme lasts until a reload.
